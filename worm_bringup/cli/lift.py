@@ -1,0 +1,6 @@
+import click
+
+
+@click.group()
+def lift() -> None:
+    """lift."""

@@ -1,0 +1,44 @@
+"""The `worm` command: its subcommands, and the exit code for each way to fail."""
+
+import sys
+from typing import NoReturn
+
+import click
+
+from worm_bringup.cli.leg import leg
+from worm_bringup.cli.lift import lift
+from worm_common.errors import InputError, WormError
+
+INTERRUPTED = 130
+
+
+@click.group(commands=[leg, lift], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="worm_bringup")
+def worm() -> None:
+    """A crawling worm, a Jansen leg and a lift planner.
+
+    Exit 0: done. Exit 1: the goal is out of reach. Exit 2: bad input.
+    """
+
+
+def main() -> NoReturn:
+    """Run the command. A failure is one line on standard error, never a traceback."""
+    try:
+        sys.exit(worm.main(prog_name="worm", standalone_mode=False))
+    except click.ClickException as error:
+        message = error.format_message()
+        if message.startswith("Usage:"):  # a group called with no subcommand
+            click.echo(message)
+            sys.exit(0)
+        _fail(message, InputError.exit_code)
+    except WormError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}.", InputError.exit_code)
+    except click.Abort:
+        _fail("interrupted.", INTERRUPTED)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    click.echo(f"worm: {' '.join(message.split())}", err=True)
+    sys.exit(code)

@@ -1,0 +1,60 @@
+"""What every subcommand prints, and the options that they share."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from worm_common.errors import InputError
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+out_option = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write data and plots here.",
+)
+animate_option = click.option("--animate", is_flag=True, help="Also write a GIF to --out.")
+
+
+def prepare_out(out: Path | None, animate: bool = False) -> None:
+    """Create the output folder before the work starts, so that a bad one loses nothing."""
+    if animate and out is None:
+        raise InputError("--animate needs a folder to write to: add --out DIR.")
+    if out is not None:
+        out.mkdir(parents=True, exist_ok=True)
+
+
+def print_json(values: Mapping[str, Any]) -> None:
+    """Print one object, in which numpy arrays become lists."""
+    click.echo(json.dumps(values, allow_nan=False, default=lambda array: array.tolist()))
+
+
+def print_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
+    """Print rows of text as aligned columns."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*header, show_header=bool(header), box=box.SIMPLE_HEAD, show_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print(table)
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[float, float], None]]:
+    """Yield a function of (done, total) that moves a bar on standard error, if it is a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""Entry points of the nodes: each loads its settings, builds the maths and spins."""

@@ -1,0 +1,88 @@
+"""`@compiled`: numba where it is installed, and the same source as plain Python where it is not.
+
+Set NUMBA_DISABLE_JIT=1 to run uncompiled with numba installed.
+"""
+
+import functools
+import hashlib
+import logging
+import os
+import re
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+JIT = find_spec("numba") is not None and os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
+_ROOT = Path(__file__).parents[1]
+_OWN_IMPORT = re.compile(
+    rb"^from ((?:worm_\w+|gait_manager|jansen_leg|lift_planner)\.[\w.]+) import", re.MULTILINE
+)
+
+
+def compiled(function: Function) -> Function:
+    """Compile `function` on its first call and keep the machine code for later processes."""
+    return _jit(function)
+
+
+def inlined(function: Function) -> Function:
+    """Like `compiled`, but merged into its callers.
+
+    For the innermost loops, and for functions that take functions, which numba cannot cache.
+    """
+    return _jit(function, inline="always")
+
+
+def uncompiled(function: Function) -> Function:
+    """Return the Python source of a compiled function, which can call any Python object."""
+    return getattr(function, "py_func", function)
+
+
+def _jit(function: Function, **options: Any) -> Function:
+    if not JIT:
+        return function
+    import numba
+
+    _announce_compilation()
+    config: Any = numba.config
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, _cache_folder(function.__module__)
+    try:
+        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    finally:
+        config.CACHE_DIR = users_folder
+
+
+@functools.cache
+def _cache_folder(module: str) -> str:
+    """Name the folder by every source that `module` imports: numba misses edits to other files."""
+    digest = hashlib.sha256()
+    modules = [module, __name__]
+    for name in modules:
+        path = _ROOT / f"{name.replace('.', '/')}.py"
+        source = path.read_bytes() if path.is_file() else b""
+        digest.update(source)
+        imported = dict.fromkeys(match.decode() for match in _OWN_IMPORT.findall(source))
+        modules += [other for other in imported if other not in modules]
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return str(home / "worm_bringup" / digest.hexdigest()[:16])
+
+
+@functools.cache
+def _announce_compilation() -> None:
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        announced = False
+
+        def on_start(self, event: Any) -> None:
+            source = Path(event.data["dispatcher"].py_func.__code__.co_filename)
+            if not self.announced and source.is_relative_to(_ROOT):
+                self.announced = True
+                logging.getLogger(__name__).warning("Compiling; later runs start at once.")
+
+        def on_end(self, event: Any) -> None:
+            """Required by numba."""
+
+    event.register("numba:compile", Announcer())

@@ -1,0 +1,1 @@
+"""Shared ROS plumbing. Only modules under a `ros` package import ROS."""
