@@ -1,0 +1,93 @@
+"""A machine's `Drives` as ros2_control wants them: the URDF block and the controllers' settings."""
+
+from collections.abc import Mapping
+from typing import Any
+from xml.etree.ElementTree import Element, fromstring
+
+from worm_common import urdf
+from worm_common.drives import COMMAND_TIMEOUT, Drives
+from worm_common.errors import InputError
+from worm_common.settings import read_yaml
+
+DRIVE_CONTROLLER = "drive_controller"
+COMMANDS_TOPIC, STATES_TOPIC = "hardware/joint_commands", "hardware/joint_states"
+_TOPIC_PLUGIN = "joint_state_topic_hardware_interface/JointStateTopicSystem"
+_PLUGINS = {"sim": _TOPIC_PLUGIN, "topic": _TOPIC_PLUGIN, "mock": "mock_components/GenericSystem"}
+
+
+def with_hardware(
+    description: str, drives: Drives, hardware: str, namespace: str, parameter_file: str = ""
+) -> str:
+    """Return the URDF with a ros2_control block for `sim`, `mock`, `topic` or a plugin's name."""
+    plugin = _PLUGINS.get(hardware, hardware)
+    parameters = _read_parameters(parameter_file, drives)
+    joint_parameters = parameters.pop("joints")
+    if plugin == _TOPIC_PLUGIN:
+        prefix = "/".join(["", *filter(None, namespace.split("/")), ""])
+        parameters = {
+            "joint_commands_topic": prefix + COMMANDS_TOPIC,
+            "joint_states_topic": prefix + STATES_TOPIC,
+            "trigger_joint_command_threshold": "-1",  # or commands stop while the joints rest
+        } | parameters
+    robot = fromstring(description)
+    system = urdf.add(robot, "ros2_control", name="drives", type="system")
+    device = urdf.add(system, "hardware")
+    urdf.add(device, "plugin").text = plugin
+    _add_parameters(device, parameters)
+    for driven in drives.joints:
+        joint = urdf.add(system, "joint", name=driven.name)
+        _add_parameters(joint, joint_parameters.get(driven.name, {}))
+        urdf.add(joint, "command_interface", name=drives.interface)
+        for name in _state_interfaces(drives):
+            state = urdf.add(joint, "state_interface", name=name)
+            if hardware == "mock":
+                initial = driven.initial if name == "position" else 0.0
+                _add_parameters(state, {"initial_value": f"{initial:.9g}"})
+    return urdf.to_text(robot)
+
+
+def controller_settings(drives: Drives) -> dict[str, Any]:
+    """Return the parameter file of the manager and its controllers, valid in any namespace."""
+    names = [joint.name for joint in drives.joints]
+    trajectory: dict[str, Any] = {
+        "joints": names,
+        "command_interfaces": [drives.interface],
+        "state_interfaces": _state_interfaces(drives)[:2],
+        "cmd_timeout": COMMAND_TIMEOUT,
+        "allow_nonzero_velocity_at_trajectory_end": True,
+    }
+    if drives.interface == "effort":
+        trajectory["gains"] = {
+            joint.name: {"p": float(joint.p_gain), "d": float(joint.d_gain)}
+            for joint in drives.joints
+        }
+    nodes = {
+        "controller_manager": {
+            "update_rate": round(drives.rate),
+            DRIVE_CONTROLLER: {"type": "joint_trajectory_controller/JointTrajectoryController"},
+            "joint_state_broadcaster": {"type": "joint_state_broadcaster/JointStateBroadcaster"},
+        },
+        DRIVE_CONTROLLER: trajectory,
+        "joint_state_broadcaster": {"joints": list(names), "interfaces": _state_interfaces(drives)},
+    }
+    return {f"/**/{node}": {"ros__parameters": values} for node, values in nodes.items()}
+
+
+def _state_interfaces(drives: Drives) -> list[str]:
+    return ["position", "velocity", "effort"] if drives.interface == "effort" else ["position"]
+
+
+def _read_parameters(path: str, drives: Drives) -> dict[str, Any]:
+    parameters = (read_yaml(path) if path else None) or {}
+    joints = parameters.get("joints") or {} if isinstance(parameters, dict) else None
+    if not isinstance(joints, dict) or not all(isinstance(v, dict) for v in joints.values()):
+        raise InputError(f"{path}: expected `name: value` lines, and `joints: {{JOINT: {{...}}}}`.")
+    names = [joint.name for joint in drives.joints]
+    if unknown := [name for name in joints if name not in names]:
+        raise InputError(f"{path}: no joint `{unknown[0]}`. The joints are {', '.join(names)}.")
+    return parameters | {"joints": joints}
+
+
+def _add_parameters(parent: Element, parameters: Mapping[str, Any]) -> None:
+    for name, value in parameters.items():
+        urdf.add(parent, "param", name=name).text = str(value)

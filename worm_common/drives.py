@@ -1,0 +1,30 @@
+"""A machine's driven joints, as ros2_control needs to know them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+COMMAND_TIMEOUT = 0.1
+"""[s] of silence after which a drive holds still. Three times the worst loop latency measured."""
+
+
+@dataclass(frozen=True)
+class DrivenJoint:
+    """One joint, in its own units: m and N, or rad and N m."""
+
+    name: str
+    initial: float
+    max_speed: float
+    max_effort: float
+    p_gain: float = 0.0
+    d_gain: float = 0.0
+
+
+@dataclass(frozen=True)
+class Drives:
+    """The joints, what they take, and how often [Hz]. Gains count only for effort drives."""
+
+    joints: tuple[DrivenJoint, ...]
+    interface: Literal["effort", "position"] = "position"
+    rate: float = 100.0
+    force_sensors: tuple[str, ...] = ()
+    imu: bool = False
