@@ -5,12 +5,11 @@ from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
 from worm_common import urdf
-from worm_common.drives import COMMAND_TIMEOUT, Drives
+from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC, Drives
 from worm_common.errors import InputError
 from worm_common.settings import read_yaml
 
 DRIVE_CONTROLLER = "drive_controller"
-COMMANDS_TOPIC, STATES_TOPIC = "hardware/joint_commands", "hardware/joint_states"
 _TOPIC_PLUGIN = "joint_state_topic_hardware_interface/JointStateTopicSystem"
 _PLUGINS = {"sim": _TOPIC_PLUGIN, "topic": _TOPIC_PLUGIN, "mock": "mock_components/GenericSystem"}
 

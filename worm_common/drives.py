@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+COMMANDS_TOPIC, STATES_TOPIC = "hardware/joint_commands", "hardware/joint_states"
 COMMAND_TIMEOUT = 0.1
 """[s] of silence after which a drive holds still. Three times the worst loop latency measured."""
 

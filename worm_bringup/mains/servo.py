@@ -1,0 +1,20 @@
+"""Entry point of the example servos."""
+
+from rclpy.node import Node
+
+from worm_common.ros.node import run_node, setting
+from worm_common.ros.servo import ServoNode
+from worm_common.settings import NonNegative, Positive
+
+
+def servo() -> None:
+    def build(parameters: Node) -> Node:
+        return ServoNode(
+            setting(parameters, "joints", (), tuple[str, ...]),
+            setting(parameters, "initial_positions", (), tuple[float, ...]),
+            setting(parameters, "max_speeds", (), tuple[Positive, ...]),
+            setting(parameters, "lag", 0.02, NonNegative),
+            setting(parameters, "rate", 100.0, Positive),
+        )
+
+    run_node("servo", build)

@@ -1,0 +1,76 @@
+"""The far side of `hardware:=topic`, as a model for a microcontroller's program.
+
+It takes set-points, reports positions, and holds still by itself when the set-points stop.
+The joints here are simulated. On a robot, `_move` is where the motors are written and read.
+"""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC
+from worm_common.errors import InputError
+from worm_common.ros.messages import NANO, joint_state
+from worm_common.ros.node import OK, WARN, Health, HealthNode
+from worm_common.safety import JointError, by_name
+
+
+class ServoNode(HealthNode):
+    """Position servos with a first-order `lag` [s], speed limits and a watchdog."""
+
+    def __init__(
+        self,
+        joints: Sequence[str],
+        initial_positions: Sequence[float],
+        max_speeds: Sequence[float],
+        lag: float = 0.02,
+        rate: float = 100.0,
+        **options: Any,
+    ) -> None:
+        if not 0 < len(joints) == len(initial_positions) == len(max_speeds):
+            raise InputError("Give joints, initial_positions and max_speeds, one value a joint.")
+        super().__init__("servo", **options)
+        self._joints, self._max_speeds, self._lag = list(joints), max_speeds, lag
+        self._positions = list(initial_positions)
+        self._targets: list[float] | None = None
+        self._commanded_at = self._moved_at = time.monotonic()
+        self._states = self.create_publisher(JointState, STATES_TOPIC, 1)
+        self.create_subscription(
+            JointState, COMMANDS_TOPIC, lambda command: self._aim(command.name, command.position), 1
+        )
+        self.create_subscription(JointTrajectory, "commands", self._aim_at_last_point, 1)
+        self.create_steady_timer(1.0 / rate, self._move)
+
+    def health(self) -> Health:
+        return (WARN, "no commands: holding") if self._targets is None else (OK, "following")
+
+    def _aim_at_last_point(self, command: JointTrajectory) -> None:
+        if command.points:
+            self._aim(command.joint_names, command.points[-1].positions)
+
+    def _aim(self, names: Sequence[str], positions: Sequence[float]) -> None:
+        try:
+            self._targets = by_name(self._joints, names, positions, "position")
+        except JointError:
+            return  # an unusable command does not feed the watchdog
+        self._commanded_at = time.monotonic()
+
+    def _move(self) -> None:
+        now = time.monotonic()
+        step, self._moved_at = min(now - self._moved_at, COMMAND_TIMEOUT), now
+        if now - self._commanded_at > COMMAND_TIMEOUT:
+            self._targets = None
+        share = -math.expm1(-step / self._lag) if self._lag > 0.0 else 1.0
+        speeds = [0.0] * len(self._joints)
+        for index, target in enumerate(self._targets or ()):
+            limit = self._max_speeds[index]
+            speeds[index] = min(
+                max(share * (target - self._positions[index]) / step, -limit), limit
+            )
+            self._positions[index] += speeds[index] * step
+        stamp = self.get_clock().now().nanoseconds / NANO
+        self._states.publish(joint_state(stamp, self._joints, self._positions, speeds))
