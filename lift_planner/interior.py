@@ -1,0 +1,159 @@
+"""A primal-dual interior-point solver for a batch of problems with the same sparse shape.
+
+It minimises  x[-1] + x' Q x / 2 + PENALTY * sum(max(row, 0)),  where each row should be at most 0.
+Rows may be broken at a price, so any start will do, and a problem with no solution ends at its
+least violation. Each block of rows sees a few variables, which keeps an iteration near 1 ms.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from worm_common.arrays import Bools, Floats, Ints
+
+PENALTY = 30.0
+MAX_STEP = 0.5
+"""The most that a variable moves in one iteration. Variables are radians or of that size."""
+
+
+class Linearised(NamedTuple):
+    """Rows (batch, blocks, rows), their slopes (..., inputs), and the diagonal of their
+    second derivatives as a function of the rows' weights."""
+
+    values: Floats
+    slopes: Floats
+    curvature: Callable[[Floats], Floats]
+
+
+class Blocks(NamedTuple):
+    """Block b gives `evaluate` the inputs mix[b] @ x[columns[b]]."""
+
+    columns: Ints
+    mix: Floats
+    evaluate: Callable[[Floats], Linearised]
+
+    def at(self, x: Floats) -> Linearised:
+        return self.evaluate((self.mix @ x[:, self.columns, None])[..., 0])
+
+
+class Solution(NamedTuple):
+    """For each problem: the variables, and the largest row, which is at most 0 if all hold."""
+
+    x: Floats
+    violation: Floats
+
+
+def minimise(
+    groups: Sequence[Blocks],
+    start: Floats,
+    free: Bools,
+    quadratic: Floats | None = None,
+    barrier: tuple[float, float] = (1e-2, 1e-6),
+    iterations: int = 80,
+    damping: float = 1e-2,
+) -> Solution:
+    """Solve from each row of `start`, moving the `free` variables. `barrier` is (first, last)."""
+    x = start.copy()
+    batch, size = x.shape
+    quadratic = np.zeros((size, size)) if quadratic is None else quadratic
+    system = _NewtonSystem(groups, batch, size)
+    moving = np.flatnonzero(free)
+    parts = [group.at(x) for group in groups]
+    rows = _flat([part.values for part in parts])
+
+    # Each row is split as excess - slack, both positive. Its dual lies between 0 and PENALTY.
+    mu = np.full((batch, 1), barrier[0])
+    excess = mu / PENALTY + rows / 2 + np.hypot(rows / 2, mu / PENALTY)
+    slack = excess - rows
+    dual = mu / slack
+    damp = np.full((batch, 1), damping)
+    last = np.zeros_like(x)
+    for _ in range(iterations):
+        spare = PENALTY - dual
+        weight = 1.0 / (slack / dual + excess / spare)
+        drift = rows + mu / dual - mu / spare
+        hessian, gradient = system.assemble(parts, dual, weight, dual + weight * drift)
+        hessian += quadratic
+        gradient += x @ quadratic
+        gradient[:, -1] += 1.0
+        hessian = hessian[:, moving[:, None], moving] + damp[..., None] * np.eye(len(moving))
+        step = np.zeros_like(x)
+        step[:, moving] = np.linalg.solve(hessian, -gradient[:, moving, None])[..., 0]
+
+        dual_step = weight * (system.change(parts, step) + drift)
+        slack_step = (mu - slack * dual_step) / dual - slack
+        excess_step = (mu + excess * dual_step) / spare - excess
+        reach = np.abs(step).max(axis=1, keepdims=True)
+        share = np.minimum(
+            _room(np.minimum(slack_step / slack, excess_step / excess)),
+            MAX_STEP / np.maximum(reach, MAX_STEP),
+        )
+        dual_share = _room(np.minimum(dual_step / dual, -dual_step / spare))
+        x += share * step
+        slack += share * slack_step
+        excess += share * excess_step
+        dual += dual_share * dual_step
+
+        parts = [group.at(x) for group in groups]
+        rows = _flat([part.values for part in parts])
+        error = np.abs(dual * (rows + slack - excess)).sum(axis=1, keepdims=True)
+        # There is no line search: damping grows while the steps overshoot, and fades otherwise.
+        overshot = _turns_back(step, last) | (reach > 2 * MAX_STEP)
+        damp, last = np.where(overshot, damp * 3.0, np.maximum(damp * 0.6, 1e-6)), step
+        done = (mu <= barrier[1]) & (share > 0.5) & (error < 1e-4) & (np.abs(step[:, -1:]) < 2e-4)
+        if done.mean() > 0.9:
+            break
+        mu = np.maximum(mu * (1.0 - 0.7 * np.minimum(share, dual_share) ** 2), barrier[1])
+    return Solution(x, rows.max(axis=1))
+
+
+class _NewtonSystem:
+    """Sums the blocks' small matrices into one for each problem."""
+
+    def __init__(self, groups: Sequence[Blocks], batch: int, size: int) -> None:
+        self._groups, self._batch, self._size = groups, batch, size
+        vector = [np.arange(batch)[:, None, None] * size + group.columns for group in groups]
+        matrix = [
+            cells[..., None] * size + group.columns[:, None, :]
+            for cells, group in zip(vector, groups, strict=True)
+        ]
+        self._vector_cells, self._matrix_cells = _flat(vector).ravel(), _flat(matrix).ravel()
+
+    def assemble(
+        self, parts: Sequence[Linearised], dual: Floats, weight: Floats, force: Floats
+    ) -> tuple[Floats, Floats]:
+        """Return J' diag(weight) J plus the rows' curvature, and J' force."""
+        matrices, vectors, first = [], [], 0
+        for group, (values, slopes, curvature) in zip(self._groups, parts, strict=True):
+            own = np.s_[:, first : first + values[0].size]
+            first += values[0].size
+            square = slopes.swapaxes(-1, -2) @ (weight[own].reshape(*values.shape, 1) * slopes)
+            # Negative curvature is dropped, so that every step leads downhill.
+            bend = np.maximum(curvature(dual[own].reshape(values.shape)), 0.0)
+            np.einsum("...ii->...i", square)[...] += bend
+            matrices.append(group.mix.swapaxes(-1, -2) @ square @ group.mix)
+            vectors.append(force[own].reshape(values.shape)[..., None, :] @ slopes @ group.mix)
+        cells = self._batch * self._size
+        matrix = np.bincount(self._matrix_cells, _flat(matrices).ravel(), cells * self._size)
+        vector = np.bincount(self._vector_cells, _flat(vectors).ravel(), cells)
+        return matrix.reshape(-1, self._size, self._size), vector.reshape(-1, self._size)
+
+    def change(self, parts: Sequence[Linearised], step: Floats) -> Floats:
+        """Return J step."""
+        pairs = zip(self._groups, parts, strict=True)
+        return _flat([part.slopes @ (g.mix @ step[:, g.columns, None]) for g, part in pairs])
+
+
+def _flat(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    return np.concatenate([array.reshape(len(array), -1) for array in arrays], axis=1)
+
+
+def _turns_back(step: Floats, last: Floats) -> Bools:
+    lengths = np.linalg.norm(step, axis=1) * np.linalg.norm(last, axis=1)
+    return ((step * last).sum(axis=1) < -0.3 * lengths)[:, None]
+
+
+def _room(relative_steps: Floats) -> Floats:
+    """Return the share of a step after which every positive quantity is still positive."""
+    return 0.99 / np.maximum(-relative_steps.min(axis=1, keepdims=True), 0.99)
