@@ -35,6 +35,11 @@ def inlined(function: Function) -> Function:
     return _jit(function, inline="always")
 
 
+def kernel(function: Function) -> Function:
+    """Like `compiled`, for code that allocates nothing: calls then skip the reference counts."""
+    return _jit(function, _nrt=False)
+
+
 def uncompiled(function: Function) -> Function:
     """Return the Python source of a compiled function, which can call any Python object."""
     return getattr(function, "py_func", function)
