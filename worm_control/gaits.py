@@ -93,11 +93,11 @@ def advance_phase(gait: Gait, order: Order, duration: float) -> None:
     header, ordered = gait.header, order.header
     if not ordered.at_period_end or ordered.pace == 0.0:
         header.target_pace = ordered.pace
-    if header.steps == 0 and ordered.pace > 0.0:
+    if header.steps == 0 and min(ordered.pace, ordered.pace_limit) > 0.0:
         next_step(gait, order)
     before = header.pace
     low, high = before - ordered.fall * duration, before + ordered.rise * duration
-    header.pace = clip(header.target_pace, low, high)
+    header.pace = clip(min(header.target_pace, ordered.pace_limit), low, high)
     header.pace_rate = (header.pace - before) / duration
     header.phase += 0.5 * (before + header.pace) * duration
     while header.phase >= 1.0:
@@ -135,6 +135,8 @@ def _adopt(gait: Gait, order: Order) -> None:
     header.stroke, header.direction = order.header.stroke, order.header.direction
     if order.header.pace > 0.0:
         header.target_pace = order.header.pace
+        if order.header.at_period_end and header.kind != WAVE:  # all segments rest just now
+            header.pace = min(order.header.pace, order.header.pace_limit)
     same = True
     for i in range(count):
         same = same and gait.pattern[i] == order.resting[i]
@@ -224,3 +226,29 @@ def _sine_motion(gait: Gait, motion: Motion) -> None:
         motion.lengths[j] = header.rest_length + sine
         motion.rates[j] = turn * header.pace * cosine
         motion.accelerations[j] = -((turn * header.pace) ** 2) * sine
+
+
+@kernel
+def settle(gait: Gait, order: Order) -> None:
+    """Put the gait in the steady motion that `order` leads to."""
+    header = gait.header
+    fill(gait.lengths, header.rest_length)
+    stand(gait, gait.lengths)
+    if header.kind == WAVE:
+        next_step(gait, order)
+        for i in range(len(gait.advances)):
+            gait.advances[i] = 0.0 if gait.resting[i] else header.stroke
+        for j in range(len(gait.lengths)):
+            gait.lengths[j] = header.rest_length - 0.5 * header.stroke + gait.advances[j]
+
+
+@kernel
+def copy_gait(source: Gait, target: Gait) -> None:
+    """Copy what planning the next steps needs."""
+    a, b = source.header, target.header
+    b.stroke, b.direction, b.steps, b.offset = a.stroke, a.direction, a.steps, a.offset
+    copy(source.pattern, target.pattern)
+    copy(source.resting, target.resting)
+    copy(source.advances, target.advances)
+    copy(source.last_advances, target.last_advances)
+    copy(source.lengths, target.lengths)

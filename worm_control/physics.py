@@ -34,6 +34,7 @@ class ChainHeader:
     peak_actuator: float = 0.0
     peak_swing: float = 0.0
     peak_link_speed: float = 0.0
+    work: float = 0.0  # [J] that the actuators put in; none is won back
 
 
 class Chain(NamedTuple):
@@ -165,7 +166,7 @@ def move(
     max_pull = d_gain * max_speed if d_gain > 0.0 else math.inf
     links, steps = len(x) - 1, step_count(chain, actuation, duration)
     step = duration / steps
-    half, per_step = 0.5 * step, 1.0 / step
+    half, per_step, work = 0.5 * step, 1.0 / step, 0.0
     for _ in range(steps):
         ahead = 0.0
         for i in range(links + 1):
@@ -184,6 +185,7 @@ def move(
                         force = clip(force, -max_force, max_force)
                     behind += force
                     actuator_impulses[i] += force * step
+                    work += max(-force * rate, 0.0)
                     if abs(force) > peak_actuator:
                         peak_actuator = abs(force)
             # The force that the ground would need to give to leave this segment at rest.
@@ -205,6 +207,7 @@ def move(
             v[i] = speed
         age += step
     header.time, header.peak_spike, header.peak_actuator = time + duration, peak_spike, peak_actuator
+    header.work += work * step
     for i in range(links):
         header.peak_swing = max(header.peak_swing, abs(x[i] - x[i + 1] - rest_length))
         header.peak_link_speed = max(header.peak_link_speed, abs(v[i] - v[i + 1]))

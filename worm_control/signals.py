@@ -4,6 +4,7 @@ Segment 0 is the head. Link j joins segments j - 1 and j, and is item j - 1 of a
 A positive actuator force contracts its link. A flag in an array is 1.0 or 0.0.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -80,6 +81,7 @@ class OrderHeader:
     time: float = 0.0
     run: int = 0  # counts starts; 0 orders the drives to hold
     pace: float = 0.0  # steps a second
+    pace_limit: float = math.inf  # applies at once
     rise: float = 0.0  # bounds on the change of pace [1/s^2]
     fall: float = 0.0
     stroke: float = 0.0  # [m] that a moving segment advances in a step

@@ -1,0 +1,138 @@
+"""The paper's ranking of its gaits (eq. 7), by simulating each on 30 degrees at its f_max."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gait_manager.candidates import spread_out
+from gait_manager.reactive import max_frequency
+from gait_manager.settings import StepGait
+from worm_common.compile import JIT
+from worm_common.errors import InputError
+from worm_control.body import describe
+from worm_control.controller import paper_controller
+from worm_control.gaits import PAPER, new_gait
+from worm_control.loop import new_loop, run_built_in
+from worm_control.physics import new_chain
+from worm_control.referee import Referee
+from worm_control.settings import Course, Plant, Robot, Section, Sensors, Tracking
+from worm_control.simulator import new_simulator
+from worm_control.storage import scalars
+from worm_control.trace import Recording, new_trace
+
+MAX_RANKED_SEGMENTS = 40
+TABLE_1 = (
+    StepGait((1,), "r"),
+    StepGait((2, 3), "r"),
+    StepGait((0, 1, 2), "r"),
+    StepGait((6, 7, 8, 9), "l"),
+    StepGait((2, 3, 4, 5, 6), "l"),
+    StepGait((0, 5, 6, 7, 8, 9), "l"),
+    StepGait((2, 3, 4, 5, 6, 7, 8), "l"),
+    StepGait((1, 2, 3, 4, 5, 6, 7, 8), "l"),
+    StepGait((1, 2, 3, 4, 5, 6, 7, 8, 9), "l"),
+)
+_COURSE = Course(length=None, sections=(Section(0.0, 30.0),))
+_PERIODS = 3  # in the transient part, and again in the stationary part
+_SAMPLES_PER_STEP = 64
+_LOAD_WEIGHT = 4.0
+_WORKERS = "threads" if JIT else "processes"  # compiled code releases the interpreter lock
+
+
+@dataclass(frozen=True)
+class RankedGait:
+    """`score` is 1 for the best among gaits with as many resting segments, and grows from there."""
+
+    resting: tuple[int, ...]
+    direction: str
+    adjacent: bool
+    score: float
+
+
+def rank_gaits(
+    robot: Robot,
+    tracking: Tracking | None = None,
+    adjacent: bool = False,
+    counts: Iterable[int] = (),
+    rotations: int = 12,
+    progress: Callable[[float, float], None] | None = None,
+) -> list[RankedGait]:
+    """Rank blocks of resting segments and, unless `adjacent`, evenly spread sets, on all cores.
+
+    Each set is tried in both directions, from at most `rotations` evenly spaced places.
+    """
+    from joblib import Parallel, delayed
+
+    count = robot.segments
+    if count > MAX_RANKED_SEGMENTS:
+        raise InputError(
+            f"robot.segments: the ranking takes up to {MAX_RANKED_SEGMENTS}, got {count}. "
+            "For the paper's method, give `gait` or `transition.gaits`."
+        )
+    blocks: dict[StepGait, bool] = {}
+    for resting in counts or range(1, count):
+        most = 1 if adjacent else min(resting, count - resting)
+        for waves in sorted({1, min(2, most), min(3, most), most}):
+            for shift in {k * count // rotations for k in range(rotations)}:
+                first = sorted((i + shift) % count for i in spread_out(count, waves, resting))
+                blocks.setdefault(StepGait(tuple(first), "r"), waves == 1)
+                blocks.setdefault(StepGait(tuple(first), "l"), waves == 1)
+    jobs = (delayed(_weigh)(robot, tracking or Tracking(), gait) for gait in blocks)
+    costs = np.empty((len(blocks), 2))
+    for done, cost in enumerate(Parallel(-1, prefer=_WORKERS, return_as="generator")(jobs)):
+        costs[done] = cost
+        if progress:
+            progress(done + 1, len(blocks))
+    sizes, scores = np.array([len(gait.resting) for gait in blocks]), np.empty(len(blocks))
+    for size in set(sizes):
+        combined = (costs[sizes == size] / costs[sizes == size].min(axis=0)).mean(axis=1)
+        scores[sizes == size] = combined / combined.min()
+    ranked = [
+        RankedGait(gait.resting, gait.direction, is_block, float(score))
+        for (gait, is_block), score in zip(blocks.items(), scores, strict=True)
+    ]
+    return sorted(ranked, key=lambda gait: (len(gait.resting), gait.score))
+
+
+def best_gaits(robot: Robot, tracking: Tracking, counts: Sequence[int]) -> list[StepGait]:
+    """Return the paper's gait for each count: Table 1's for its own robot, else the best block."""
+    paper = Robot()
+    mechanics = ("masses", "stiffness", "damping", "rest_length", "max_strain")
+    if all(getattr(robot, name) == getattr(paper, name) for name in mechanics):
+        return [TABLE_1[resting - 1] for resting in counts]
+    rotations = 10 if robot.segments <= 16 else 4
+    ranked = rank_gaits(robot, tracking, adjacent=True, counts=counts, rotations=rotations)
+    best = {len(gait.resting): gait for gait in reversed(ranked)}
+    return [StepGait(best[n].resting, "r" if best[n].direction == "r" else "l") for n in counts]
+
+
+def _weigh(robot: Robot, tracking: Tracking, gait: StepGait) -> list[float]:
+    """Return W for the transient and the stationary part, in the units of the paper's robot."""
+    count, stroke = robot.segments, robot.max_strain * robot.rest_length
+    pace = count * max_frequency(count, float(len(gait.resting)), stroke, 0.5)
+    body = describe(robot, Sensors(min(max(_SAMPLES_PER_STEP * pace, 20.0), 2e4), 0, 0.0, 0.0))
+    samples = round(_PERIODS * count / pace / body.period)
+    chain = new_chain(robot, _COURSE, Plant(), ())
+    loop = new_loop(
+        new_simulator(body, chain, continuous=True, max_force=math.inf),
+        paper_controller(robot, body, tracking, math.inf),
+        new_gait(body, PAPER),
+        scalars(Referee(math.inf, math.inf, math.inf, 0.0, slide_time=math.inf)),
+        new_trace(count, body.period, samples),
+        lead=0.0,
+    )
+    order = loop.order.header
+    order.pace, order.stroke, order.at_period_end = pace, stroke, True
+    order.direction = 1 if gait.direction == "l" else -1
+    for index in gait.resting:
+        loop.order.resting[index] = 1.0
+    costs = []
+    for _ in ("transient", "stationary"):
+        loop.trace.header.count = 0
+        run_built_in(loop, samples)
+        part = Recording(loop.trace.rows[: loop.trace.header.count], count)
+        loads = part["spike"].max(axis=0).sum() + np.abs(part["actuator"]).max(axis=0).sum()
+        costs.append(part["gain"].max() * robot.rest_length + _LOAD_WEIGHT * loads)
+    return costs

@@ -1,0 +1,70 @@
+"""From a scenario to the objects that do the work, for `worm sim` and the nodes alike."""
+
+import dataclasses
+import math
+
+from gait_manager.manager import Manager, new_manager
+from gait_manager.settings import StepGait
+from worm_bringup.scenario import Scenario
+from worm_control.body import Body, describe
+from worm_control.controller import Controller, feedforward_controller, paper_controller
+from worm_control.gaits import KINDS, PAPER, Gait, new_gait
+from worm_control.physics import new_chain
+from worm_control.settings import Sensors
+from worm_control.simulator import Simulator, new_simulator
+
+
+def sensors_of(scenario: Scenario) -> Sensors:
+    """The paper's law runs as published, with ideal sensors."""
+    if scenario.law_name != "paper":
+        return scenario.sensors
+    return Sensors(scenario.sensors.rate, 0, 0.0, 0.0)
+
+
+def body_of(scenario: Scenario, latency: int = 0) -> Body:
+    return describe(scenario.robot, sensors_of(scenario), latency)
+
+
+def force_clip(scenario: Scenario) -> float:
+    limit, clip = scenario.robot.max_actuator_force, scenario.transition.clip
+    if scenario.law_name != "paper":
+        return limit
+    return math.inf if clip is None or scenario.gait else clip * limit
+
+
+def build_simulator(scenario: Scenario, body: Body) -> Simulator:
+    chain = new_chain(scenario.robot, scenario.course, scenario.plant, scenario.faults)
+    return new_simulator(body, chain, scenario.law_name == "paper", force_clip(scenario))
+
+
+def build_controller(scenario: Scenario, body: Body) -> Controller:
+    if scenario.law_name != "paper":
+        return feedforward_controller(scenario.robot, body)
+    learns = scenario.manager_name == "predictive"
+    return paper_controller(scenario.robot, body, scenario.tracking, force_clip(scenario), learns)
+
+
+def build_gait(scenario: Scenario, body: Body) -> Gait:
+    return new_gait(body, KINDS.get(scenario.gait_name, PAPER))
+
+
+def build_manager(scenario: Scenario, body: Body) -> Manager:
+    kind = KINDS.get(scenario.gait_name, PAPER)
+    gaits = [scenario.gait] if scenario.gait else with_ranked_gaits(scenario).transition.gaits
+    chosen = () if scenario.manager_name == "predictive" else gaits
+    return new_manager(body, kind, scenario.pacing, scenario.transition, chosen)
+
+
+def with_ranked_gaits(scenario: Scenario) -> Scenario:
+    """Fill in the gaits that the paper's manager shifts among, if it runs and none are given."""
+    transition, robot = scenario.transition, scenario.robot
+    if scenario.manager_name != "paper" or transition.gaits:
+        return scenario
+    from gait_manager.ranking import best_gaits
+
+    counts = transition.counts(robot.segments)
+    if scenario.gait_name == "wave":  # one wave, whose rest must last two steps
+        gaits = [StepGait(tuple(range(n)), "l") for n in sorted({max(n, 2) for n in counts})]
+    else:
+        gaits = best_gaits(robot, scenario.tracking, counts)
+    return dataclasses.replace(scenario, transition=dataclasses.replace(transition, gaits=tuple(gaits)))

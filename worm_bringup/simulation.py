@@ -1,0 +1,183 @@
+"""`simulate`: the whole closed loop of a scenario, in one process."""
+
+import dataclasses
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gait_manager.causes import explain
+from gait_manager.manager import Manager, decide
+from gait_manager.predictive import TICK
+from worm_bringup import assembly
+from worm_bringup.result import GaitChange, Result
+from worm_bringup.scenario import Scenario
+from worm_common.compile import inlined, kernel, uncompiled
+from worm_common.errors import InputError
+from worm_control import referee as verdicts
+from worm_control.controller import built_in_law
+from worm_control.estimator import restart_peaks
+from worm_control.gaits import advance_gait
+from worm_control.loop import CONTINUOUS_RATE, Loop, new_loop, run_built_in, run_samples
+from worm_control.physics import mean_distance
+from worm_control.plugins import gait_function, law_function
+from worm_control.reference import LEAD
+from worm_control.referee import Referee
+from worm_control.settings import GRAVITY
+from worm_control.simulator import NOISE_ROWS, draw_noise
+from worm_control.storage import scalars
+from worm_control.trace import ROW_TIME, Recording, column_names, new_trace, write_row
+
+SETTLING_TIME = 3.0
+MAX_TRACE_VALUES = 400_000_000
+
+
+@dataclass
+class Schedule:
+    samples_per_tick: int
+    gait_changes: int = 0
+    peak_gain: float = 0.0
+
+
+def simulate(
+    scenario: Scenario, trace: bool = False, progress: Callable[[float, float], None] | None = None
+) -> Result:
+    """Run a scenario. Memory stays flat unless `trace` asks for the record of every 5 ms."""
+    values = scenario.duration / ROW_TIME * len(column_names(scenario.robot.segments))
+    if trace and values > MAX_TRACE_VALUES:
+        longest = scenario.duration * MAX_TRACE_VALUES / values
+        raise InputError(f"duration: a trace of this robot is limited to {longest:.0f} s.")
+    scenario = assembly.with_ranked_gaits(scenario)
+    loop, manager, schedule = _assemble(scenario, trace)
+    chain, state = loop.simulator.chain, loop.controller.estimator.estimate.header
+    run = _runner(scenario)
+    run(loop, manager, schedule, 0)  # compiles
+    write_row(loop.trace, chain, loop.motion.lengths, state, loop.gait) if trace else None
+    mean_distance(chain)
+    started = time.perf_counter()
+    random, blocks, changes = np.random.default_rng(scenario.sensors.seed), [], []
+    while not loop.referee.verdict:
+        if loop.simulator.header.samples % NOISE_ROWS == 0:
+            draw_noise(loop.simulator, random)
+        run(loop, manager, schedule, NOISE_ROWS - loop.simulator.header.samples % NOISE_ROWS)
+        if loop.gait.header.changes > schedule.gait_changes:
+            if schedule.gait_changes:
+                changes.append(GaitChange(float(chain.header.time), int(sum(loop.gait.pattern))))
+            schedule.gait_changes = loop.gait.header.changes
+        if trace:
+            if loop.referee.verdict and loop.trace.header.frames:
+                write_row(loop.trace, chain, loop.motion.lengths, state, loop.gait)
+            blocks.append(loop.trace.rows[: loop.trace.header.count].copy())
+            loop.trace.header.count = 0
+        if progress:
+            done = max(chain.header.time / scenario.duration, mean_distance(chain) / loop.referee.length)
+            progress(done, 1.0)
+    seconds = time.perf_counter() - started
+    recording = Recording(np.concatenate(blocks), scenario.robot.segments) if trace else None
+    return _result(scenario, loop, manager, schedule, changes, seconds, recording)
+
+
+def _assemble(scenario: Scenario, trace: bool) -> tuple[Loop, Manager, Schedule]:
+    robot, as_published = scenario.robot, scenario.law_name == "paper"
+    if as_published:
+        rate = CONTINUOUS_RATE * max(1, round(robot.rest_length**-0.5))
+        scenario = dataclasses.replace(scenario, sensors=dataclasses.replace(scenario.sensors, rate=min(rate, 20_000.0)))
+    body = assembly.body_of(scenario)
+    referee = Referee(
+        length=scenario.course.length or math.inf,
+        duration=scenario.duration,
+        settling_time=0.0 if as_published else SETTLING_TIME,
+        rest_speed=1e-3 * min(robot.rest_length, 1.0),
+    )
+    predictive = scenario.manager_name == "predictive"
+    loop = new_loop(
+        assembly.build_simulator(scenario, body),
+        assembly.build_controller(scenario, body),
+        assembly.build_gait(scenario, body),
+        scalars(referee),
+        new_trace(robot.segments, body.period, NOISE_ROWS if trace else 0),
+        lead=LEAD if predictive else 0.0,
+    )
+    tick = TICK if predictive else ROW_TIME  # the paper's manager must see all of a period
+    schedule = scalars(Schedule(max(1, round(tick / body.period))))
+    return loop, assembly.build_manager(scenario, body), schedule
+
+
+@inlined
+def _run(loop: Loop, manager: Manager, schedule: Schedule, count: int, run: Callable[[Loop, int], None]) -> None:
+    """Run for `count` samples, or until the gait changes or the run ends."""
+    estimate, simulator = loop.controller.estimator.estimate, loop.simulator
+    end = simulator.header.samples + count
+    while simulator.header.samples < end:
+        since_tick = (simulator.header.samples - 1) % schedule.samples_per_tick
+        if since_tick == 0 and simulator.header.samples:
+            decide(manager, estimate, loop.gait, loop.order)
+            restart_peaks(estimate)
+            if manager.cause.kind and loop.gait.header.pace == 0.0:
+                loop.referee.stop_time = min(loop.referee.stop_time, simulator.chain.header.time)
+        run(loop, min(schedule.samples_per_tick - since_tick, end - simulator.header.samples))
+        schedule.peak_gain = max(schedule.peak_gain, estimate.header.gain)
+        if loop.referee.verdict or loop.gait.header.changes > schedule.gait_changes:
+            return
+
+
+@kernel
+def _run_built_in(loop: Loop, manager: Manager, schedule: Schedule, count: int) -> None:
+    _run(loop, manager, schedule, count, run_built_in)
+
+
+def _runner(scenario: Scenario) -> Callable[[Loop, Manager, Schedule, int], None]:
+    """A user's gait or law is Python, so the same loop then runs uncompiled around it."""
+    gait = gait_function(scenario.gait_name, scenario.robot)
+    law = law_function(scenario.law_name, scenario.robot)
+    if gait is advance_gait and law is built_in_law:
+        return _run_built_in
+
+    def run(loop: Loop, count: int) -> None:
+        uncompiled(run_samples)(loop, count, gait, law)
+
+    return lambda *state: uncompiled(_run)(*state, run)
+
+
+def _result(
+    scenario: Scenario,
+    loop: Loop,
+    manager: Manager,
+    schedule: Schedule,
+    changes: list[GaitChange],
+    seconds: float,
+    recording: Recording | None,
+) -> Result:
+    chain, referee, estimate = loop.simulator.chain, loop.referee, loop.controller.estimator.estimate
+    peaks, distance, cause = chain.header, mean_distance(chain), explain(manager.cause)
+    status, reason = {
+        verdicts.FINISHED: ("finished", ""),
+        verdicts.TIMED_OUT: ("timed_out", f"{distance:.3g} m of {referee.length:g} m in {scenario.duration:g} s"),
+        verdicts.SLIDING: ("stopped", f"sliding, with no spike to hold it{': ' if cause else ''}{cause}"),
+        verdicts.AT_REST: ("stopped", cause),
+    }[referee.verdict]
+    if cause and referee.verdict != verdicts.SLIDING and math.isinf(referee.length):
+        status, reason = "stopped", cause
+    return Result(
+        scenario=scenario,
+        status=status,
+        reason=reason,
+        time_s=round(float(peaks.time), 9),
+        distance_m=float(distance),
+        head_distance_m=float(chain.positions[0]),
+        peak_spike_n=float(peaks.peak_spike),
+        peak_actuator_n=float(peaks.peak_actuator),
+        peak_error_m=float(referee.peak_error),
+        rms_error_m=math.sqrt(referee.square_error / max(referee.errors, 1)),
+        peak_strain=float(peaks.peak_swing / peaks.rest_length),
+        peak_link_speed=float(peaks.peak_link_speed),
+        peak_gain=float(schedule.peak_gain),
+        cost_of_transport=float(peaks.work / (sum(chain.masses) * GRAVITY * distance)) if distance > 1e-9 else None,
+        odometry_error_m=float(estimate.header.head_position - chain.positions[0] + chain.speeds[0] * (peaks.time - estimate.header.time + manager.body.delay * manager.body.period)),
+        failed_spikes=[i for i, failed in enumerate(estimate.failed_spikes) if failed],
+        gait_changes=changes,
+        seconds=seconds,
+        trace=recording,
+    )

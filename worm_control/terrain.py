@@ -1,0 +1,109 @@
+"""Where the worm is, and the slope under each segment, from the head's record of its own."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.body import Body
+from worm_control.deviation import Deviation
+from worm_control.settings import GRAVITY
+from worm_control.signals import Estimate
+from worm_control.storage import fill, scalars, zeros
+
+_CELLS_PER_LINK = 64
+
+
+@dataclass
+class TerrainHeader:
+    cell: float
+    head_cell: int = 0
+    surveyed: bool = False
+    tilt_votes: int = 0
+
+
+class Terrain(NamedTuple):
+    header: TerrainHeader
+    sines: Floats  # rings of cells along the ground
+    cosines: Floats
+    positions: Floats
+
+
+def new_terrain(body: Body) -> Terrain:
+    cells = 2 * _CELLS_PER_LINK * body.segments
+    header = scalars(TerrainHeader(body.rest_length / _CELLS_PER_LINK))
+    return Terrain(header, zeros(cells), zeros(cells), zeros(body.segments))
+
+
+@kernel
+def walk(terrain: Terrain, deviation: Deviation, estimate: Estimate) -> None:
+    """Odometry: place the body so that its anchors stay where they were."""
+    positions, speeds = terrain.positions, deviation.wanted_speeds
+    behind = moved = weight = 0.0
+    for i in range(len(positions)):
+        if i:
+            estimate.lengths[i - 1] = deviation.wanted.lengths[i - 1] + deviation.length_errors[i - 1]
+            behind += estimate.lengths[i - 1]
+        if deviation.anchors[i] or (deviation.header.anchor_count == 0 and speeds[i] == 0.0):
+            moved += positions[i] + behind
+            weight += 1.0
+        positions[i] = -behind
+    head = moved / weight if terrain.header.surveyed else 0.0
+    for i in range(len(positions)):
+        positions[i] += head
+    estimate.header.head_position = head
+
+
+@kernel
+def record_slope(terrain: Terrain, slope: float) -> None:
+    header, sine, cosine = terrain.header, math.sin(slope), math.cos(slope)
+    if not header.surveyed:
+        header.surveyed = True
+        fill(terrain.sines, sine)
+        fill(terrain.cosines, cosine)
+    size, first = len(terrain.sines), header.head_cell
+    last = max(math.floor(terrain.positions[0] / header.cell), first)
+    before_sine, before_cosine = terrain.sines[first % size], terrain.cosines[first % size]
+    for cell in range(max(first, last - size), last + 1):
+        changed = 2 * cell >= first + last  # a change most likely lies half way between samples
+        terrain.sines[cell % size] = sine if changed else before_sine
+        terrain.cosines[cell % size] = cosine if changed else before_cosine
+    header.head_cell = last
+
+
+@kernel
+def look_up_slopes(terrain: Terrain, speeds: Floats, lead: float, estimate: Estimate) -> None:
+    """Give each segment the slope where it will be in `lead` seconds."""
+    for i in range(len(speeds)):
+        cell = _cell_at(terrain, terrain.positions[i] + lead * speeds[i])
+        estimate.slope_sines[i] = terrain.sines[cell]
+        estimate.slope_cosines[i] = terrain.cosines[cell]
+
+
+@kernel
+def notice_tilt(terrain: Terrain, body: Body, estimate: Estimate, supports: Floats) -> None:
+    """Forget the record if loaded spikes show that the whole ground has tilted, as a belt does.
+
+    `supports` are the forces from links and spikes on segments known to rest, and NaN elsewhere.
+    """
+    header, votes = terrain.header, 0
+    head = _cell_at(terrain, terrain.positions[0])
+    for i in range(len(supports)):
+        recorded = terrain.sines[_cell_at(terrain, terrain.positions[i])]
+        ahead = terrain.sines[_cell_at(terrain, terrain.positions[i] + 0.5 * body.rest_length)]
+        change = terrain.sines[head] - recorded
+        if abs(change) > 0.05 and ahead == recorded and not math.isnan(supports[i]):
+            weighed = supports[i] / (estimate.masses[i] * GRAVITY)
+            votes += 1 if abs(weighed - terrain.sines[head]) < 0.3 * abs(change) else -2
+    header.tilt_votes = max(header.tilt_votes + votes, 0)
+    if header.tilt_votes >= 4:
+        header.tilt_votes = 0
+        fill(terrain.sines, terrain.sines[head])
+        fill(terrain.cosines, terrain.cosines[head])
+
+
+@kernel
+def _cell_at(terrain: Terrain, position: float) -> int:
+    header = terrain.header
+    return min(math.floor(position / header.cell), header.head_cell) % len(terrain.sines)
