@@ -1,0 +1,1 @@
+"""Files to build from and to look at."""

@@ -1,0 +1,1 @@
+"""Reading the files of a gait lab into one stride of the ankle."""

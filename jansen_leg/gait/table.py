@@ -1,0 +1,115 @@
+"""Columns of numbers under a header, in text as labs and spreadsheets write it."""
+
+import csv
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from worm_common.arrays import Floats
+from worm_common.errors import InputError
+
+MAX_FRAMES = 1_000_000
+_HEADER_WITHIN = 200
+"""Lines that are not empty."""
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+_WORD = re.compile(r"""'[^']*'|"[^"]*"|\S+(?:\s+[(\[][^)\]]*[)\]])?""")
+_UNIT = re.compile(r"\s*(?:[(\[]\s*([^)\]]*?)\s*[)\]]|(?:[_\s/]+|\s+in\s+)(mm|cm|m|deg|rad))\s*$")
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
+
+
+def plain(label: str) -> str:
+    """Return a label without case, punctuation or a unit: `R.Ankle (mm)` is `rankle`."""
+    return re.sub(r"[\W_]", "", _UNIT.sub("", label.lower()))
+
+
+def unit_of(label: str) -> str:
+    match = _UNIT.search(label.lower())
+    return (match[1] or match[2] or "") if match else ""
+
+
+def number(cell: str) -> float | None:
+    """Return a cell's value, NaN if it is marked as missing, or None if it is other text."""
+    try:
+        value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan if cell.strip().lower() in _MISSING else None
+    return value if math.isfinite(value) else math.nan
+
+
+class Table:
+    """The rows from a header down. The header's own separator splits every one."""
+
+    def __init__(self, lines: Sequence[str], header_at: int, separator: str) -> None:
+        self._lines, self._header_at, self._separator = lines, header_at, separator
+        self.header = self._split(lines[header_at])
+        self.names = [plain(cell) for cell in self.header]
+
+    @classmethod
+    def find(cls, lines: Sequence[str], fits: Callable[["Table"], bool]) -> "Table | None":
+        """Return the table under the first line that `fits` as a header."""
+        filled = (at for at, line in enumerate(lines) if line.strip())
+        for at in itertools.islice(filled, _HEADER_WITHIN):
+            for separator in _SEPARATORS:
+                if fits(table := cls(lines, at, separator)):
+                    return table
+        return None
+
+    def rows_above(self) -> list[list[str]]:
+        return [self._split(line) for line in self._lines[: self._header_at] if line.strip()]
+
+    def subheader(self) -> list[str]:
+        """Return the row of units or axes under the header, if there is one."""
+        _, row = next(self._rows(self._header_at + 1), (0, []))
+        return [] if any(map(_is_value, row)) else row
+
+    def unit(self, column: int) -> str:
+        below = "".join(self.subheader()[column : column + 1])
+        return unit_of(self.header[column]) or below.strip("()[] ").lower()
+
+    def read(self, columns: Sequence[int], gaps: bool = False, headed: bool = True) -> Floats:
+        """Return values[row, column]. With `gaps`, a missing value is NaN and not an error."""
+        rows = self._rows(self._header_at + headed)
+        if headed and self.subheader():
+            next(rows)
+        values = []
+        width = max(columns) + 1
+        for line, row in rows:
+            if len(row) > len(self.header) and not gaps and any(row[len(self.header) :]):
+                raise InputError(
+                    f"line {line} has {len(row)} values under {len(self.header)} headings."
+                    " With decimal commas, separate the values by semicolons or tabs."
+                )
+            row += [""] * (width - len(row))
+            cells = [number(row[column]) for column in columns]
+            for column, cell in zip(columns, cells, strict=True):
+                if cell is None:
+                    raise InputError(f"line {line}: `{row[column][:30]}` is not a number.")
+                if not gaps and math.isnan(cell):
+                    raise InputError(f"line {line}: missing value in column {column + 1}.")
+            values.append(cells)
+        return np.array(values).reshape(-1, len(columns))
+
+    def _rows(self, first: int) -> Iterator[tuple[int, list[str]]]:
+        for at in range(first, len(self._lines)):
+            line = self._lines[at]
+            if line.strip(' \t,;|"')[:1] not in ("", "#"):
+                yield at + 1, self._split(line)
+
+    def _split(self, line: str) -> list[str]:
+        if self._separator == " ":
+            quoted = "'" in line or '"' in line or "(" in line or "[" in line
+            return [word.strip("'\"") for word in _WORD.findall(line)] if quoted else line.split()
+        if '"' not in line:
+            return line.split(self._separator)
+        try:
+            return next(csv.reader([line], delimiter=self._separator, skipinitialspace=True))
+        except csv.Error:
+            return [line]
+
+
+def _is_value(cell: str) -> bool:
+    value = number(cell)
+    return value is not None and not math.isnan(value)

@@ -1,0 +1,1 @@
+"""The leg's ROS node."""
