@@ -1,6 +1,6 @@
 """A primal-dual interior-point solver for a batch of problems with the same sparse shape.
 
-It minimises  x[-1] + x' Q x / 2 + PENALTY * sum(max(row, 0)),  where each row should be at most 0.
+It minimises  x[-1] + x' Q x / 2 + penalty * sum(max(row, 0)),  where each row should be at most 0.
 Rows may be broken at a price, so any start will do, and a problem with no solution ends at its
 least violation. Each block of rows sees a few variables, which keeps an iteration near 1 ms.
 """
@@ -12,7 +12,6 @@ import numpy as np
 
 from worm_common.arrays import Bools, Floats, Ints
 
-PENALTY = 30.0
 MAX_STEP = 0.5
 """The most that a variable moves in one iteration. Variables are radians or of that size."""
 
@@ -26,12 +25,15 @@ class Linearised(NamedTuple):
     curvature: Callable[[Floats], Floats]
 
 
+Evaluate = Callable[[Floats], Linearised]
+
+
 class Blocks(NamedTuple):
     """Block b gives `evaluate` the inputs mix[b] @ x[columns[b]]."""
 
     columns: Ints
     mix: Floats
-    evaluate: Callable[[Floats], Linearised]
+    evaluate: Evaluate
 
     def at(self, x: Floats) -> Linearised:
         return self.evaluate((self.mix @ x[:, self.columns, None])[..., 0])
@@ -52,6 +54,7 @@ def minimise(
     barrier: tuple[float, float] = (1e-2, 1e-6),
     iterations: int = 80,
     damping: float = 1e-2,
+    penalty: float = 30.0,
 ) -> Solution:
     """Solve from each row of `start`, moving the `free` variables. `barrier` is (first, last)."""
     x = start.copy()
@@ -62,15 +65,15 @@ def minimise(
     parts = [group.at(x) for group in groups]
     rows = _flat([part.values for part in parts])
 
-    # Each row is split as excess - slack, both positive. Its dual lies between 0 and PENALTY.
+    # Each row is split as excess - slack, both positive. Its dual lies between 0 and penalty.
     mu = np.full((batch, 1), barrier[0])
-    excess = mu / PENALTY + rows / 2 + np.hypot(rows / 2, mu / PENALTY)
+    excess = mu / penalty + rows / 2 + np.hypot(rows / 2, mu / penalty)
     slack = excess - rows
     dual = mu / slack
     damp = np.full((batch, 1), damping)
     last = np.zeros_like(x)
     for _ in range(iterations):
-        spare = PENALTY - dual
+        spare = penalty - dual
         weight = 1.0 / (slack / dual + excess / spare)
         drift = rows + mu / dual - mu / spare
         hessian, gradient = system.assemble(parts, dual, weight, dual + weight * drift)

@@ -1,6 +1,6 @@
 """The path of least peak: a spline of tilts from a grip to an end posture, with no time yet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from lift_planner import spline
 from lift_planner.interior import Blocks, minimise
 from lift_planner.model import Lifter
 from lift_planner.postures import HOLDS, Grip
-from lift_planner.rows import Rows, balance_rows, floor_rows, range_rows, ratio_rows
+from lift_planner.rows import Rows, balance_rows, floor_rows, joint_angles, range_rows, ratio_rows
 from worm_common.arrays import Bools, Floats
 
 POINTS, SAMPLES = 11, 4
@@ -17,7 +17,7 @@ DENSE = 48
 """Samples a span at which a solution is judged."""
 CLOSE_ENOUGH = 1.004
 """The search ends when the peak is within this factor of the lower bound."""
-DETOURS, MAX_TRIES = 4, 12
+MAX_TRIES = 12
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Route:
         """
         return self.rules().shifted(pad * spline.freedom(points, samples))
 
-    def control_blocks(self, points: int) -> list[Blocks]:
+    def control_blocks(self, points: int, firmness: float = 1.0) -> list[Blocks]:
         """Return the rows on control points. A spline stays within its control points' ranges."""
         first = 1 if self.grip is None else 0
 
@@ -49,7 +49,11 @@ class Route:
             return Blocks(*inputs, rows)
 
         ranges = blocks(range(first, points - 1), range_rows(self.lifter))
-        return [ranges] if self.grip is None else [ranges, blocks(range(1), self.grip)]
+        return (
+            [ranges]
+            if self.grip is None
+            else [ranges, blocks(range(1), self.grip.scaled(firmness))]
+        )
 
     def free(self, points: int) -> Bools:
         """Return which of the solver's variables may move."""
@@ -77,6 +81,10 @@ class Path(NamedTuple):
     def valid(self) -> bool:
         return self.breach < HOLDS
 
+    def angles(self) -> Floats:
+        """Return closely spaced joint angles along the path."""
+        return joint_angles(spline.sample(self.control, DENSE)[0])
+
 
 def least_peak(route: Route, grips: list[Grip], end: Floats) -> Path:
     """Return the best path from any of the `grips` to the tilts `end`. It may not be valid.
@@ -84,20 +92,27 @@ def least_peak(route: Route, grips: list[Grip], end: Floats) -> Path:
     Each grip that could still beat the best path is tried straight, and then by detours.
     """
     random = np.random.default_rng(0)
-    along = np.linspace(0.0, 1.0, POINTS)[:, None]
     best, tries = Path(np.array([grips[0].tilts, end]), np.inf, np.inf), 0
-    for detour in range(DETOURS + 1):
-        for grip in grips:
+    for detour in range(MAX_TRIES):
+        for grip in grips[: 2 if detour else MAX_TRIES // 2]:
             if tries >= MAX_TRIES or _meets(best, grip.bound):
                 break
-            guess = grip.tilts + along * (end - grip.tilts)
-            if detour:
-                via = np.cumsum(random.uniform(route.lifter.lower, route.lifter.upper))
-                guess += (1.0 - np.abs(2.0 * along - 1.0)) * (via - guess[POINTS // 2])
-            path = _solve(route, guess, SAMPLES, pad=2e-3, barrier=3e-3)
+            first, via = np.cumsum(
+                random.uniform(route.lifter.lower, route.lifter.upper, (2, len(end))), axis=1
+            )
+            # A rough guess drags a free grip into another valley, so most tries hold it still.
+            roaming = detour % 2 == 1 and route.grip is not None
+            corners = [first if roaming else grip.tilts, *([via] if detour else []), end]
+            rough = route if roaming else replace(route, grip=None)
+            path = _solve(rough, spline.through(corners, POINTS), SAMPLES, pad=2e-3, barrier=3e-3)
+            promising = path.breach < 0.02 and (path.peak < 1.1 * best.peak or not best.valid)
+            known = best.valid and abs(path.peak - best.peak) < 1e-4
             best, tries = min(best, path, key=_rank), tries + 1
-            promising = path.breach < 0.02 and (path.peak < 1.05 * best.peak or not best.valid)
-            if promising and (grip.bound < 1.0 < path.peak or not _meets(path, grip.bound)):
+            if (
+                promising
+                and not known
+                and (grip.bound < 1.0 < path.peak or not _meets(path, grip.bound))
+            ):
                 finer = spline.resampled(path.control, 2 * POINTS)
                 path = _solve(route, finer, SAMPLES + 1, pad=1e-3, barrier=3e-4)
                 best = min(best, path, key=_rank)
@@ -105,7 +120,7 @@ def least_peak(route: Route, grips: list[Grip], end: Floats) -> Path:
 
 
 def _meets(path: Path, bound: float) -> bool:
-    return path.valid and path.peak <= CLOSE_ENOUGH * bound + 1e-4
+    return path.valid and path.peak <= CLOSE_ENOUGH * bound + 2e-4
 
 
 def _rank(path: Path) -> tuple[float, float]:

@@ -18,7 +18,7 @@ from lift_planner.rows import (
 from worm_common.arrays import Floats
 
 CLOUD = 4096
-GRIP_STARTS, GATE_STARTS, HEIGHTS = 32, 4, 8
+GRIP_STARTS, HEIGHTS = 32, 8
 HOLDS = 5e-5
 """The largest row that still counts as met: 0.1 mm on the paper's body."""
 
@@ -96,11 +96,14 @@ class _Gate(NamedTuple):
     place: str
 
 
-def ranked_grips(lifter: Lifter, start: Rows | Floats, height: float) -> list[Grip]:
+def ranked_grips(
+    lifter: Lifter, start: Rows | Floats, height: float, breadth: int = 1
+) -> list[Grip]:
     """Return the distinct best grips within the rows `start`, or those fixed tilts, best first.
 
     A lift must pass its start, every height between `height` [m] and its end, and the horizontal
     for each link that starts beyond it. The best single posture at each bounds the peak.
+    `breadth` multiplies the number of starts.
     """
     ratios = ratio_rows(lifter)
     search = PostureSearch(lifter, ratios, balance_rows(lifter) & floor_rows(lifter))
@@ -108,9 +111,12 @@ def ranked_grips(lifter: Lifter, start: Rows | Floats, height: float) -> list[Gr
     sides, places = _horizontals(lifter)
     places = [f"in the best posture with the load at {z:.3g} m" for z in levels] + places
     rows = [wrist_rows(lifter, 0.0, z, [np.pi / 2]) for z in levels] + sides
-    rows, starts = [row.both_ways() for row in rows], [GATE_STARTS] * len(rows)
+    rows, starts = (
+        [row.both_ways() for row in rows],
+        [breadth * max(lifter.count - 1, 4)] * len(rows),
+    )
     if isinstance(start, Rows):
-        *passes, first = search.through([*rows, start], [*starts, GRIP_STARTS])
+        *passes, first = search.through([*rows, start], [*starts, breadth * GRIP_STARTS])
     else:
         passes = search.through(rows, starts)
         first = Postures(start[None], _largest(ratios, start[None]))

@@ -60,7 +60,10 @@ class Rows:
 
     def both_ways(self) -> "Rows":
         """Return these rows and their negatives, which together hold only at 0."""
-        return self & Rows(-self.cos, -self.sin, -self.linear, -self.offset)
+        return self & self.scaled(-1.0)
+
+    def scaled(self, by: float) -> "Rows":
+        return Rows(by * self.cos, by * self.sin, by * self.linear, by * self.offset)
 
     def shifted(self, by: Floats | float) -> "Rows":
         return replace(self, offset=self.offset + by)

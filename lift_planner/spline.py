@@ -43,6 +43,14 @@ def sample(control: Floats, samples: int) -> Floats:
     return np.moveaxis(weights @ control[which], 1, 0)
 
 
+def through(corners: list[Floats], points: int) -> Floats:
+    """Return control points on straight lines from corner to corner."""
+    where = np.linspace(0, len(corners) - 1, points)
+    return np.column_stack(
+        [np.interp(where, range(len(row)), row) for row in np.transpose(corners)]
+    )
+
+
 def resampled(control: Floats, points: int) -> Floats:
     """Return `points` control points whose spline follows the same path at a more even pace."""
     path = sample(control, 8)[0]

@@ -52,11 +52,10 @@ class Start(Settings):
 
 @dataclass(frozen=True)
 class Pace(Settings):
-    """The default is the quickest lift that the limits allow.
+    """By default a lift takes 5% longer than the quickest, and spends that on less strain.
 
     No joint passes `max_strain` of its torque limit, inertia included. The static peak may rise by
-    the share `slack` over the least, for a quicker lift. A lift that is quicker than
-    `min_duration` [s] is slowed evenly, and the torques of inertia fall with the square.
+    the share `slack` over the least, for a quicker lift. A lift takes at least `min_duration` [s].
     """
 
     max_strain: Annotated[float, Range(1e-3, 1.0)] = 1.0

@@ -1,7 +1,7 @@
-"""The quickest rest-to-rest motion near a path, within the dynamic limits.
+"""A rest-to-rest motion near a path, within the dynamic limits.
 
 Shape and duration are optimised together: a path that was shaped for statics alone is ten times
-slower. The minimised variable is the logarithm of the duration.
+slower.
 """
 
 from typing import NamedTuple
@@ -9,16 +9,25 @@ from typing import NamedTuple
 import numpy as np
 
 from lift_planner import spline
-from lift_planner.interior import Blocks, Linearised, minimise
-from lift_planner.model import GRAVITY, MIN_FLOOR_SHARE, Lifter
+from lift_planner.interior import Blocks, Evaluate, Linearised, minimise
+from lift_planner.model import GRAVITY
+from lift_planner.motion_rows import MotionRows, lasting
 from lift_planner.paths import DENSE, Path, Route
 from lift_planner.postures import HOLDS
-from lift_planner.rows import Rows, joint_angles, joint_matrix, ratio_rows
+from lift_planner.rows import ratio_rows
+from lift_planner.task import Pace
 from worm_common.arrays import Floats
 
-POINTS, SAMPLES = 23, 3
-PAD = 2e-3
-"""Rows are tightened by this much for what happens between samples."""
+POINTS = 23
+ROUNDS = ((3, 1.0), (6, 5.0), (12, 25.0), (12, 125.0))
+"""Samples a span, and the price of a broken row. A low price converges best, so it comes first."""
+GRIP_FIRMNESS = 300.0
+"""Letting go of the load would save much time, and so must cost more than any other breach."""
+MIN_DURATION = 0.1
+EASE = 1.05
+"""The quickest lift takes some joint to its limit. This much more time takes off about a third."""
+PAD = 6e-3
+"""Rows are tightened by this much, over the samples in a span, for what happens between samples."""
 SPARE = 2e-3
 """The share of each limit that stays unused, for rounding and for waypoints' differences."""
 
@@ -30,144 +39,105 @@ class Motion(NamedTuple):
     duration: float
 
 
-class DynamicRows:
-    """Torque, ZMP and floor-force rows, in tilts, their two derivatives and the log duration.
-
-    Lagrange's form: link j needs  sum_k M_jk (cos(p_j - p_k) p_k'' + sin(p_j - p_k) p_k'^2)  beyond
-    its static torque. The floor's force has the same form, as a link that is always level.
-    """
-
-    def __init__(self, lifter: Lifter, max_ratio: float) -> None:
-        body, count = lifter.body, lifter.count
-        coupling = np.triu(np.outer(lifter.lengths, lifter.moments), 1)
-        own = (
-            lifter.inertias + lifter.masses * lifter.centres**2 + lifter.carried * lifter.lengths**2
-        )
-        self._inertia = np.vstack([coupling + coupling.T + np.diag(own), lifter.moments])
-        self._gravity = np.append(GRAVITY * lifter.moments, lifter.weight)
-        torque = np.triu(np.ones((count, count + 1)))
-        torque[:, -1] = 0.0
-        floor = np.eye(count + 1)[-1]
-        shares = torque / (max_ratio * lifter.max_torques[:, None])
-        tipping = np.array(
-            [
-                torque[0] - (body.toe - body.zmp_margin) * floor,
-                (body.heel + body.zmp_margin) * floor - torque[0],
-            ]
-        ) / (lifter.weight * body.foot)
-        self._weights = np.vstack([shares, -shares, tipping, -floor / lifter.weight])
-        self._offset = np.append(np.full(2 * count, -1.0), [0.0, 0.0, MIN_FLOOR_SHARE])
-        self._count = count
-
-    def split(self, tilts: Floats, spins: Floats, spin_ups: Floats) -> tuple[Floats, Floats]:
-        """Return the rows at rest, and what the motion adds to them when it lasts 1 s."""
-        cos, sin, level = self._couplings(tilts)
-        moving = (cos * spin_ups[..., None, :] + sin * spins[..., None, :] ** 2).sum(axis=-1)
-        return self._gravity * level.real @ self._weights.T + self._offset, moving @ self._weights.T
-
-    def __call__(self, inputs: Floats) -> Linearised:
-        n = self._count
-        tilts, spins, spin_ups = (inputs[..., None, k * n : (k + 1) * n] for k in range(3))
-        cos, sin, level = self._couplings(tilts[..., 0, :])
-        pace = np.exp(-2.0 * inputs[..., -1:, None])
-        cos, sin = cos * pace, sin * pace
-        moving = (cos * spin_ups + sin * spins**2) @ np.ones(n)
-        turning = sin * spin_ups - cos * spins**2
-        own = turning @ np.ones(n) + self._gravity * level.imag
-        turning[..., range(n), range(n)] -= own[..., :n]
-        slopes = np.concatenate(
-            [turning, 2.0 * sin * spins, cos, -2.0 * moving[..., None]], axis=-1
-        )
-        resting = self._gravity * level.real
-
-        def curvature(weights: Floats) -> Floats:
-            on_links = weights @ self._weights
-            bend = np.zeros_like(inputs)
-            bend[..., :n] = -(on_links * resting)[..., :n]
-            bend[..., n : 2 * n] = 2.0 * (on_links[..., None, :] @ sin)[..., 0, :]
-            bend[..., -1] = 4.0 * (on_links * moving).sum(axis=-1)
-            return bend
-
-        values = (resting + moving) @ self._weights.T + self._offset
-        return Linearised(values, self._weights @ slopes, curvature)
-
-    def _couplings(self, tilts: Floats) -> tuple[Floats, Floats, np.ndarray]:
-        axes = np.exp(1j * np.concatenate([tilts, np.zeros_like(tilts[..., :1])], axis=-1))
-        between = axes[..., :, None] * axes[..., None, :-1].conj()
-        return self._inertia * between.real, self._inertia * between.imag, axes
-
-
-def quickest(route: Route, path: Path, ceiling: float, max_ratio: float) -> Motion:
-    """Return a quick motion whose static peak is at most `ceiling`, starting from a valid `path`.
-
-    With inertia, no joint passes `max_ratio` of its limit.
-    """
-    dynamics = DynamicRows(
-        route.lifter, max(max_ratio * (1.0 - SPARE), (max_ratio + path.peak) / 2)
-    )
-    best = Motion(path.control, _least_duration(route.lifter, dynamics, path.control))
+def timed(route: Route, path: Path, pace: Pace) -> Motion:
+    """Return a motion near a valid `path`: the quickest, then eased to the least strain."""
+    problem = _Timing(route, path.peak, pace)
+    best = Motion(path.control, problem.least_duration(path.control))
+    if best.duration < MIN_DURATION:
+        return best._replace(duration=max(pace.min_duration, MIN_DURATION))
     control = spline.resampled(path.control, POINTS)
-    for samples in (SAMPLES, 2 * SAMPLES, 4 * SAMPLES):
-        control, promised = _solve(route, dynamics, control, ceiling, samples)
-        found = route.judge(control)
-        duration = _least_duration(route.lifter, dynamics, control)
-        if found.valid and found.peak <= ceiling:
-            best = min(best, Motion(control, duration), key=lambda motion: motion.duration)
-            if duration < 1.05 * promised:
-                break
-    return best
+    for samples, penalty in ROUNDS:
+        control, promised = problem.quickest(control, samples, penalty)
+        duration = problem.least_duration(control)
+        if duration < best.duration:
+            best = Motion(control, duration)
+        if duration < EASE * promised:
+            break
+    even = best._replace(duration=max(EASE * best.duration, pace.min_duration, MIN_DURATION))
+    if len(even.control) != POINTS or not np.isfinite(even.duration):
+        return even
+    control = problem.gentlest(even, max(samples, 5), max(penalty, 5.0))
+    eased = Motion(control, max(even.duration, problem.least_duration(control)))
+    return min(even, eased, key=problem.strain) if eased.duration < 1.02 * even.duration else even
 
 
-def _solve(
-    route: Route, dynamics: DynamicRows, guess: Floats, ceiling: float, samples: int
-) -> Motion:
-    lifter, (points, joints) = route.lifter, guess.shape
-    which, weights = spline.basis(points, samples)
-    pad = PAD * spline.freedom(points, samples)
-    statics = ratio_rows(lifter).shifted(ceiling * (pad - 1.0))
-    statics &= route.padded_rules(points, samples, PAD)
+class _Timing:
+    """The solver's problems for one route, whose least static peak is `peak`."""
 
-    def padded_dynamics(inputs: Floats) -> Linearised:
-        rows = dynamics(inputs)
-        return rows._replace(values=rows.values + pad)
+    def __init__(self, route: Route, peak: float, pace: Pace) -> None:
+        self._route, self._peak = route, peak
+        self._ceiling = min(peak * (1.0 + pace.slack) + 1e-4, pace.max_strain)
+        max_ratio = max(pace.max_strain * (1.0 - SPARE), (pace.max_strain + peak) / 2.0)
+        self._rows = MotionRows(route.lifter, max_ratio)
 
-    # A spline is no faster than the steps between its control points.
-    neighbours = np.arange(points - 1)[:, None] + np.arange(2)
-    steps = np.tile([[[-1.0, 1.0]]], (points - 1, 1, 1)) * spline.span_count(points)
-    speed_shares = joint_matrix(joints) / lifter.max_speeds[:, None]
-    speed_weights = Rows.of(0.0, linear=speed_shares).both_ways().linear
+    def quickest(self, guess: Floats, samples: int, penalty: float) -> Motion:
+        """Minimise the logarithm of the duration."""
+        lifter = self._route.lifter
+        by_speed = self._rows.speed_shares(spline.sample(guess, samples)[1]).max()
+        leisurely = 2.0 * max(by_speed, 2.0 * np.sqrt(lifter.height / GRAVITY))
+        control, found = self._solve(guess, np.log(leisurely), samples, penalty)
+        return Motion(control, float(np.exp(found)))
 
-    def speeds(inputs: Floats) -> Linearised:
-        pace = np.exp(-inputs[..., -1:])
-        shares = inputs @ speed_weights.T * pace
-        slopes = speed_weights * pace[..., None]
-        slopes[..., -1] = -shares
-        return Linearised(shares - 1.0, slopes, lambda _: np.zeros_like(inputs))
+    def gentlest(self, guess: Motion, samples: int, penalty: float) -> Floats:
+        """Minimise the largest torque, inertia included, in the same duration."""
+        return self._solve(guess.control, 1.0, samples, penalty, guess.duration)[0]
 
-    groups = [
-        Blocks(*spline.solver_inputs(which, weights[:, :1], points, joints), statics),
-        Blocks(*spline.solver_inputs(which, weights, points, joints), padded_dynamics),
-        Blocks(*spline.solver_inputs(neighbours, steps, points, joints), speeds),
-        *route.control_blocks(points),
-    ]
-    travel = np.abs(np.diff(guess, axis=0) @ speed_shares.T).max() * spline.span_count(points)
-    leisurely = 2.0 * max(travel, 2.0 * np.sqrt(lifter.height / GRAVITY))
-    x, _ = minimise(
-        groups,
-        np.append(guess, np.log(leisurely))[None],
-        route.free(points),
-        1e-6 * spline.bending(points, joints),
-        barrier=(1e-3, 1e-5),
-        iterations=60,
-        damping=1.0,
-    )
-    return Motion(x[0, :-1].reshape(points, joints), float(np.exp(x[0, -1])))
+    def least_duration(self, control: Floats) -> float:
+        """Return the time in which a spline just meets its limits: inertia goes as 1 / time^2."""
+        path = self._route.judge(control)
+        if not (path.valid and path.peak <= self._ceiling):
+            return np.inf
+        tilts, spins, spin_ups = spline.sample(control, DENSE)
+        resting, moving = self._rows.split(tilts, spins, spin_ups)
+        by_inertia = np.sqrt(max((moving / (np.maximum(-resting, 0.0) + HOLDS)).max(), 0.0))
+        return float(max(by_inertia, self._rows.speed_shares(spins).max()) * (1.0 + SPARE))
 
+    def strain(self, motion: Motion) -> float:
+        resting, moving = self._rows.split(*spline.sample(motion.control, DENSE))
+        return float((resting + moving / motion.duration**2)[:, self._rows.torque_rows].max())
 
-def _least_duration(lifter: Lifter, dynamics: DynamicRows, control: Floats) -> float:
-    """Return the time in which a spline just meets its limits: inertia goes as 1 / time^2."""
-    tilts, spins, spin_ups = spline.sample(control, DENSE)
-    resting, moving = dynamics.split(tilts, spins, spin_ups)
-    by_inertia = np.sqrt(max((moving / np.maximum(-resting, HOLDS)).max(), 0.0))
-    by_speed = (np.abs(joint_angles(spins)) / lifter.max_speeds).max()
-    return float(max(by_inertia, by_speed) * (1.0 + SPARE))
+    def _solve(
+        self,
+        guess: Floats,
+        first: float,
+        samples: int,
+        penalty: float,
+        duration: float | None = None,
+    ) -> tuple[Floats, float]:
+        route, (points, joints) = self._route, guess.shape
+        which, weights = spline.basis(points, samples)
+        pad = PAD / samples * spline.freedom(points, samples)
+        room = min(PAD / samples, (1.0 - self._peak / self._ceiling) / 2.0)
+        statics = ratio_rows(route.lifter).shifted(self._ceiling * (room - 1.0))
+        statics = statics.scaled(1.0 / max(self._ceiling, 0.05))
+        statics &= route.padded_rules(points, samples, PAD / samples)
+
+        def padded(inputs: Floats) -> Linearised:
+            rows = self._rows.forces(inputs)
+            return rows._replace(values=rows.values + pad)
+
+        forces: Evaluate = padded
+        speeds: Evaluate = self._rows.speeds
+        if duration is not None:
+            forces = lasting(duration, forces, self._rows.torque_rows)
+            speeds = lasting(duration, speeds)
+        # A spline is no faster than the steps between its control points.
+        pairs = np.arange(points - 1)[:, None] + np.arange(2)
+        steps = np.tile([[[-1.0, 1.0]]], (points - 1, 1, 1)) * spline.span_count(points)
+        groups = [
+            Blocks(*spline.solver_inputs(which, weights[:, :1], points, joints), statics),
+            Blocks(*spline.solver_inputs(which, weights, points, joints), forces),
+            Blocks(*spline.solver_inputs(pairs, steps, points, joints), speeds),
+            *route.control_blocks(points, GRIP_FIRMNESS),
+        ]
+        x, _ = minimise(
+            groups,
+            np.append(guess, first)[None],
+            route.free(points),
+            1e-6 * spline.bending(points, joints),
+            barrier=(1e-3, 1e-5),
+            iterations=60,
+            damping=1.0,
+            penalty=penalty,
+        )
+        return x[0, :-1].reshape(points, joints), float(x[0, -1])
