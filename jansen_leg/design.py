@@ -56,7 +56,7 @@ class Design:
         return self.stride(points, self.steady)[FOOT]
 
     def figures(self) -> dict[str, float]:
-        """Measure the design. Errors need a target, and joint errors a leg that reaches the foot."""
+        """Measure the design. Errors need a target, and joint errors also a leg in reach."""
         joints = self.linkage.turn(TURN_STEPS, self.placement)
         slowest, fastest = self.crank.speed_range()
         figures = {

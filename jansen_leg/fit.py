@@ -20,7 +20,7 @@ from worm_common.errors import InputError
 
 Method = Literal["best", "report"]
 _FARTHEST_OUT_OF_REACH = 0.15
-"""Share of a path's size. Past it, the lengths are another person's, or the hip is not the origin."""
+"""Share of a path's size. Past it, the lengths are wrong or the hip is not the origin."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Limits(Settings):
 
     The other lengths, and the distance between the fixed pivots, are `min_length` to `max_length`.
     The joints stay in an upright square of side `box`, and at most `floor` under the target.
+    The foot stays `reach_margin` inside the reach of a known leg.
     """
 
     min_transmission_deg: Annotated[float, Range(1.0, 80.0)] = 30.0
@@ -28,6 +29,7 @@ class Limits(Settings):
     max_length: Annotated[float, Range(1e-3, 100.0)] = 1.0
     box: Positive = 1.5
     floor: NonNegative = 0.05
+    reach_margin: Annotated[float, Range(0.0, 0.05)] = 0.0
     bounds: tuple[tuple[Dimension, Offset, Offset], ...] = ()
 
     def check(self) -> None:
@@ -44,7 +46,7 @@ class Limits(Settings):
 
     def range_of(self, name: str) -> tuple[float, float]:
         usual = (self.min_length, self.max_length) if name in BARS else (-math.inf, math.inf)
-        return {key: (low, high) for key, low, high in self.bounds}.get(name, usual)
+        return {str(key): (low, high) for key, low, high in self.bounds}.get(name, usual)
 
     def frame_range(self) -> tuple[float, float]:
         """Return the range of the distance between the fixed pivots."""
@@ -84,6 +86,6 @@ class Limits(Settings):
             found.append(f"the joints need a box of {side:.3f} m")
         if (depth := target.imag.min() - joints.imag.min()) > self.floor:
             found.append(f"a joint goes {depth:.3f} m below the target")
-        if leg and (excess := leg.overreach(joints[FOOT])) > 0.0:
+        if leg and (excess := leg.overreach(joints[FOOT]) + self.reach_margin) > 0.0:
             found.append(f"the foot goes {1e3 * excess:.1f} mm beyond the leg's reach")
         return found

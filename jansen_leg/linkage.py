@@ -124,7 +124,8 @@ class Linkage(Settings):
         column = int(np.argmin(np.isfinite(joints[-1])))
         at = dict(zip(JOINTS, joints[:, column], strict=True))
         where = f"at crank angle {np.degrees(np.angle(turns[column])) % 360:.1f} deg"
-        start, pin, end = hinge = next(hinge for hinge in HINGES if not np.isfinite(at[hinge[1]]))
+        hinge = next(hinge for hinge in HINGES if not np.isfinite(at[hinge[1]]))
+        start, pin, end = list(hinge)
         first, second = (getattr(self, name) for name in HINGES[hinge])
         span = abs(at[start] - at[end])
         if span < 1e-9 * first and first == second:

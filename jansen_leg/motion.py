@@ -25,7 +25,7 @@ def joint_motion(
     accelerations: ArrayLike = 0.0,
     placement: Placement | None = None,
 ) -> Motion:
-    """Return the motion for the crank's angles [rad], speeds [rad/s] and accelerations [rad/s^2]."""
+    """Return the motion for the crank's angles [rad] and their rates [rad/s, rad/s^2]."""
     positions = off_dead_points(linkage, angles, placement)
     state = np.stack([positions, np.zeros_like(positions), np.zeros_like(positions)])
     at = {name: state[:, row] for row, name in enumerate(JOINTS)}

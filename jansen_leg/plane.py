@@ -41,9 +41,8 @@ def extent(path: Points) -> float:
 
 def by_time(path: Points, fractions: Floats) -> Points:
     """Return the points at `fractions` of the period of a path that is evenly spaced in time."""
-    return np.interp(
-        fractions % 1.0 * len(path), np.arange(len(path) + 1), np.append(path, path[0])
-    )
+    closed: Points = np.append(path, path[0])
+    return np.interp(fractions % 1.0 * len(path), np.arange(len(closed), dtype=float), closed)
 
 
 def by_length(path: Points, count: int) -> Points:

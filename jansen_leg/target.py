@@ -17,7 +17,7 @@ _THINNEST = 0.002
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Gait:
-    """One stride of the ankle [m] about the hip, evenly spaced in time, as x + iy or (x, y) rows."""
+    """One stride of the ankle [m] about the hip, at even times, as x + iy or (x, y) rows."""
 
     path: Points
     leg: HumanLeg | None = None

@@ -62,7 +62,7 @@ class Candidates(NamedTuple):
             math.remainder(math.degrees(x_axis) + 180.0 * (hand < 0), 360.0),
             bool(hand < 0),
             math.degrees(hand * (value[Change.CRANK_ANGLE] - x_axis)) % 360.0,
-            int(hand * self.spins[row]),
+            1 if hand == self.spins[row] else -1,
         )
         return Linkage(a=a, b=b, **sizes), placement
 

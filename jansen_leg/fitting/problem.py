@@ -164,7 +164,11 @@ class Problem:
             foot = joints[FOOT][every_row[:, None], farthest]
             # The errors push hard against this limit, so it is stiffer than the others.
             outward = 2.0 / self._size * foot / np.abs(foot)
-            edge = (self._goal.leg.reach - _REACH_MARGIN) * foot / np.abs(foot)
+            edge = (
+                (self._goal.leg.reach - self._goal.limits.reach_margin - _REACH_MARGIN)
+                * foot
+                / np.abs(foot)
+            )
             limits.append(_probe(geometries, self._turns[farthest], FOOT, outward, edge))
         return limits
 

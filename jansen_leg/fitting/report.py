@@ -61,10 +61,12 @@ def coordinate_descent(
             trail += tried.trail
     for step in _LATER_STEPS:
         trail += _descend(area, trail[-1], best.mirror, step).trail
-    return [
-        (Linkage(*row[:_SIZES] / scale), Placement(*row[_SIZES:-1] / scale, row[-1], best.mirror))
-        for row in trail
-    ]
+    return [_in_metres(variables, scale, best.mirror) for variables in trail]
+
+
+def _in_metres(variables: Floats, scale: float, mirror: bool) -> Sweep:
+    *sizes, x, y = variables[:-1] / scale
+    return Linkage(*sizes), Placement(x, y, variables[-1], mirror)
 
 
 class _Area:

@@ -40,6 +40,7 @@ _LIMIT_OPTIONS = {
     "max_length": ("M", "Longest link.  [default: 1]"),
     "box": ("M", "Side of the square that holds the joints.  [default: 1.5]"),
     "floor": ("M", "How far a joint may go below the path.  [default: 0.05]"),
+    "reach_margin": ("M", "How far inside the leg's reach the foot stays.  [default: 0]"),
 }
 _BUILD_OPTIONS = {
     "cadence": ("STEPS", "Steps a minute; a crank turn is two.  [default: 100]"),
@@ -72,7 +73,7 @@ _design_option = click.option(
 
 
 def design_source(name: str) -> str | Path:
-    """Return what `load_design` takes, where `example` is the design that ships with the package."""
+    """Return what `load_design` takes, where `example` is the design in config/leg."""
     return CONFIG / "leg" / "example_design.json" if name == "example" else name
 
 

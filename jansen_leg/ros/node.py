@@ -1,0 +1,148 @@
+"""The `leg_kinematics` node: it drives the crank, and shows the linkage at the measured angle."""
+
+import dataclasses
+import json
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from rcl_interfaces.msg import SetParametersResult
+from rcl_interfaces.srv import SetParameters
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from std_msgs.msg import Float64
+
+from jansen_leg.description import CRANK, robot_description
+from jansen_leg.design import Design
+from jansen_leg.design_file import load_design, save_design
+from jansen_leg.player import CrankPlayer, PlayOptions
+from jansen_leg.ros.display import Display
+from jansen_leg.ros.fit_service import FitService
+from worm_common.errors import InfeasibleError, InputError, WormError
+from worm_common.ros.guarded import GuardedNode
+from worm_common.ros.messages import drive_command
+from worm_common.ros.node import setting
+from worm_common.safety import JointSample
+
+NAME = "leg_kinematics"
+_READ_ONCE = {"design", "preview", *(field.name for field in dataclasses.fields(PlayOptions))}
+
+
+class LegNode(GuardedNode):
+    """A `preview` starts by itself and takes up each new fit. A real linkage can do neither."""
+
+    def __init__(
+        self,
+        design: Design,
+        play: PlayOptions,
+        fit_command: Callable[[Node], Sequence[str]],
+        preview: bool = False,
+        **options: Any,
+    ) -> None:
+        self._player = CrankPlayer(design.crank, play)
+        super().__init__(NAME, [CRANK], [(-math.inf, math.inf)], **options)
+        self._fit_command, self._preview, self._starts_itself = fit_command, preview, preview
+        self._latest: JointSample | None = None
+        self._must_hold = False
+        self._display = Display(self, design)
+        self._fits = FitService(self, self._begin_fit, self._finish_fit)
+        self._description = self.create_client(
+            SetParameters, "robot_state_publisher/set_parameters"
+        )
+        self.set_parameters([Parameter("cadence", value=play.cadence)])
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self.create_subscription(Float64, "cadence", self._on_cadence, 1)
+        self.create_subscription(Float64, "crank_angle", self._on_crank_angle, 1)
+        self.create_trigger("~/start", self._start)
+        self.create_trigger("~/stop", self._stop)
+
+    def step(self, sample: JointSample) -> None:
+        self._latest, (crank,) = sample, sample.positions
+        self._starts_itself &= not self.interlock.emergency
+        if self._starts_itself and not self.interlock.running and not self.reading_problem():
+            self._start()
+        if self.interlock.running:
+            self.commands.publish(drive_command([CRANK], [self._player.step(sample.time, crank)]))
+            if self._player.stopping and self._player.at_rest:
+                self.interlock.stop()
+        elif self._must_hold and not self.reading_problem():  # an old reading would pull it back
+            self.commands.publish(drive_command([CRANK], [crank]))
+        self._must_hold = False
+        self._display.show_crank(sample.time, crank)
+
+    def hold(self) -> None:
+        self._must_hold = True
+
+    def figures(self) -> dict[str, float | str]:
+        return super().figures() | {"cadence [steps/min]": self._player.cadence}
+
+    def destroy_node(self) -> None:
+        self._fits.close()
+        super().destroy_node()
+
+    def _start(self) -> str:
+        was_running = self.interlock.running
+        self.arm()
+        if self._latest is None:
+            self.interlock.stop()
+            raise InfeasibleError("Cannot start: no sound reading of the crank has come yet.")
+        if not was_running:
+            self._player.begin(self._latest.time, self._latest.positions[0])
+        self._player.stopping, self._starts_itself = False, self._preview
+        self._player.walk(self._player.cadence)
+        return f"Speeding up to {self._player.cadence:g} steps a minute."
+
+    def _stop(self) -> str:
+        self._player.stopping, self._starts_itself = True, False
+        return "Coming to rest."
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            for parameter in parameters:
+                if parameter.name == "cadence":
+                    self._player.walk(parameter.value)
+                elif parameter.name in _READ_ONCE:
+                    raise InputError(f"{parameter.name} is read only when the node starts.")
+        except WormError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _on_cadence(self, message: Float64) -> None:
+        (result,) = self.set_parameters([Parameter("cadence", value=message.data)])
+        if not result.successful:
+            self.get_logger().warning(f"Ignored {result.reason}", throttle_duration_sec=1.0)
+
+    def _on_crank_angle(self, message: Float64) -> None:
+        try:
+            self._player.go_to(message.data)
+        except WormError as error:
+            self.get_logger().warning(f"Ignored {error}", throttle_duration_sec=1.0)
+
+    def _begin_fit(self) -> Sequence[str]:
+        if not self._preview and not setting(self, "output", ""):
+            raise InputError("A fit cannot change a real linkage. Set `output` to a file for it.")
+        return self._fit_command(self)
+
+    def _finish_fit(self, file: Path) -> str:
+        design, result = load_design(file), json.loads(file.read_bytes())
+        answer = (
+            f"Error {result['rms_mm']:.2f} mm RMS,"
+            f" least transmission angle {result['min_transmission_deg']:.1f} deg."
+        )
+        if output := setting(self, "output", ""):
+            save_design(design, output, result)
+            answer += f" Saved as {output}."
+        if self._preview:
+            self._take_up(design)
+        return answer
+
+    def _take_up(self, design: Design) -> None:
+        options = dataclasses.replace(self._player.options, cadence=self._player.cadence)
+        self._player = CrankPlayer(design.crank, options)
+        self.interlock.stop()
+        self._display.show_design(design)
+        description = Parameter("robot_description", value=robot_description(design))
+        if self._description.service_is_ready():
+            request = SetParameters.Request(parameters=[description.to_parameter_msg()])
+            self._description.call_async(request)
