@@ -136,3 +136,11 @@ def load_body(path: str | Path) -> Body:
         return from_mapping(Body, read_yaml(path))
     except SettingError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def find_body(source: str, examples: Path) -> Body:
+    """Return the `paper` body, one of the `examples` by its name, or the one in a file."""
+    if source.lower() == "paper":
+        return PAPER_BODY
+    named = {path.stem: path for path in examples.glob("*.yaml")}
+    return load_body(named.get(source.lower(), source))

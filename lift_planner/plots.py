@@ -1,0 +1,119 @@
+"""Pictures of a plan: the stick figure, the paper's plots, and an animation."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from lift_planner.plan import Plan
+from worm_common.arrays import Floats
+from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure, save_gif
+
+LOAD_COLOURS = LinearSegmentedColormap.from_list("load", ["#2e9e44", "#e6b800", LIMIT])
+FPS, MAX_FRAMES = 25, 120
+
+
+def plot_plan(plan: Plan) -> Figure:
+    """Return the stick figure beside eight plots, against time or else against the waypoint."""
+    figure = Figure(figsize=(14.0, 8.5), dpi=100, layout="constrained")
+    left, right = figure.subfigures(1, 2, width_ratios=(1, 2.2))
+    _stick_figure(left.subplots(), plan)
+    axes = right.subplots(4, 2, sharex=True).ravel()
+    lifter, motion, loads = plan.lifter, plan.trajectory, plan.loads()
+    along = np.arange(len(plan.angles)) if motion is None else motion.times
+    body, wrist = lifter.body, _world_points(plan)[:, -1]
+    zmp = np.column_stack([lifter.statics(plan.angles).zmp, loads.zmp])
+    second = ("torque over limit [%]", 100.0 * loads.ratios)
+    if motion is not None:
+        second = ("joint speed [deg/s]", np.degrees(motion.speeds))
+    panels: list[tuple[str, Floats, list[str]]] = [
+        ("joint angle [deg]", np.degrees(plan.angles), []),
+        (*second, []),
+        ("joint torque [N m]", loads.torques, []),
+        ("joint output [%]", 100.0 * loads.outputs, []),
+        ("load [m]", wrist, ["x", "z"]),
+        ("foot x [m]", plan.foot_x, []),
+        ("ZMP from the ankle [m]", zmp[:, : 1 if motion is None else 2], ["static", "true"]),
+        ("floor force [N]", np.column_stack([loads.heel_force, loads.toe_force]), ["heel", "toe"]),
+    ]
+    for plot, (label, values, names) in zip(axes, panels, strict=True):
+        if names or values.ndim == 1:
+            plot.set_prop_cycle(color=["black", OURS])
+        lines = plot.plot(along, values, linewidth=1.3)
+        if names:
+            plot.legend(lines, names[: len(lines)], fontsize="small", ncols=2)
+        plot.set_ylabel(label)
+        plot.grid(alpha=0.3)
+    for plot, limit in (
+        (axes[3], 100.0),
+        (axes[6], body.heel),
+        (axes[6], body.toe),
+        (axes[7], 0.0),
+    ):
+        plot.axhline(limit, color=LIMIT, linestyle="--", linewidth=1.0)
+    for plot in axes[-2:]:
+        plot.set_xlabel("step" if motion is None else "time [s]")
+    names = [_plain(joint) for joint in body.joints]
+    right.legend(axes[0].lines, names, loc="outside upper center", ncols=6)
+    return figure
+
+
+def animate_plan(plan: Plan, path: Path) -> None:
+    """Write a GIF in which each link takes the colour of its joint's load."""
+    figure, axes = new_figure(size=(4.5, 5.0))
+    points, loads = _world_points(plan), plan.loads()
+    _frame(axes, plan, points)
+    links = LineCollection([], cmap=LOAD_COLOURS, clim=(0, 1), linewidths=6, capstyle="round")
+    axes.add_collection(links)
+    figure.colorbar(links, label="share of the joint's torque limit")
+    [foot] = axes.plot([], [], color="black", linewidth=4)
+    [load] = axes.plot([], [], "o", color=NEUTRAL, markersize=14)
+    [zmp] = axes.plot([], [], "^", color=OURS, markersize=9, label="ZMP")
+    axes.legend(loc="upper left")
+    body = plan.lifter.body
+
+    def draw(index: int) -> list[Artist]:
+        links.set_segments(list(np.stack([points[index, :-1], points[index, 1:]], axis=1)))
+        links.set_array(loads.ratios[index])
+        foot.set_data(plan.foot_x[index] + np.array([body.heel, body.toe]), [0.0, 0.0])
+        load.set_data(*points[index, -1:].T)
+        zmp.set_data([plan.foot_x[index] + loads.zmp[index]], [-0.02 * plan.lifter.height])
+        return [foot, links, load, zmp]
+
+    seconds = 3.0 if plan.trajectory is None else plan.trajectory.duration
+    shown = np.linspace(0, len(points) - 1, min(int(seconds * FPS) + 2, MAX_FRAMES)).round()
+    save_gif(figure, draw, np.pad(shown, FPS // 2, mode="edge").astype(int), path, FPS)
+
+
+def _stick_figure(axes: Any, plan: Plan) -> None:
+    points, body = _world_points(plan), plan.lifter.body
+    _frame(axes, plan, points)
+    colour = PAPER if plan.lower_bound is None else OURS
+    for index in np.linspace(0, len(points) - 1, 14).round().astype(int):
+        end = index in (0, len(points) - 1)
+        axes.plot(*points[index].T, ".-", color=colour, alpha=1.0 if end else 0.35, lw=1.2 + end)
+        axes.plot(plan.foot_x[index] + np.array([body.heel, body.toe]), [0, 0], "k", lw=3)
+    axes.plot(*points[:, -1].T, ":", color=NEUTRAL)
+    axes.plot(*points[[0, -1], -1].T, "o", color=NEUTRAL, markersize=11)
+
+
+def _frame(axes: Any, plan: Plan, points: Floats) -> None:
+    room, joint = 0.15 * plan.lifter.height, _plain(plan.frailest_joint)
+    title = f"{plan.lifter.payload:.4g} kg: static peak {plan.peak:.1%}, {joint}"
+    axes.set(aspect="equal", xlabel="x [m]", ylabel="z [m]", title=title)
+    axes.set_xlim(points[..., 0].min() - room, points[..., 0].max() + room)
+    axes.set_ylim(-room / 3, points[..., 1].max() + room / 2)
+    axes.axhline(0.0, color=NEUTRAL, linewidth=0.8)
+
+
+def _world_points(plan: Plan) -> Floats:
+    return plan.lifter.points(plan.angles) + plan.foot_x[:, None, None] * [1.0, 0.0]
+
+
+def _plain(name: str) -> str:
+    """Stop matplotlib from reading a name as a formula."""
+    return name.replace("$", r"\$")
