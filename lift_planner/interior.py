@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_banded
 
 from worm_common.arrays import Bools, Floats, Ints
 
@@ -78,11 +79,11 @@ def minimise(
         drift = rows + mu / dual - mu / spare
         hessian, gradient = system.assemble(parts, dual, weight, dual + weight * drift)
         hessian += quadratic
-        gradient += x @ quadratic
+        gradient += np.einsum("bi,ij->bj", x, quadratic)
         gradient[:, -1] += 1.0
         hessian = hessian[:, moving[:, None], moving] + damp[..., None] * np.eye(len(moving))
         step = np.zeros_like(x)
-        step[:, moving] = np.linalg.solve(hessian, -gradient[:, moving, None])[..., 0]
+        step[:, moving] = system.solve(hessian, -gradient[:, moving])
 
         dual_step = weight * (system.change(parts, step) + drift)
         slack_step = (mu - slack * dual_step) / dual - slack
@@ -116,6 +117,7 @@ class _NewtonSystem:
 
     def __init__(self, groups: Sequence[Blocks], batch: int, size: int) -> None:
         self._groups, self._batch, self._size = groups, batch, size
+        self._band = max(int(np.ptp(group.columns[:, :-1], axis=1).max()) for group in groups)
         vector = [np.arange(batch)[:, None, None] * size + group.columns for group in groups]
         matrix = [
             cells[..., None] * size + group.columns[:, None, :]
@@ -141,6 +143,22 @@ class _NewtonSystem:
         matrix = np.bincount(self._matrix_cells, _flat(matrices).ravel(), cells * self._size)
         vector = np.bincount(self._vector_cells, _flat(vectors).ravel(), cells)
         return matrix.reshape(-1, self._size, self._size), vector.reshape(-1, self._size)
+
+    def solve(self, matrices: Floats, vectors: Floats) -> Floats:
+        """Solve each system. Along a path it is banded, but for the last variable.
+
+        A dense solve of that size starts BLAS threads, and is ten times slower on a busy computer.
+        """
+        size = vectors.shape[1] - 1
+        if self._batch > 1 or self._band >= size:
+            return np.linalg.solve(matrices, vectors[..., None])[..., 0]
+        matrix, vector, columns = matrices[0], vectors[0], np.arange(size)
+        rows = np.clip(columns + np.arange(-self._band, self._band + 1)[:, None], 0, size - 1)
+        sides = np.column_stack([vector[:-1], matrix[:-1, -1]])
+        band = (self._band, self._band)
+        plain, coupled = solve_banded(band, matrix[rows, columns], sides, check_finite=False).T
+        last = (vector[-1] - matrix[-1, :-1] @ plain) / (matrix[-1, -1] - matrix[-1, :-1] @ coupled)
+        return np.append(plain - last * coupled, last)[None]
 
     def change(self, parts: Sequence[Linearised], step: Floats) -> Floats:
         """Return J step."""

@@ -17,7 +17,7 @@ DENSE = 48
 """Samples a span at which a solution is judged."""
 CLOSE_ENOUGH = 1.004
 """The search ends when the peak is within this factor of the lower bound."""
-MAX_TRIES = 12
+TRIES_PER_LINK = 6
 
 
 @dataclass(frozen=True)
@@ -93,9 +93,10 @@ def least_peak(route: Route, grips: list[Grip], end: Floats) -> Path:
     """
     random = np.random.default_rng(0)
     best, tries = Path(np.array([grips[0].tilts, end]), np.inf, np.inf), 0
-    for detour in range(MAX_TRIES):
-        for grip in grips[: 2 if detour else MAX_TRIES // 2]:
-            if tries >= MAX_TRIES or _meets(best, grip.bound):
+    max_tries = TRIES_PER_LINK * max(len(end) - 3, 2)
+    for detour in range(max_tries):
+        for grip in grips[: 2 if detour else max_tries // 2]:
+            if tries >= max_tries or _meets(best, grip.bound):
                 break
             first, via = np.cumsum(
                 random.uniform(route.lifter.lower, route.lifter.upper, (2, len(end))), axis=1

@@ -20,7 +20,7 @@ FPS, MAX_FRAMES = 25, 120
 def plot_plan(plan: Plan) -> Figure:
     """Return the stick figure beside eight plots, against time or else against the waypoint."""
     figure = Figure(figsize=(14.0, 8.5), dpi=100, layout="constrained")
-    left, right = figure.subfigures(1, 2, width_ratios=(1, 2.2))
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(1, 2.2))[0]
     _stick_figure(left.subplots(), plan)
     axes = right.subplots(4, 2, sharex=True).ravel()
     lifter, motion, loads = plan.lifter, plan.trajectory, plan.loads()

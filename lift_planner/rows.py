@@ -78,7 +78,7 @@ class Rows:
         """Return the values (..., rows) of rows that have no leading axes."""
         weights = np.concatenate([self.cos[:, :-1], self.sin[:, :-1], self.linear[:, :-1]], axis=1)
         features = np.concatenate([np.cos(tilts), np.sin(tilts), tilts], axis=-1)
-        return features @ weights.T + self.offset
+        return np.einsum("...i,ri->...r", features, weights) + self.offset  # no BLAS threads
 
     def __call__(self, inputs: Floats) -> Linearised:
         cos, sin = np.cos(inputs)[..., None, :], np.sin(inputs)[..., None, :]

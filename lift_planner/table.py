@@ -11,7 +11,8 @@ from lift_planner.plan import Plan
 def write_csv(plan: Plan, path: Path) -> None:
     """Write angles, speeds and loads. A joint's name never leads a cell, so it stays text."""
     loads, motion = plan.loads(), plan.trajectory
-    columns = {"step": np.arange(len(plan.angles))} if motion is None else {"time_s": motion.times}
+    steps = np.arange(len(plan.angles))
+    columns: dict[str, np.ndarray] = {"step": steps} if motion is None else {"time_s": motion.times}
     by_joint = {"angle_deg": np.degrees(plan.angles)}
     if motion is not None:
         by_joint["speed_deg_s"] = np.degrees(motion.speeds)

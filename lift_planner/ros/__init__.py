@@ -1,0 +1,1 @@
+"""The lift planner in ROS."""

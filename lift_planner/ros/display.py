@@ -1,0 +1,89 @@
+"""What the lifter shows: each joint's load, the ZMP, the payload and the planned path."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+from geometry_msgs.msg import PointStamped
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from visualization_msgs.msg import Marker, MarkerArray
+
+from lift_planner.description import FOOT, WRIST, link_frame
+from lift_planner.model import Lifter, Loads
+from lift_planner.plan import Plan
+from worm_common.ros.messages import joint_state, load_colour, marker, point
+from worm_common.ros.node import LATCHED
+
+_INK, _BLUE = (0.1, 0.1, 0.1, 1.0), (0.12, 0.44, 0.7, 1.0)
+_LOAD = (0.55, 0.35, 0.15, 1.0)
+
+
+class Display:
+    def __init__(self, node: Node, lifter: Lifter) -> None:
+        self._joints, self._height = lifter.body.joints, lifter.height
+        self._markers = node.create_publisher(MarkerArray, "markers", 1)
+        self._scene = node.create_publisher(MarkerArray, "scene", LATCHED)
+        self._loads = node.create_publisher(JointState, "joint_loads", 1)
+        self._zmp = node.create_publisher(PointStamped, "zmp", 1)
+        self._waiting_load: tuple[float, float, float] | None = None
+        height = self._height
+        board = marker(FOOT, "board", Marker.CUBE, height, (0.88, 0.92, 0.97, 1.0))
+        board.pose.position = point(0.0, 0.03 * height, 0.53 * height)
+        board.scale.x, board.scale.y, board.scale.z = 1.2 * height, 1e-3 * height, 1.06 * height
+        self._scenery = [board]
+        self.show_caption("Choose Publish Point and click on the board.")
+
+    def show_caption(self, caption: str) -> None:
+        lines = textwrap.fill(caption, 64)
+        text = self._text(FOOT, "caption", lines, (0.0, 0.0, 1.13 * self._height))
+        self._scene.publish(MarkerArray(markers=[*self._scenery, text]))
+
+    def show_plan(self, plan: Plan, caption: str) -> None:
+        """Show where the load waits, and the path that it will take."""
+        wrist = plan.lifter.points(plan.angles[:: len(plan.angles) // 100 + 1])[:, -1]
+        path = [(x, 0.0, z) for x, z in wrist]
+        self._waiting_load = path[0]
+        self._scenery[1:] = [
+            marker(FOOT, "path", Marker.LINE_STRIP, 0.004 * self._height, _BLUE, path)
+        ]
+        self.show_caption(caption)
+
+    def show_loads(self, time: float, loads: Loads, holding: bool) -> None:
+        """Publish the model's torques and ZMP, as data and as markers."""
+        torques = joint_state(time, self._joints, efforts=loads.torques)
+        zmp = PointStamped(point=point(float(loads.zmp), 0.0, 0.0))
+        zmp.header.stamp, zmp.header.frame_id = torques.header.stamp, FOOT
+        self._loads.publish(torques)
+        self._zmp.publish(zmp)
+        if self._markers.get_subscription_count():
+            self._markers.publish(MarkerArray(markers=self._load_markers(loads, holding)))
+
+    def _load_markers(self, loads: Loads, holding: bool) -> list[Marker]:
+        size = 0.05 * self._height
+        markers = []
+        for index, share in enumerate(loads.ratios.tolist()):
+            colour, row = load_colour(share), (-9.0 * size, 0.0, (8.0 + index) * size)
+            markers += [
+                marker(link_frame(index), "joints", Marker.SPHERE, size, colour, index=index),
+                self._text(FOOT, "shares", f"{self._joints[index]} {share:.0%}", row, index),
+            ]
+        under = np.array([float(loads.zmp), -size, -0.5 * size])
+        markers += [
+            marker(FOOT, "zmp", Marker.SPHERE, 0.5 * size, _BLUE, at=under.tolist()),
+            self._text(FOOT, "zmp", "ZMP", (under - [0.0, 0.0, 0.7 * size]).tolist(), 1),
+        ]
+        load = marker(WRIST if holding else FOOT, "load", Marker.SPHERE, 1.5 * size, _LOAD)
+        if not holding and self._waiting_load is None:
+            load.action = Marker.DELETE
+        elif not holding and self._waiting_load is not None:
+            load.pose.position = point(*self._waiting_load)
+        return [*markers, load]
+
+    def _text(
+        self, frame: str, name: str, text: str, at: Sequence[float], index: int = 0
+    ) -> Marker:
+        size = 0.032 * self._height
+        return marker(
+            frame, name, Marker.TEXT_VIEW_FACING, size, _INK, at=at, text=text, index=index
+        )

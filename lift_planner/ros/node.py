@@ -1,0 +1,168 @@
+"""The `lift_planner` node: plans on request, and plays the plan through the drives."""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import Bool
+from trajectory_msgs.msg import JointTrajectory
+
+from lift_planner.body import Body
+from lift_planner.model import Lifter
+from lift_planner.player import Following, Player
+from lift_planner.ros.display import Display
+from lift_planner.ros.requests import PlanRequests, Ready, trajectory_message
+from lift_planner.routine import Held
+from worm_common.arrays import Floats
+from worm_common.drives import COMMAND_TIMEOUT
+from worm_common.errors import InfeasibleError
+from worm_common.ros.guarded import GuardedNode
+from worm_common.ros.messages import drive_command, stamp
+from worm_common.ros.node import LATCHED, OK, WARN, Health
+from worm_common.safety import JointSample
+
+NAME = "lift_planner"
+COMMAND_PERIOD = 0.05
+
+
+class LiftNode(GuardedNode):
+    """A plan runs once the node is started, whichever of the two comes first."""
+
+    def __init__(
+        self, body: Body, following: Following, watch: bool = True, **options: Any
+    ) -> None:
+        """Without `watch` the node reads no joint states, and a subclass calls `step` itself."""
+        self._empty, self._following = Lifter(body, 0.0), following
+        slack = math.radians(following.max_lag_deg)
+        ranges = list(zip(self._empty.lower - slack, self._empty.upper + slack, strict=True))
+        super().__init__(NAME, body.joints * watch, ranges, **options)
+        self.joints = body.joints
+        self.player: Player | None = None
+        self._sample: JointSample | None = None
+        self._held: Held | None = None
+        self._ready: Ready | None = None
+        self._sent_at = self._shown_at = self._slept_at = -math.inf
+        self._awake_at = time.monotonic()
+        self._display = Display(self, self._empty)
+        self._requests = PlanRequests(self, self, body, self._display)
+        self._gripper = self.create_publisher(Bool, "gripping", LATCHED)
+        self.create_trigger("~/start", self._start)
+        self.create_trigger("~/stop", self._stop)
+        self.create_steady_timer(0.02, self._notice_sleep)
+
+    def step(self, sample: JointSample) -> None:
+        self._sample, now = sample, sample.time
+        if player := self.player:
+            self._grip(player.stage(now).held)
+            if problem := player.straying(now, np.array(sample.positions)):
+                self.interlock.halt(problem)
+                self.hold()
+            elif player.finished(now):
+                self.player = None
+            elif not player.stopping and now - self._sent_at >= COMMAND_PERIOD:
+                self._send(player)
+        if abs(now - self._shown_at) >= COMMAND_PERIOD:
+            self._show(sample)
+
+    def hold(self) -> None:
+        moving, self.player, self._ready = self.player, None, None
+        self._requests.cancel()
+        if moving and self._sample:
+            self.command(drive_command(self.joints, self._sample.positions))
+
+    def halt(self, cause: str) -> None:
+        # If it was this process that slept, its last reading is old and the drives are braking.
+        self._notice_sleep()
+        if self.player and time.monotonic() - self._slept_at < 2.0 * COMMAND_TIMEOUT:
+            self.interlock.halt(f"this node was frozen, so the drives braked: {cause}")
+            self.player.stop()
+        else:
+            super().halt(cause)
+
+    def command(self, message: JointTrajectory) -> None:
+        self.commands.publish(message)
+
+    def health(self) -> Health:
+        level, message = super().health()
+        if level != OK:
+            return level, message
+        if self.player and self._sample:
+            return OK, "stopping" if self.player.stopping else self.player.stage(
+                self._sample.time
+            ).name
+        if self._requests.refusal:
+            return WARN, self._requests.refusal
+        if self._requests.busy:
+            return OK, "planning"
+        return OK, "waiting for a plan" if self.interlock.running else message
+
+    def at_rest(self) -> tuple[Floats, Held | None]:
+        if self.player:
+            raise InfeasibleError("Busy with a lift. Wait for its end, or call stop.")
+        if (problem := self.reading_problem()) or self._sample is None:
+            raise InfeasibleError(f"Cannot plan: {problem or 'waiting for joint_states'}.")
+        self._ready = None  # if the new plan fails, a start must not run an older one
+        return np.array(self._sample.positions), self._held
+
+    def accept(self, ready: Ready) -> bool:
+        self._ready = ready
+        if self.interlock.running:
+            self._begin()
+        return self.interlock.running
+
+    def _start(self) -> str:
+        if self.player and not self.interlock.running:
+            raise InfeasibleError("Cannot start: the robot is still coming to rest.")
+        self.arm()
+        if self._ready is None:
+            return "Started. The next plan will run."
+        self._begin()
+        return "Started the planned lift."
+
+    def _stop(self) -> str:
+        self.interlock.stop()
+        self._requests.cancel()
+        self._ready = None
+        if self.player and self._sample and not self.player.stopping:
+            self.player.stop(self._sample.time)
+            self._send(self.player)
+        return "Stopping along the path." if self.player else "Stopped."
+
+    def _begin(self) -> None:
+        assert self._ready is not None and self._sample is not None
+        (routine, brakes, _), self._ready = self._ready, None
+        player = Player(routine, brakes, self._sample.time, self._following)
+        if player.straying(self._sample.time, np.array(self._sample.positions)):
+            self.interlock.stop()
+            raise InfeasibleError("The robot has moved since it was planned for. Plan again.")
+        self.player = player
+        self._send(player)
+
+    def _send(self, player: Player) -> None:
+        assert self._sample is not None
+        self._sent_at = self._sample.time
+        motion = player.command(self._sent_at)
+        message = trajectory_message(self.joints, motion)
+        message.header.stamp = stamp(motion.times[0])
+        self.command(message)
+
+    def _grip(self, held: Held | None) -> None:
+        if held is not self._held:
+            self._held = held
+            self._gripper.publish(Bool(data=held is not None))
+
+    def _show(self, sample: JointSample) -> None:
+        self._shown_at = now = sample.time
+        if self.player:
+            loads = self.player.stage(now).lifter.dynamics(*self.player.state(now))
+        else:
+            lifter = Lifter(self._empty.body, self._held.payload) if self._held else self._empty
+            loads = lifter.statics(sample.positions)
+        self._display.show_loads(now, loads, self._held is not None)
+
+    def _notice_sleep(self) -> None:
+        now = time.monotonic()
+        if now - self._awake_at > 0.7 * COMMAND_TIMEOUT:
+            self._slept_at = now
+        self._awake_at = now

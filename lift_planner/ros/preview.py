@@ -1,0 +1,46 @@
+"""The lifter with no drives: it shows its own plans, and has no way to command anything."""
+
+import math
+from typing import Any
+
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from lift_planner.body import Body
+from lift_planner.player import Following
+from lift_planner.ros.node import LiftNode
+from lift_planner.ros.requests import Ready
+from worm_common.ros.messages import NANO, joint_state
+from worm_common.safety import JointSample
+
+RATE = 50.0
+
+
+class PreviewNode(LiftNode):
+    """Publishes the joint states of a robot that follows exactly. A plan needs no start."""
+
+    def __init__(self, body: Body, **options: Any) -> None:
+        super().__init__(body, Following(), watch=False, **options)
+        self.destroy_publisher(self.commands)
+        self._angles = [math.radians(angle) for angle in body.end_posture_deg]
+        self._states = self.create_publisher(JointState, "joint_states", 1)
+        self.create_steady_timer(1.0 / RATE, self._advance)
+        self._advance()
+        self.arm()
+
+    def reading_problem(self) -> str:
+        return ""
+
+    def command(self, message: JointTrajectory) -> None:
+        """Send nothing."""
+
+    def accept(self, ready: Ready) -> bool:
+        self.arm()
+        return super().accept(ready)
+
+    def _advance(self) -> None:
+        now, speeds = self.get_clock().now().nanoseconds / NANO, [0.0] * len(self.joints)
+        if self.player:
+            self._angles, speeds, _ = (values.tolist() for values in self.player.state(now))
+        self._states.publish(joint_state(now, self.joints, self._angles, speeds))
+        self.step(JointSample(now, self._angles, speeds, None))

@@ -1,0 +1,145 @@
+"""The `~/plan` service and clicked points. Planning runs on a thread, so the node never waits."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from concurrent import futures
+from typing import Annotated, NamedTuple, Protocol
+
+from geometry_msgs.msg import PointStamped
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.parameter import Parameter
+from rclpy.task import Future
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
+
+from lift_planner.body import Body, Mass
+from lift_planner.braking import Brakes
+from lift_planner.description import FOOT
+from lift_planner.ros.display import Display
+from lift_planner.routine import Held, Routine, plan_routine
+from lift_planner.task import Pace, Start
+from lift_planner.trajectory import Trajectory
+from worm_common.arrays import Floats
+from worm_common.errors import InfeasibleError, InputError, WormError
+from worm_common.ros.messages import trajectory_point
+from worm_common.ros.node import LATCHED, HealthNode, setting
+from worm_common.settings import Positive, Range
+
+
+class Ready(NamedTuple):
+    """A checked routine, with all that is slow to work out from it."""
+
+    routine: Routine
+    brakes: Brakes
+    message: JointTrajectory
+
+
+class Robot(Protocol):
+    def at_rest(self) -> tuple[Floats, Held | None]:
+        """Return the posture and the load in hand, or raise why no plan can start now."""
+
+    def accept(self, ready: Ready) -> bool:
+        """Take a plan, and say whether it runs at once."""
+
+
+class PlanRequests:
+    """Each request reads its load and its limits from the node's parameters."""
+
+    def __init__(self, node: HealthNode, robot: Robot, body: Body, display: Display) -> None:
+        self._node, self._robot, self._body, self._display = node, robot, body, display
+        self._height = sum(link.length for link in body.links)
+        self._worker = futures.ThreadPoolExecutor(1)
+        self._job: futures.Future[Ready] | None = None
+        self._done, self._wanted = Future(), False
+        self.refusal = ""
+        self._trajectory = node.create_publisher(JointTrajectory, "~/trajectory", LATCHED)
+        waiting = ReentrantCallbackGroup()  # these wait for the worker while all else runs on
+        node.create_service(Trigger, "~/plan", self._answer, callback_group=waiting)
+        node.create_subscription(
+            PointStamped, "clicked_point", self._click, 1, callback_group=waiting
+        )
+        node.create_steady_timer(0.05, self._poll)
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def cancel(self) -> None:
+        """Drop the plan that is being made, if there is one."""
+        self._wanted = False
+
+    async def _click(self, message: PointStamped) -> None:
+        if message.header.frame_id not in ("", FOOT):
+            self._refuse(f"Give the load in the frame {FOOT}, not {message.header.frame_id}.")
+            return
+        x, z = message.point.x, message.point.z
+        on_floor = -0.02 * self._height < z < 0.0  # a click on the floor may land just under it
+        self._node.set_parameters([Parameter("load_at", value=[x, 0.0 if on_floor else z])])
+        await self._answer(Trigger.Request(), Trigger.Response())
+
+    async def _answer(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        try:
+            response.message, response.success = await self._plan(), True
+            self._node.get_logger().info(response.message)
+        except WormError as error:
+            response.message = str(error)
+            self._refuse(response.message)
+        return response
+
+    async def _plan(self) -> str:
+        if self.busy:
+            raise InfeasibleError("Busy with another plan.")
+        job = self._job = self._worker.submit(_prepare, self._task(*self._robot.at_rest()))
+        self._done, self._wanted, self.refusal = Future(), True, ""
+        await self._done
+        self._job = None
+        if not self._wanted:
+            raise InfeasibleError("A stop or a fault cancelled the plan.")
+        ready = job.result()
+        state = "Running." if self._robot.accept(ready) else "Call start to run it."
+        self._trajectory.publish(ready.message)
+        lift, duration = ready.routine.lift, ready.routine.stages[-1].motion.duration
+        peak = f"{lift.lifter.payload:g} kg, static peak {lift.peak:.1%} at {lift.frailest_joint}"
+        self._display.show_plan(lift, peak)
+        return f"{peak} (lower bound {lift.lower_bound:.1%}), a lift of {duration:.2f} s. {state}"
+
+    def _task(self, posture: Floats, held: Held | None) -> Callable[[], Routine]:
+        body, value = self._body, functools.partial(setting, self._node)
+        limits = value("max_torques", (), tuple[Positive, ...])
+        if len(limits) not in (0, len(body.links)):
+            raise InputError(f"max_torques: expected {len(body.links)} values, got {len(limits)}.")
+        for joint, limit in zip(body.joints, limits, strict=False):
+            body = body.with_link(joint, max_torque=limit)
+        payload = value("payload", 20.0, Mass)
+        start = Start(
+            value("load_at", (0.2 * self._height, 0.1 * self._height), tuple[float, float])
+        )
+        pace = Pace(**{key: value(key, usual) for key, usual in dataclasses.asdict(Pace()).items()})
+        grip_time = value("grip_time", 0.5, Annotated[float, Range(0.2, 60.0)])
+        return lambda: plan_routine(body, posture, held, payload, start, pace, grip_time)
+
+    def _refuse(self, reason: str) -> None:
+        self.refusal = reason
+        self._node.get_logger().warning(reason)
+        self._display.show_caption(reason)
+
+    def _poll(self) -> None:
+        if self._job and self._job.done() and not self._done.done():
+            self._done.set_result(None)
+
+
+def trajectory_message(joints: list[str], motion: Trajectory) -> JointTrajectory:
+    """Return the waypoints with a zero stamp, which a controller reads as now."""
+    times = (motion.times - motion.times[0]).tolist()
+    waypoints = zip(motion.angles.tolist(), motion.speeds.tolist(), times, strict=True)
+    points = [trajectory_point(angles, speeds, time=time) for angles, speeds, time in waypoints]
+    return JointTrajectory(joint_names=joints, points=points)
+
+
+def _prepare(plan: Callable[[], Routine]) -> Ready:
+    routine = plan()
+    brakes = Brakes(routine)
+    return Ready(
+        routine, brakes, trajectory_message(routine.lift.lifter.body.joints, brakes.motion)
+    )

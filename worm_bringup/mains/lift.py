@@ -1,0 +1,24 @@
+"""Entry point of the lifter's node."""
+
+import dataclasses
+
+from rclpy.node import Node
+
+from lift_planner.body import find_body
+from lift_planner.player import Following
+from lift_planner.ros.node import NAME, LiftNode
+from lift_planner.ros.preview import PreviewNode
+from worm_bringup.builtin import CONFIG
+from worm_common.ros.node import run_node, setting
+
+
+def lift_planner() -> None:
+    def build(parameters: Node) -> Node:
+        body = find_body(setting(parameters, "body", "paper"), CONFIG / "lift")
+        if setting(parameters, "preview", False):
+            return PreviewNode(body)
+        defaults = dataclasses.asdict(Following())
+        given = {name: setting(parameters, name, value) for name, value in defaults.items()}
+        return LiftNode(body, Following(**given))
+
+    run_node(NAME, build)
