@@ -132,8 +132,11 @@ PAPER_BODY = Body(
 
 def load_body(path: str | Path) -> Body:
     """Read a body from a YAML file whose keys are the fields of `Body` and `Link`."""
+    values = read_yaml(path)
     try:
-        return from_mapping(Body, read_yaml(path))
+        if isinstance(values, dict):  # a later format's new keys are no spelling mistakes
+            dataclasses.replace(PAPER_BODY, version=values.get("version", 1))
+        return from_mapping(Body, values)
     except SettingError as error:
         raise InputError(f"{path}: {error}") from None
 

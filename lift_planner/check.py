@@ -4,7 +4,7 @@ The solver works on splines of tilts with Lagrange's equations. This works on jo
 Newton's and Euler's, on a grid at least ten times as fine.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +51,11 @@ def check_path(lifter: Lifter, angles: Floats, margin: float) -> dict[str, Worst
     steps = max(int(np.ceil(turn / MAX_TURN)), 4) if np.isfinite(turn) else 1
     where = np.arange((len(angles) - 1) * steps + 1) / steps
     fine = np.column_stack([np.interp(where, range(len(angles)), joint) for joint in angles.T])
-    return _enforce(_static_rules(lifter, fine, margin), where, "waypoint {:.0f}")
+    return _enforce(
+        _static_rules(lifter, fine, margin),
+        where,
+        lambda at: f"{at / max(len(angles) - 1, 1):.0%} of the way",
+    )
 
 
 def check_trajectory(
@@ -75,7 +79,7 @@ def check_trajectory(
         _Rule("floor_force_share", ["balance"], floor_shares, -1, MIN_FLOOR_SHARE, 0.0, slower),
         _zmp_rule("zmp_clearance_m", lifter, loads.zmp, margin, slower),
     ]
-    return _enforce(rules, times, "{:.3f} s")
+    return _enforce(rules, times, lambda at: f"{at:.3f} s")
 
 
 def check_grip(lifter: Lifter, angles: Floats, x: float | None, z: float) -> None:
@@ -109,14 +113,16 @@ def _zmp_rule(quantity: str, lifter: Lifter, zmp: Floats, margin: float, advice:
     )
 
 
-def _enforce(rules: list[_Rule], places: Floats, place_format: str) -> dict[str, Worst]:
+def _enforce(
+    rules: list[_Rule], places: Floats, describe: Callable[[float], str]
+) -> dict[str, Worst]:
     found = {}
     for rule in rules:
         sample, part = divmod(int(np.argmax(rule.sign * rule.values)), len(rule.parts))
         value, place = float(rule.values[sample, part]), float(places[sample])
         if not rule.sign * (value - rule.limit) <= rule.tolerance:  # NaN fails too
             raise GaveUpError(
-                f"its best try fails the check at {place_format.format(place)}: "
+                f"its best try fails the check at {describe(place)}: "
                 f"{rule.quantity} ({rule.parts[part]}) is {value:.4g}, and the limit is "
                 f"{rule.limit:.4g}. {rule.advice}",
                 rule.parts[part],

@@ -1,0 +1,89 @@
+"""A whole routine, and stopping it anywhere."""
+
+import numpy as np
+import pytest
+from lift.random_bodies import random_body, random_task
+
+from lift_planner import PAPER_BODY, Lifter, Pace, Start
+from lift_planner.braking import Brakes
+from lift_planner.player import HORIZON, LEAD, Following, Player
+from lift_planner.routine import plan_routine
+
+ERECT = np.radians(PAPER_BODY.end_posture_deg)
+
+
+def routine_for(body=PAPER_BODY, posture=ERECT, held=None, payload=20, load=(0.4, 0.197)):
+    return plan_routine(body, posture, held, payload, Start(load_at=load), Pace(), 0.5)
+
+
+@pytest.fixture(scope="module")
+def routine():
+    return routine_for()
+
+
+def test_a_second_lift_first_puts_the_old_load_back(routine):
+    held = routine.stages[-1].held
+    second = routine_for(held=held, payload=45, load=(0.3, 0.1))
+    stages = [(stage.name, stage.lifter.payload) for stage in second.stages]
+    expected = ["lowering", "releasing", "reaching", "gripping", "lifting"]
+    assert stages == list(zip(expected, [20, 0, 0, 45, 45], strict=True))
+    assert second.stages[0].motion.angles[-1] == pytest.approx(held.grip)
+    whole = second.trajectory()
+    speeds = np.abs(np.diff(whole.angles, axis=0)) / np.diff(whole.times)[:, None]
+    assert speeds.max() <= np.radians(240)
+
+
+def test_a_heavy_grip_is_balanced_before_the_load_is_taken_up():
+    grip = routine_for(payload=60).lift.angles[0]
+    for payload in (0, 60):
+        lifter = Lifter(PAPER_BODY, payload)
+        assert lifter.clearance(lifter.statics(grip).zmp) > 0.0199
+
+
+def test_a_robot_halted_past_its_margin_can_still_leave():
+    leaning = np.radians([92.8, 0, 0, 0, 0])
+    empty = Lifter(PAPER_BODY, 0)
+    assert 0.0 < empty.clearance(empty.statics(leaning).zmp) < 0.02
+    assert routine_for(posture=leaning).trajectory().angles[0] == pytest.approx(leaning)
+
+
+@pytest.mark.parametrize("seed", [None, 1, 2, 3])
+def test_braking_from_any_waypoint_keeps_every_limit(routine, seed):
+    if seed is not None:
+        random = np.random.default_rng(seed)
+        body = random_body(random, links=5)
+        payload, posture = random_task(random, body)
+        load = Lifter(body, 0).points(posture)[-1]
+        routine = routine_for(body, np.radians(body.end_posture_deg), None, payload / 4, load)
+    brakes = Brakes(routine)
+    lifting_from = brakes.motion.duration - routine.stages[-1].motion.duration
+    for last in range(1, len(brakes.motion.times), 3):
+        motion, in_plan = brakes.stopping(last - 1, last)
+        lifter = routine.stages[-1 if in_plan[0] > lifting_from - 0.3 else 0].lifter
+        loads = lifter.dynamics(*motion.at(np.linspace(*motion.times[[0, -1]], 400)))
+        assert lifter.clearance(loads.zmp).min() > 0.0
+        assert loads.ratios.max() < 1.005
+        assert loads.floor_force.min() > 0.19 * lifter.weight
+        assert motion.speeds[-1] == pytest.approx(0.0, abs=1e-9)
+        assert motion.duration < 1.5
+
+
+def test_a_stop_ends_on_the_path_short_of_its_end(routine):
+    player = Player(routine, Brakes(routine), 100.0, Following())
+    lifting = 100.0 + LEAD + routine.trajectory().duration - 0.9
+    sent = player.command(lifting)
+    assert sent.times[0] <= lifting and sent.times[-1] > lifting + HORIZON
+    player.stop()  # as the drives do when no other command comes
+    assert player.finished(lifting + 2.0)
+    assert player.state(lifting + 2.0)[0] == pytest.approx(sent.angles[-1])
+    assert np.abs(sent.angles[-1] - ERECT).max() > 0.1
+    assert player.stage(lifting + 2.0).name == "lifting"
+
+
+def test_lag_is_allowed_and_a_dead_drive_is_named(routine):
+    player = Player(routine, Brakes(routine), 0.0, Following())
+    for now in np.arange(0.0, 3.0, 0.05):
+        assert not player.straying(now, player.state(now - 0.1)[0])
+    stuck = player.state(0.6)[0]
+    stuck[1] = 0.0
+    assert player.straying(0.6, stuck).startswith("knee is")
