@@ -10,6 +10,7 @@ NODES = {
     "adaptive_controller": "worm:adaptive_controller",
     "gait_manager": "worm:gait_manager",
     "odometry": "worm:odometry",
+    "drive_check": "worm:drive_check",
     "servo": "servo:servo",
     "leg_kinematics": "leg:leg_kinematics",
     "lift_planner": "lift:lift_planner",

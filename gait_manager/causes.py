@@ -23,7 +23,7 @@ def explain(cause: Cause) -> str:
     failed = f", now that spike {cause.part} has failed" if cause.part >= 0 else ""
     shortage = f"the gentlest gait needs {cause.needed:.3g} N, and {cause.allowed:.3g} N is safe"
     no_grip = (
-        f"the descent of {-degrees:.0f} deg is steeper than friction holds"
+        f"the descent of {-degrees:.0f} deg is more than friction can safely hold"
         if degrees < -0.5
         else "level ground with no friction gives nothing to brake with"
     )

@@ -18,6 +18,7 @@ from worm_control.dynamics import (
     share_load,
     spike_limit,
 )
+from worm_control.feedforward import DAMPING
 from worm_control.gaits import RAMP, WAVE, Gait, step_motion
 from worm_control.signals import Estimate, Motion, new_motion
 from worm_control.storage import fill, scalars, zeros
@@ -140,19 +141,24 @@ def _stand(forecast: Forecast, body: Body, estimate: Estimate, case: int) -> flo
         fill(shares, 0.0)
         shares[chosen] = 1.0
     reaction, spare = inverse_dynamics(forecast.drags, shares, forecast.static), math.inf
+    # Noise adds up along the segments that hang on one anchor.
+    group_noise = 0.8 * DAMPING / body.loop_lag * body.velocity_noise * body.mass
+    noise = _reserve(body) + group_noise * (len(anchors) / max(count, 1) - 1.0) ** 1.5
     if count == 0:
         _note_load(forecast.limits, SPIKES, max(reaction, 1.0), 0.0)
     for i in range(len(shares)):
         if shares[i] > 0.0:
             load = shares[i] * reaction - ground.friction * forecast.normals[i]
-            allowed = SPIKE_USE * spike_limit(body, forecast.normals[i]) - 1.5 * _reserve(body)
+            allowed = SPIKE_USE * spike_limit(body, forecast.normals[i]) - noise
             _note_load(forecast.limits, SPIKES, load, allowed)
             spare = min(spare, _usable(allowed - load, ground.surprise) / shares[i])
     return max(spare, 0.0)
 
 
 @kernel
-def _limit_phase(forecast: Forecast, body: Body, masses: Floats, spare: float, speeding: bool) -> None:
+def _limit_phase(
+    forecast: Forecast, body: Body, masses: Floats, spare: float, speeding: bool
+) -> None:
     limits, ground, motion = forecast.limits, forecast.ground, forecast.motion
     demands, tensions, pace = forecast.demands, forecast.tensions, limits.pace
     for i in range(len(masses)):

@@ -46,6 +46,12 @@ def new_manager(
     )
 
 
+def restart(manager: Manager) -> None:
+    """Forget why the worm stopped, and rate the gaits afresh."""
+    manager.cause.kind, manager.cause.part = NONE, -1
+    manager.predictive.header.rated_drag, manager.predictive.header.watched = math.inf, 0.0
+
+
 @kernel
 def decide(manager: Manager, estimate: Estimate, gait: Gait, order: Order) -> None:
     """Write the order. Once there is a `cause`, it is to stop."""
@@ -58,7 +64,7 @@ def decide(manager: Manager, estimate: Estimate, gait: Gait, order: Order) -> No
     if manager.header.predictive:
         predict(manager.predictive, manager.body, estimate, gait, speed, order, cause)
     elif cause.kind == NONE:
-        react(manager.reactive, estimate, gait, speed, order, cause)
+        react(manager.reactive, manager.body, estimate, gait, speed, order, cause)
     order.header.time = state.time
     if cause.kind != NONE:
         order.header.pace = 0.0

@@ -16,13 +16,11 @@ from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.body import Body
 from worm_control.feedforward import STIFFNESS
-from worm_control.gaits import WAVE, Gait, copy_gait, new_gait, next_step, settle, swing_per_stroke
+from worm_control.gaits import Gait, copy_gait, new_gait, next_step, settle, swing_per_stroke
 from worm_control.settings import GRAVITY
-from worm_control.signals import Estimate, Order, new_order
+from worm_control.signals import TICK, Estimate, Order, new_order
 from worm_control.storage import clip, copy, scalars, table, vector, zeros
 
-TICK = 0.05
-"""[s] between two decisions."""
 _WEIGHING_TIME = 0.1
 _LEAST_DRAG = 0.008  # in g: with less, a crawl cannot be told from a slide
 _PROBING_DRAG, _PROBING_FRICTION = 0.06, 0.6  # the least and the most, until friction is known
@@ -86,7 +84,13 @@ def new_predictive(body: Body, kind: int, max_stroke: float) -> Predictive:
 
 @kernel
 def predict(
-    manager: Predictive, body: Body, estimate: Estimate, gait: Gait, speed: float, order: Order, cause: Cause
+    manager: Predictive,
+    body: Body,
+    estimate: Estimate,
+    gait: Gait,
+    speed: float,
+    order: Order,
+    cause: Cause,
 ) -> None:
     header, ordered = manager.header, order.header
     header.watched += TICK
@@ -108,7 +112,10 @@ def predict(
         manager.speeds[row] = 0.0  # it cannot start from this shape
         _note_shortage(manager)
     ready = header.watched > _WEIGHING_TIME and manager.speeds[row] > 0.0
-    asked = speed / (ordered.stroke * manager.moving_shares[row])
+    advance = ordered.stroke * manager.moving_shares[row]
+    if gait.header.steps:  # the first steps from a relaxed shape are shorter
+        advance = max(sum(gait.advances) / len(gait.advances), 0.4 * advance)
+    asked = speed / advance
     ordered.pace = min(header.caution * safe, asked) if ready else 0.0
 
 
@@ -177,7 +184,10 @@ def _choose(manager: Predictive, body: Body, estimate: Estimate, cause: Cause) -
         _rate(manager, body, estimate, header.chosen, hardest)
     for _ in range(min(header.unrated, _RATINGS_PER_TICK)):
         _rate(manager, body, estimate, header.next_rated, hardest)
-        header.next_rated, header.unrated = (header.next_rated + 1) % len(speeds), header.unrated - 1
+        header.next_rated, header.unrated = (
+            (header.next_rated + 1) % len(speeds),
+            header.unrated - 1,
+        )
     best = header.chosen
     for row in range(len(speeds)):
         if speeds[row] > speeds[best]:
@@ -201,27 +211,29 @@ def _rate(manager: Predictive, body: Body, estimate: Estimate, row: int, hardest
     least, probing = _least_drag(estimate), estimate.header.learned < 1.0
     copy(manager.patterns[row], order.resting)
     order.header.stroke = _stroke(manager, body, estimate, row)
-    friction, speed = forecast.ground.friction, 0.0
+    limits, friction, speed = forecast.limits, forecast.ground.friction, 0.0
     for trial in range(4 if probing else 1):
         if probing:
-            forecast.ground.friction = max(_PROBING_FRICTION * (1.0 - trial / 3.0), body.expected_friction)
+            forecast.ground.friction = max(_PROBING_FRICTION * (1.0 - trial / 3.0), friction)
         forecast.ground.braking = 0.0
         for i in range(len(masses)):
             _set_ground(manager, masses[i], i, hardest)
             forecast.ground.braking += masses[i] * GRAVITY * least
         pace = _highest_pace(manager, body, estimate, row, least)
         settle(manager.trial, order)
+        shortage, needed, allowed = 0, 0.0, 1.0
         for _ in range(math.ceil(manager.wavelengths[row])):
             next_step(manager.trial, order)
             limit_step(forecast, body, estimate, manager.trial, pace)
-            pace = forecast.limits.pace
-            if pace == 0.0:
-                break
+            pace = limits.pace
+            if limits.needed * allowed > needed * limits.allowed:
+                shortage, needed, allowed = limits.shortage, limits.needed, limits.allowed
         speed = pace * order.header.stroke * manager.moving_shares[row] * 0.01**trial
         if speed > 0.0:
             break
     forecast.ground.friction, manager.speeds[row] = friction, speed
     if speed == 0.0:
+        limits.shortage, limits.needed, limits.allowed = shortage, needed, allowed
         _note_shortage(manager)
 
 
@@ -230,7 +242,11 @@ def _note_shortage(manager: Predictive) -> None:
     limits, gentlest = manager.forecast.limits, manager.gentlest
     nearer = limits.needed * gentlest.allowed < gentlest.needed * limits.allowed
     if limits.shortage and (nearer or not gentlest.kind):
-        gentlest.kind, gentlest.needed, gentlest.allowed = limits.shortage, limits.needed, limits.allowed
+        gentlest.kind, gentlest.needed, gentlest.allowed = (
+            limits.shortage,
+            limits.needed,
+            limits.allowed,
+        )
 
 
 @kernel
@@ -238,7 +254,9 @@ def _set_ground(manager: Predictive, mass: float, i: int, like: int) -> None:
     """Put segment `i` on the ground that segment `like` is on now."""
     forecast = manager.forecast
     forecast.normals[i] = mass * GRAVITY * manager.cosines[like]
-    forecast.drags[i] = mass * GRAVITY * manager.sines[like] + forecast.ground.friction * forecast.normals[i]
+    forecast.drags[i] = (
+        mass * GRAVITY * manager.sines[like] + forecast.ground.friction * forecast.normals[i]
+    )
 
 
 @kernel
@@ -253,15 +271,21 @@ def _stroke(manager: Predictive, body: Body, estimate: Estimate, row: int) -> fl
 
 
 @kernel
-def _highest_pace(manager: Predictive, body: Body, estimate: Estimate, row: int, drag: float) -> float:
+def _highest_pace(
+    manager: Predictive, body: Body, estimate: Estimate, row: int, drag: float
+) -> float:
     """Return the bound on the pace from everything but the forces."""
     stroke = _stroke(manager, body, estimate, row)
     pace = 1.0 / max(12.0 * body.loop_lag, 3.0 * body.drive_lag if body.position_drive else 0.0)
-    link_speed = max(0.9 * body.max_link_speed - 3.0 * body.velocity_noise, 0.5 * body.max_link_speed)
+    link_speed = max(
+        0.9 * body.max_link_speed - 4.5 * body.velocity_noise, 0.2 * body.max_link_speed
+    )
     pace = min(pace, link_speed / (2.0 * stroke * swing_per_stroke(manager.trial.header.kind)))
     # Be able to stop before much of the body is over the edge of a descent.
     reach = 0.2 * (body.segments - 1) * body.rest_length
-    pace = min(pace, math.sqrt(1.5 * GRAVITY * drag * reach) / (stroke * manager.moving_shares[row]))
+    pace = min(
+        pace, math.sqrt(1.5 * GRAVITY * drag * reach) / (stroke * manager.moving_shares[row])
+    )
     if estimate.header.learned < 1.0:
         pace = min(pace, math.sqrt(0.5 * GRAVITY * max(drag, 0.2) / stroke))
     return pace
@@ -288,6 +312,7 @@ def _look_ahead(
     if gait.header.steps == 0:
         next_step(trial, order)
     unalterable = gait.header.phase + 2.0 * TICK * pace  # steps that pass before an order acts
+    first_wave = manager.wavelengths[manager.header.chosen] + 1.0 if pace == 0.0 else 0.0
     safe, budget, travel = highest, 0.0, 0.0
     near_limit, push, fall = math.inf, math.inf, math.inf
     for step in range(_LONGEST_HORIZON):
@@ -295,7 +320,12 @@ def _look_ahead(
         ground.braking = 0.0
         for i in range(len(masses)):
             here, next_up = max(i - passed, 0), max(i - passed - 1, 0)
-            _set_ground(manager, masses[i], i, here if manager.sines[here] > manager.sines[next_up] else next_up)
+            _set_ground(
+                manager,
+                masses[i],
+                i,
+                here if manager.sines[here] > manager.sines[next_up] else next_up,
+            )
             ground.braking += masses[i] * GRAVITY * _braking_drag(estimate, here)
             mass += masses[i]
         ground.braking = max(ground.braking, _LEAST_DRAG * GRAVITY * mass)
@@ -304,10 +334,14 @@ def _look_ahead(
         if step <= unalterable + 1.0:
             near_limit = min(near_limit, limits.pace)
             push = min(push, limits.push, 0.6 * GRAVITY * mass / limits.momentum)
-            uneven = min(limits.slowing * pace * pace, (ALL_BRAKING - PLANNED_BRAKING) * ground.braking)
+            uneven = min(
+                limits.slowing * pace * pace, (ALL_BRAKING - PLANNED_BRAKING) * ground.braking
+            )
             fall = min(fall, (ALL_BRAKING * ground.braking - uneven) / limits.momentum)
-        elif budget >= safe * safe:
+        elif budget >= safe * safe and step > first_wave:
             break
+        if limits.pace == 0.0 and step <= max(unalterable + 1.0, first_wave):
+            safe = 0.0
         usable = clip(step + 1.0 - unalterable, 0.0, 1.0)
         budget += 2.0 * usable * PLANNED_BRAKING * ground.braking / limits.momentum
         if safe == 0.0 and gait.header.steps == 0:

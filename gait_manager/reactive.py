@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gait_manager.causes import NO_SLOPE, SET_POINTS, Cause
+from gait_manager.causes import ACTUATORS, NO_SLOPE, SET_POINTS, SPIKES, Cause
 from gait_manager.settings import FixedGait, StepGait, Transition
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
@@ -81,7 +81,13 @@ def max_frequency(segments: int, resting: float, stroke: float, slope_sine: floa
 
 @kernel
 def react(
-    manager: Reactive, estimate: Estimate, gait: Gait, speed: float, order: Order, cause: Cause
+    manager: Reactive,
+    body: Body,
+    estimate: Estimate,
+    gait: Gait,
+    speed: float,
+    order: Order,
+    cause: Cause,
 ) -> None:
     header, counts, count = manager.header, manager.counts, len(gait.pattern)
     sine, stroke, slowest = estimate.slope_sines[0], header.stroke, len(counts) - 1
@@ -91,9 +97,15 @@ def react(
     else:
         row, frequency = _row_in_use(manager, gait), gait.header.target_pace / count
         if not header.fixed:
-            row, frequency = _shift(manager, row, frequency * _factor(manager, estimate, gait), sine)
+            row, frequency = _shift(
+                manager, row, frequency * _factor(manager, estimate, gait), sine
+            )
     highest = max_frequency(count, counts[slowest], stroke, sine)
-    if frequency == 0.0 or (highest == 0.0 and not header.fixed):
+    weight = body.mass * GRAVITY * sine
+    if weight > min(body.max_spike, body.max_force):
+        cause.kind = SPIKES if body.max_spike < body.max_force else ACTUATORS
+        cause.needed, cause.allowed = weight, min(body.max_spike, body.max_force)
+    elif frequency == 0.0 or (highest == 0.0 and not header.fixed):
         cause.kind = NO_SLOPE
     elif frequency < _STALLED * highest and not header.fixed:
         cause.kind = SET_POINTS

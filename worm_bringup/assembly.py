@@ -6,12 +6,39 @@ import math
 from gait_manager.manager import Manager, new_manager
 from gait_manager.settings import StepGait
 from worm_bringup.scenario import Scenario
+from worm_common.errors import InputError
 from worm_control.body import Body, describe
 from worm_control.controller import Controller, feedforward_controller, paper_controller
-from worm_control.gaits import KINDS, PAPER, Gait, new_gait
+from worm_control.gaits import KINDS, PAPER, Gait, new_gait, swing_per_stroke
 from worm_control.physics import new_chain
 from worm_control.settings import Sensors
 from worm_control.simulator import Simulator, new_simulator
+
+STOPPING_MARGIN = 0.35
+"""The share of a link's range that hardware leaves free, for the overshoot of an unplanned stop."""
+_LEAST_PAPER_RATE = 2000.0
+
+
+def for_hardware(scenario: Scenario) -> Scenario:
+    """Refuse what real drives cannot run, and shorten the stroke unless the user has set it."""
+    robot, rate = scenario.robot, scenario.sensors.rate
+    if scenario.law_name == "paper" and rate < _LEAST_PAPER_RATE:
+        problem = f"needs drives at {_LEAST_PAPER_RATE:g} Hz or more, and sensors.rate is {rate:g}"
+        raise InputError(f"The paper's control law {problem}. Use `method: wave`.")
+    margin = STOPPING_MARGIN * (0.4 if robot.drive == "position" else 1.0)
+    swing = (1.0 - margin) * robot.max_strain * robot.rest_length
+    stroke = scenario.pacing.max_stroke or swing / swing_per_stroke(
+        KINDS.get(scenario.gait_name, PAPER)
+    )
+    return dataclasses.replace(
+        scenario, pacing=dataclasses.replace(scenario.pacing, max_stroke=stroke)
+    )
+
+
+def without_sensors(scenario: Scenario) -> Scenario:
+    """Return the scenario for a robot that senses only its joints."""
+    sensors = dataclasses.replace(scenario.sensors, spike_force=False, imu=False)
+    return dataclasses.replace(scenario, sensors=sensors)
 
 
 def sensors_of(scenario: Scenario) -> Sensors:
@@ -67,4 +94,6 @@ def with_ranked_gaits(scenario: Scenario) -> Scenario:
         gaits = [StepGait(tuple(range(n)), "l") for n in sorted({max(n, 2) for n in counts})]
     else:
         gaits = best_gaits(robot, scenario.tracking, counts)
-    return dataclasses.replace(scenario, transition=dataclasses.replace(transition, gaits=tuple(gaits)))
+    return dataclasses.replace(
+        scenario, transition=dataclasses.replace(transition, gaits=tuple(gaits))
+    )

@@ -13,10 +13,11 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from worm_bringup import ros2_control
 from worm_bringup.builtin import CONFIG
-from worm_common.drives import Drives
+from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, Drives
 
 OWN_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 TO_DRIVES = ("commands", f"{ros2_control.DRIVE_CONTROLLER}/joint_trajectory")
+SIMULATED_DRIVES = [(topic, f"sim/{topic}") for topic in (STATES_TOPIC, COMMANDS_TOPIC, "commands")]
 
 
 def switch(name: str, default: bool, description: str) -> DeclareLaunchArgument:
@@ -43,7 +44,10 @@ def own_node(
     remappings: Sequence[tuple[str, str]] = (),
     required: bool = True,
 ) -> Node:
-    """Start one of this package's nodes. The end of a required node ends the launch."""
+    """Start one of this package's nodes. The end of a required node ends the launch.
+
+    Any other is started again, idle, while ros2_control goes on holding the joints.
+    """
     return Node(
         package="worm_bringup",
         executable=f"worm_{name}",
@@ -52,6 +56,8 @@ def own_node(
         remappings=[*OWN_TRANSFORMS, *remappings],
         output="screen",
         on_exit=Shutdown() if required else None,
+        respawn=not required,
+        respawn_delay=1.0,
     )
 
 

@@ -7,6 +7,9 @@ from typing import Any
 from worm_bringup.scenario import Scenario
 from worm_control.trace import Recording
 
+SETTLING_TIME = 3.0
+"""[s] at the start that the error figures of our law leave out."""
+
 
 @dataclass(frozen=True)
 class GaitChange:
@@ -32,15 +35,17 @@ class Result:
     peak_link_speed: float
     peak_gain: float
     cost_of_transport: float | None
-    odometry_error_m: float | None
-    failed_spikes: list[int]
     gait_changes: list[GaitChange]
-    seconds: float
     trace: Recording | None
+    odometry_error_m: float | None = None
+    failed_spikes: tuple[int, ...] = ()
+    seconds: float = 0.0
 
     def figures(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        values = {key: value for key, value in vars(self).items() if key not in ("scenario", "trace")}
+        values = {
+            key: value for key, value in vars(self).items() if key not in ("scenario", "trace")
+        }
         values["gait_changes"] = [dataclasses.asdict(change) for change in self.gait_changes]
         if not self.reason:
             del values["reason"]

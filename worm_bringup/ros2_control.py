@@ -57,7 +57,12 @@ def controller_settings(drives: Drives) -> dict[str, Any]:
     }
     if drives.interface == "effort":
         trajectory["gains"] = {
-            joint.name: {"p": float(joint.p_gain), "d": float(joint.d_gain)}
+            joint.name: {
+                "p": float(joint.p_gain),
+                "d": float(joint.d_gain),
+                "u_clamp_max": float(joint.max_feedback or joint.max_effort),
+                "u_clamp_min": -float(joint.max_feedback or joint.max_effort),
+            }
             for joint in drives.joints
         }
     nodes = {

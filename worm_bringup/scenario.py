@@ -116,7 +116,9 @@ def load_scenario(source: str | Path = "ramp", overrides: Iterable[str] = ()) ->
         key, equals, text = override.partition("=")
         if not equals or not key.strip():
             raise InputError(f"--set {override}: expected KEY=VALUE, as robot.mass=1.2.")
-        values = _with_value(values, key.replace("[", ".").replace("]", "").split("."), parse_yaml(text, key))
+        values = _with_value(
+            values, key.replace("[", ".").replace("]", "").split("."), parse_yaml(text, key)
+        )
     scenario = from_mapping(Scenario, values)
     if ":" in scenario.gait_name + scenario.law_name:  # a user's module may lie beside the file
         sys.path.extend({str(path.parent.resolve()), str(Path.cwd())} - set(sys.path))
@@ -128,7 +130,9 @@ def _with_value(values: Any, keys: list[str], value: Any) -> Any:
         return value
     key = normal_key(keys[0])
     if isinstance(values, list) and key.isdigit() and int(key) < len(values):
-        return [_with_value(v, keys[1:], value) if i == int(key) else v for i, v in enumerate(values)]
+        return [
+            _with_value(v, keys[1:], value) if i == int(key) else v for i, v in enumerate(values)
+        ]
     if key.isdigit():
         raise InputError(f"--set: the scenario lists no item {key} there. Give the whole list.")
     named = {normal_key(str(k)): v for k, v in values.items()} if isinstance(values, dict) else {}

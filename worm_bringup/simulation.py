@@ -10,11 +10,10 @@ import numpy as np
 
 from gait_manager.causes import explain
 from gait_manager.manager import Manager, decide
-from gait_manager.predictive import TICK
 from worm_bringup import assembly
-from worm_bringup.result import GaitChange, Result
+from worm_bringup.result import SETTLING_TIME, GaitChange, Result
 from worm_bringup.scenario import Scenario
-from worm_common.compile import inlined, kernel, uncompiled
+from worm_common.compile import inlined, kernel, precompile, uncompiled
 from worm_common.errors import InputError
 from worm_control import referee as verdicts
 from worm_control.controller import built_in_law
@@ -23,14 +22,14 @@ from worm_control.gaits import advance_gait
 from worm_control.loop import CONTINUOUS_RATE, Loop, new_loop, run_built_in, run_samples
 from worm_control.physics import mean_distance
 from worm_control.plugins import gait_function, law_function
-from worm_control.reference import LEAD
 from worm_control.referee import Referee
+from worm_control.reference import LEAD
 from worm_control.settings import GRAVITY
+from worm_control.signals import TICK
 from worm_control.simulator import NOISE_ROWS, draw_noise
 from worm_control.storage import scalars
 from worm_control.trace import ROW_TIME, Recording, column_names, new_trace, write_row
 
-SETTLING_TIME = 3.0
 MAX_TRACE_VALUES = 400_000_000
 
 
@@ -54,8 +53,9 @@ def simulate(
     chain, state = loop.simulator.chain, loop.controller.estimator.estimate.header
     run = _runner(scenario)
     run(loop, manager, schedule, 0)  # compiles
-    write_row(loop.trace, chain, loop.motion.lengths, state, loop.gait) if trace else None
-    mean_distance(chain)
+    precompile(mean_distance, chain)
+    if trace:
+        write_row(loop.trace, chain, loop.motion.lengths, state, loop.gait)
     started = time.perf_counter()
     random, blocks, changes = np.random.default_rng(scenario.sensors.seed), [], []
     while not loop.referee.verdict:
@@ -72,7 +72,9 @@ def simulate(
             blocks.append(loop.trace.rows[: loop.trace.header.count].copy())
             loop.trace.header.count = 0
         if progress:
-            done = max(chain.header.time / scenario.duration, mean_distance(chain) / loop.referee.length)
+            done = max(
+                chain.header.time / scenario.duration, mean_distance(chain) / loop.referee.length
+            )
             progress(done, 1.0)
     seconds = time.perf_counter() - started
     recording = Recording(np.concatenate(blocks), scenario.robot.segments) if trace else None
@@ -83,13 +85,15 @@ def _assemble(scenario: Scenario, trace: bool) -> tuple[Loop, Manager, Schedule]
     robot, as_published = scenario.robot, scenario.law_name == "paper"
     if as_published:
         rate = CONTINUOUS_RATE * max(1, round(robot.rest_length**-0.5))
-        scenario = dataclasses.replace(scenario, sensors=dataclasses.replace(scenario.sensors, rate=min(rate, 20_000.0)))
+        scenario = dataclasses.replace(
+            scenario, sensors=dataclasses.replace(scenario.sensors, rate=min(rate, 20_000.0))
+        )
     body = assembly.body_of(scenario)
     referee = Referee(
         length=scenario.course.length or math.inf,
         duration=scenario.duration,
         settling_time=0.0 if as_published else SETTLING_TIME,
-        rest_speed=1e-3 * min(robot.rest_length, 1.0),
+        rest_speed=max(1e-3 * robot.rest_length, 1.5 * body.velocity_noise),
     )
     predictive = scenario.manager_name == "predictive"
     loop = new_loop(
@@ -106,7 +110,9 @@ def _assemble(scenario: Scenario, trace: bool) -> tuple[Loop, Manager, Schedule]
 
 
 @inlined
-def _run(loop: Loop, manager: Manager, schedule: Schedule, count: int, run: Callable[[Loop, int], None]) -> None:
+def _run(
+    loop: Loop, manager: Manager, schedule: Schedule, count: int, run: Callable[[Loop, int], None]
+) -> None:
     """Run for `count` samples, or until the gait changes or the run ends."""
     estimate, simulator = loop.controller.estimator.estimate, loop.simulator
     end = simulator.header.samples + count
@@ -115,7 +121,7 @@ def _run(loop: Loop, manager: Manager, schedule: Schedule, count: int, run: Call
         if since_tick == 0 and simulator.header.samples:
             decide(manager, estimate, loop.gait, loop.order)
             restart_peaks(estimate)
-            if manager.cause.kind and loop.gait.header.pace == 0.0:
+            if manager.cause.kind:
                 loop.referee.stop_time = min(loop.referee.stop_time, simulator.chain.header.time)
         run(loop, min(schedule.samples_per_tick - since_tick, end - simulator.header.samples))
         schedule.peak_gain = max(schedule.peak_gain, estimate.header.gain)
@@ -150,12 +156,22 @@ def _result(
     seconds: float,
     recording: Recording | None,
 ) -> Result:
-    chain, referee, estimate = loop.simulator.chain, loop.referee, loop.controller.estimator.estimate
+    chain, referee, estimate = (
+        loop.simulator.chain,
+        loop.referee,
+        loop.controller.estimator.estimate,
+    )
     peaks, distance, cause = chain.header, mean_distance(chain), explain(manager.cause)
     status, reason = {
         verdicts.FINISHED: ("finished", ""),
-        verdicts.TIMED_OUT: ("timed_out", f"{distance:.3g} m of {referee.length:g} m in {scenario.duration:g} s"),
-        verdicts.SLIDING: ("stopped", f"sliding, with no spike to hold it{': ' if cause else ''}{cause}"),
+        verdicts.TIMED_OUT: (
+            "timed_out",
+            f"{distance:.3g} m of {referee.length:g} m in {scenario.duration:g} s",
+        ),
+        verdicts.SLIDING: (
+            "stopped",
+            f"sliding, with no spike to hold it{': ' if cause else ''}{cause}",
+        ),
         verdicts.AT_REST: ("stopped", cause),
     }[referee.verdict]
     if cause and referee.verdict != verdicts.SLIDING and math.isinf(referee.length):
@@ -174,9 +190,16 @@ def _result(
         peak_strain=float(peaks.peak_swing / peaks.rest_length),
         peak_link_speed=float(peaks.peak_link_speed),
         peak_gain=float(schedule.peak_gain),
-        cost_of_transport=float(peaks.work / (sum(chain.masses) * GRAVITY * distance)) if distance > 1e-9 else None,
-        odometry_error_m=float(estimate.header.head_position - chain.positions[0] + chain.speeds[0] * (peaks.time - estimate.header.time + manager.body.delay * manager.body.period)),
-        failed_spikes=[i for i, failed in enumerate(estimate.failed_spikes) if failed],
+        cost_of_transport=float(peaks.work / (sum(chain.masses) * GRAVITY * distance))
+        if distance > 1e-9
+        else None,
+        odometry_error_m=float(
+            estimate.header.head_position
+            - chain.positions[0]
+            + chain.speeds[0]
+            * (peaks.time - estimate.header.time + manager.body.delay * manager.body.period)
+        ),
+        failed_spikes=tuple(i for i, failed in enumerate(estimate.failed_spikes) if failed),
         gait_changes=changes,
         seconds=seconds,
         trace=recording,

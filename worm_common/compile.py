@@ -37,7 +37,14 @@ def inlined(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Like `compiled`, for code that allocates nothing: calls then skip the reference counts."""
-    return _jit(function, _nrt=False)
+    return _jit(function, _nrt=False, no_cfunc_wrapper=True)
+
+
+def precompile(function: Callable[..., Any], *arguments: Any) -> None:
+    """Get `function` ready for these arguments without running it, so that no call stalls."""
+    dispatcher: Any = function
+    if hasattr(dispatcher, "py_func"):
+        dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
 
 
 def uncompiled(function: Function) -> Function:

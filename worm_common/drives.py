@@ -18,6 +18,7 @@ class DrivenJoint:
     max_effort: float
     p_gain: float = 0.0
     d_gain: float = 0.0
+    max_feedback: float = 0.0  # the bound on what those gains add
 
 
 @dataclass(frozen=True)
@@ -27,5 +28,3 @@ class Drives:
     joints: tuple[DrivenJoint, ...]
     interface: Literal["effort", "position"] = "position"
     rate: float = 100.0
-    force_sensors: tuple[str, ...] = ()
-    imu: bool = False

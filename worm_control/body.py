@@ -44,7 +44,9 @@ def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
     period = 1.0 / sensors.rate
     # Gains scale as 1 / lag. They also stop where noise would shake a segment with 0.05 g.
     shake = 0.05 * GRAVITY
-    noise_lag = max(math.sqrt(0.02 * sensors.position_noise / shake), 0.3 * sensors.velocity_noise / shake)
+    noise_lag = max(
+        math.sqrt(0.02 * sensors.position_noise / shake), 0.3 * sensors.velocity_noise / shake
+    )
     drive_lag = max((sensors.delay_samples + 0.5) * period, noise_lag, 0.004)
     lightest = min(robot.masses)
     return scalars(
@@ -72,7 +74,7 @@ def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
             position_noise=sensors.position_noise,
             velocity_noise=sensors.velocity_noise,
             loop_lag=drive_lag + latency * period,
-            p_gain=0.012 * lightest / drive_lag**2,
+            p_gain=0.02 * lightest / drive_lag**2,
             d_gain=0.075 * lightest / drive_lag,
             # In a hold, both links of a segment may press it onto its spike.
             max_drive_feedback=min(robot.max_actuator_force, 0.4 * robot.max_spike_force),

@@ -4,7 +4,6 @@ A law is a function of (controller, reading, reference, command, elapsed). It al
 forces that the drives will apply in `estimate.actuator_forces`.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from worm_common.arrays import Floats
 from worm_common.compile import inlined, kernel
 from worm_control.adaptive_gain import AdaptiveGain, adapt
 from worm_control.body import Body
-from worm_control.dynamics import drive_force, segment_motion
+from worm_control.dynamics import drive_force
 from worm_control.estimator import Estimator, new_estimator, note_forces, observe
 from worm_control.feedforward import (
     STIFFNESS,
@@ -27,7 +26,7 @@ from worm_control.recovery import brake
 from worm_control.reference import Reference, motion_at
 from worm_control.settings import Robot, Tracking
 from worm_control.signals import Command, Reading
-from worm_control.storage import clip, copy, fill, scalars, table, vector
+from worm_control.storage import clip, copy, fill, scalars, table
 
 _HOPELESS_GAIN = 10.0
 """The paper's gain is past all use when it asks for this many force limits at the tube's edge."""
@@ -47,7 +46,6 @@ class Controller(NamedTuple):
     estimator: Estimator
     work: Workspace
     sent: Floats  # a ring of the feed-forward forces on their way to the drives
-    P: Floats
 
 
 Law = Callable[[Controller, Reading, Reference, Command, float], None]
@@ -79,8 +77,7 @@ def _controller(
     header: ControllerHeader, body: Body, gain: AdaptiveGain, estimator: Estimator
 ) -> Controller:
     sent = table(body.latency + 1, body.segments - 1)
-    P = vector([1.5, 0.05, 0.03, 0.0, 0.7, 1.3, 0.01, 0.1, 2.0, 0.3, 10.0, 1.0])
-    return Controller(scalars(header), body, scalars(gain), estimator, new_workspace(body), sent, P)
+    return Controller(scalars(header), body, scalars(gain), estimator, new_workspace(body), sent)
 
 
 @inlined
@@ -98,6 +95,13 @@ def control(
 
 
 @kernel
+def control_built_in(
+    controller: Controller, reading: Reading, reference: Reference, command: Command
+) -> None:
+    control(controller, reading, reference, command, built_in_law)
+
+
+@kernel
 def stand_by(controller: Controller, reading: Reading) -> None:
     """Follow a worm that the drives are holding. Nothing adapts."""
     body, estimator = controller.body, controller.estimator
@@ -109,6 +113,7 @@ def stand_by(controller: Controller, reading: Reading) -> None:
         moving = abs(reading.rates[j]) > 5.0 * body.velocity_noise
         deviation.wanted.rates[j] = reading.rates[j] if moving else 0.0
     fill(deviation.length_errors, 0.0)
+    fill(deviation.rate_errors, 0.0)
     fill(estimate.actuator_forces, 0.0)
     for slot in range(len(controller.sent)):
         fill(controller.sent[slot], 0.0)
@@ -140,21 +145,23 @@ def _lambda_tracking(controller: Controller, command: Command, elapsed: float) -
     estimate, deviation = controller.estimator.estimate, controller.estimator.deviation
     gain, kappa, limit = controller.gain, controller.header.kappa, controller.header.max_force
     adapt(gain, deviation.header.norm, elapsed)
-    estimate.header.gain = command.header.p_gain = gain.value
+    estimate.header.gain = gain.value
     estimate.header.overloaded = gain.value >= gain.highest
-    command.header.d_gain = gain.value * kappa
     for j in range(len(command.forces)):
+        command.p_gains[j], command.d_gains[j] = gain.value, gain.value * kappa
         force = gain.value * (deviation.length_errors[j] + kappa * deviation.rate_errors[j])
         estimate.actuator_forces[j] = clip(force, -limit, limit)
 
 
 @kernel
-def _feed_forward(controller: Controller, reading: Reading, command: Command, elapsed: float) -> None:
+def _feed_forward(
+    controller: Controller, reading: Reading, command: Command, elapsed: float
+) -> None:
     body, work, estimator = controller.body, controller.work, controller.estimator
     estimate, deviation, forces = estimator.estimate, estimator.deviation, command.forces
     wanted, limit = deviation.wanted, body.max_force
     if estimate.header.failed_actuator:
-        brake(work, body, estimate, reading.rates, forces, controller.P)
+        brake(work, body, estimate, reading.rates, forces)
         fill(work.speeds, 0.0)
         copy(reading.lengths, command.target.lengths)  # leaves the drives' feedback idle
         copy(reading.rates, command.target.rates)
@@ -169,14 +176,18 @@ def _feed_forward(controller: Controller, reading: Reading, command: Command, el
         for j in range(len(forces)):
             work.ahead.lengths[j] += deviation.length_errors[j]
             work.ahead.rates[j] += deviation.rate_errors[j]
-    estimate.header.gain = body.p_gain + controller.gain.value * body.mass * STIFFNESS / body.loop_lag**2
+    estimate.header.gain = (
+        body.p_gain + controller.gain.value * body.mass * STIFFNESS / body.loop_lag**2
+    )
     feedbacks = work.demands
     for j in range(len(forces)):
         feedback = body.p_gain * (reading.lengths[j] - wanted.lengths[j])
         feedback += body.d_gain * (reading.rates[j] - wanted.rates[j])
         feedbacks[j] = clip(feedback, -body.max_drive_feedback, body.max_drive_feedback)
         forces[j] = clip(forces[j] + feedbacks[j], -limit, limit)
-        work.tensions[j] = forces[j] + passive_tension(body, work.ahead.lengths[j], work.ahead.rates[j])
+        work.tensions[j] = forces[j] + passive_tension(
+            body, work.ahead.lengths[j], work.ahead.rates[j]
+        )
     guard_spikes(body, estimate, work.speeds, work.tensions, forces)
     samples, sent = estimator.header.samples, controller.sent
     arriving, leaving = sent[samples % len(sent)], sent[(samples + body.latency) % len(sent)]

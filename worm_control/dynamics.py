@@ -66,21 +66,31 @@ def find_anchors(speeds: Floats, failed_spikes: Floats, anchors: Floats) -> int:
 def share_load(drags: Floats, anchors: Floats, anchor_count: int, shares: Floats) -> None:
     """Give each anchor its share of the ground's whole reaction.
 
-    The body is cut into equal lengths, one for each anchor, which carries that length's drag.
-    So spikes share evenly on even ground, and no load travels far where the slope changes.
+    Each run of adjacent anchors carries, in equal parts, the drag of a length of the body around
+    it. That length is the run's fair part, as far as the neighbouring runs allow. So spikes share
+    evenly in a steady gait, and no load travels far where the gait or the slope changes.
     """
-    count = len(drags)
+    count, left = len(drags), anchor_count
     total = start = 0.0
-    for i in range(count):
-        shares[i] = 0.0
-        if anchors[i]:
-            end = start + count / anchor_count
+    first = 0
+    while first < count:
+        last = first
+        while last < count and anchors[last]:
+            last += 1
+        following = last
+        while following < count and not anchors[following]:
+            shares[following] = 0.0
+            following += 1
+        if last > first:
+            end = clip(start + (count - start) * (last - first) / left, last, following)
             load = 1e-12
-            for k in range(int(start), min(int(end) + 1, count)):
-                if drags[k] > 0.0:
-                    load += drags[k] * (min(end, k + 1.0) - max(start, k))
-            shares[i], start = load, end
-            total += load
+            for i in range(int(start), min(int(end) + 1, count)):
+                if drags[i] > 0.0:
+                    load += drags[i] * (min(end, i + 1.0) - max(start, i))
+            for i in range(first, last):
+                shares[i] = load / (last - first)
+            total, start, left = total + load, end, left - (last - first)
+        first = following
     if anchor_count:
         for i in range(count):
             shares[i] /= total

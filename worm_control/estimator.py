@@ -21,12 +21,16 @@ from worm_control.terrain import (
     walk,
 )
 
+_LONGEST_LOSS = 1.0
+"""[s] for which a link may be far off its reference: a failed spike does that briefly."""
+
 
 @dataclass
 class EstimatorHeader:
     learns: bool
     finds_faults: bool
     samples: int = 0
+    lost_time: float = 0.0
     regular_samples: int = 0  # in a row, under control and one period apart
 
 
@@ -73,19 +77,25 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
     header.regular_samples = header.regular_samples + 1 if regular else 0
     state.time = reading.header.time
     compare(deviation, body, reading, estimate.failed_spikes, elapsed)
+    still = 4.0 * body.velocity_noise + 0.01 * body.rest_length
+    state.settled = True
+    for j in range(len(reading.rates)):
+        state.settled &= abs(deviation.wanted.rates[j] + deviation.rate_errors[j]) < still
     state.error = max(state.error, deviation.header.norm)
+    if body.has_spike_force:
+        copy(reading.spike_forces, estimate.spike_forces)
     walk(estimator.terrain, deviation, estimate)
     record_slope(estimator.terrain, reading.header.slope)
     lead = (body.delay + body.latency + 0.5) * body.period
     look_up_slopes(estimator.terrain, deviation.wanted_speeds, lead, estimate)
-    if body.has_spike_force:
-        copy(reading.spike_forces, estimate.spike_forces)
     if header.learns:
         _check_model(estimator, body, reading, elapsed)
     if header.finds_faults and state.active and not state.failed_actuator:
         lost = lost_link(body, deviation)
         if header.learns and body.has_spike_force:  # a dead actuator would have been named
-            state.overloaded = state.overloaded or lost > 0
+            moving = deviation.header.anchor_count < body.segments - sum(estimate.failed_spikes)
+            header.lost_time = header.lost_time + moving * elapsed if lost else 0.0
+            state.overloaded = state.overloaded or header.lost_time > _LONGEST_LOSS
         else:
             state.failed_actuator = lost
     return elapsed
@@ -132,4 +142,6 @@ def _check_model(estimator: Estimator, body: Body, reading: Reading, elapsed: fl
         if header.finds_faults:
             watch_spikes(estimator.watch, body, reading, estimate, elapsed)
             accelerations = estimator.link_accelerations
-            watch_actuators(estimator.watch, body, estimate, deviation, forces, applied, accelerations)
+            watch_actuators(
+                estimator.watch, body, estimate, deviation, forces, applied, accelerations
+            )

@@ -14,7 +14,7 @@ from worm_control.storage import scalars, zeros
 
 _DEAD_RECKONING = 0.1
 """[s] for which the body's speed is still known after the last spike let go."""
-_SMOOTHING = 0.35
+_SMOOTHING = 0.45
 
 
 @dataclass
@@ -45,7 +45,12 @@ def watch_spikes(
     watch: Watch, body: Body, reading: Reading, estimate: Estimate, elapsed: float
 ) -> None:
     """Flag a spike whose segment slides backward with no force on it. Any force clears it."""
-    header, speeds, masses, forces = watch.header, watch.speeds, estimate.masses, reading.spike_forces
+    header, speeds, masses, forces = (
+        watch.header,
+        watch.speeds,
+        estimate.masses,
+        reading.spike_forces,
+    )
     mass = momentum = weight = 0.0
     loaded = 0
     for i in range(len(speeds)):
@@ -67,7 +72,9 @@ def watch_spikes(
             estimate.failed_spikes[i] = watch.slips[i] = 0.0
         elif header.unloaded_time <= _DEAD_RECKONING:
             watch.slips[i] = max(watch.slips[i] + elapsed * backward, 0.0)
-            if watch.slips[i] > 0.002 * body.rest_length + 0.1 * body.period * (0.5 + 100.0 * noise):
+            if watch.slips[i] > 0.002 * body.rest_length + 0.1 * body.period * (
+                0.5 + 100.0 * noise
+            ):
                 estimate.failed_spikes[i] = 1.0
 
 
@@ -99,16 +106,17 @@ def watch_actuators(
         ahead = behind
     surprise, commanded = watch.surprises[worst], watch.commanded[worst]
     friction = max(estimate.header.friction, 0.0) if estimate.header.learned >= 1.0 else 1.0
-    explained = GRAVITY * (0.5 + 1.5 * friction) + 2.5 * body.velocity_noise / body.period
+    explained = GRAVITY * (0.5 + 1.5 * friction) + 3.2 * body.velocity_noise / body.period
     drift = abs(deviation.length_errors[worst] + 4.0 * body.loop_lag * deviation.rate_errors[worst])
+    explained += 0.2 * watch.efforts[worst]
     dead = (
-        abs(surprise) > explained + 0.25 * watch.efforts[worst]
+        abs(surprise) > explained
         and abs(surprise - commanded) < 0.5 * abs(commanded)
         and drift > 0.3 * body.tube * (1 + 2 * body.latency)
     )
     header.suspicion = header.suspicion + 1 if dead and header.suspect == worst else int(dead)
     header.suspect = worst
-    if header.suspicion >= 2 + 3 * body.latency:
+    if header.suspicion + (dead and abs(surprise) > 1.4 * explained) >= 2 + 3 * body.latency:
         estimate.header.failed_actuator = worst + 1
 
 
@@ -120,4 +128,6 @@ def lost_link(body: Body, deviation: Deviation) -> int:
         if abs(errors[j]) > abs(errors[worst]):
             worst = j
     limit = 0.3 if body.position_drive else 0.5
-    return worst + 1 if abs(errors[worst]) > limit * body.max_swing + 4.0 * body.position_noise else 0
+    return (
+        worst + 1 if abs(errors[worst]) > limit * body.max_swing + 4.0 * body.position_noise else 0
+    )

@@ -85,7 +85,9 @@ def plan_forces(
                 demands[i] -= masses[i] * (reaction - most) / moving_mass
     reaction = inverse_dynamics(demands, work.shares, work.tensions)
     for j in range(len(forces)):
-        passive = passive_tension(body, ahead.lengths[j] + deviation.length_errors[j], ahead.rates[j])
+        passive = passive_tension(
+            body, ahead.lengths[j] + deviation.length_errors[j], ahead.rates[j]
+        )
         forces[j] = work.tensions[j] - passive
     if not body.has_spike_force:
         for i in range(len(masses)):

@@ -182,7 +182,11 @@ def step_motion(gait: Gait, phase: float, pace: float, pace_rate: float, motion:
     else:
         angle = 2.0 * math.pi * phase
         sine = math.sin(angle)
-        done, speed, change = phase - sine / (2.0 * math.pi), 1.0 - math.cos(angle), 2.0 * math.pi * sine
+        done, speed, change = (
+            phase - sine / (2.0 * math.pi),
+            1.0 - math.cos(angle),
+            2.0 * math.pi * sine,
+        )
         last_left = last_speed = last_change = 0.0
     advances, last_advances = gait.advances, gait.last_advances
     lengths, rates, accelerations = motion

@@ -22,7 +22,7 @@ MEMORY = 30.0
 """[s] over which old evidence on the masses fades."""
 LEARNING_TIME = 0.3
 _TRUST_IN_DESCRIPTION = 1.0  # [m^2/s^3], as the sums below
-_TRUST_IN_WEIGHING = 30.0
+_TRUST_IN_WEIGHING = 20.0
 
 
 @dataclass
@@ -79,14 +79,12 @@ def learn(
             learner.supports[i] = force
             if abs(force - masses[i] * slope) < 0.6 * masses[i] * abs(slope):
                 weight, acceleration, grip = _TRUST_IN_WEIGHING * slope, 0.0, 0.0
-                if estimate.header.learned >= 1.0:  # a slope that is off must not undo the rest
-                    weight = slope
         elif wanted > 0.1 * fastest and spike == 0.0:
             share = wanted / fastest
             residual += share * (force - masses[i] * (acceleration + slope + friction * grip))
             normal += share * masses[i] * max(grip, 0.1 * GRAVITY)
             if estimate.header.learned >= 1.0 and wanted > 3.0 * body.velocity_noise:
-                weight = deviation.wanted_accelerations[i] + slope + friction * grip
+                weight = deviation.wanted_accelerations[i]  # drag cannot tell mass from friction
         if weight != 0.0:
             weight *= elapsed
             learner.force_sums[i] = keep * learner.force_sums[i] + weight * force

@@ -7,10 +7,17 @@ from worm_common.compile import inlined, kernel
 from worm_control.controller import Controller, Law, built_in_law, control
 from worm_control.gaits import Gait, advance_gait
 from worm_control.plugins import GaitFunction
-from worm_control.reference import Reference, append, end_time, motion_at, needed_until, new_reference
+from worm_control.referee import Referee, judge
+from worm_control.reference import (
+    Reference,
+    append,
+    end_time,
+    motion_at,
+    needed_until,
+    new_reference,
+)
 from worm_control.signals import Motion, Order, new_motion, new_order
 from worm_control.simulator import Simulator, accept_command, drive, sense
-from worm_control.referee import Referee, judge
 from worm_control.storage import scalars
 from worm_control.trace import Trace, frames_per_sample, record
 
@@ -37,13 +44,20 @@ class Loop(NamedTuple):
 
 
 def new_loop(
-    simulator: Simulator, controller: Controller, gait: Gait, referee: Referee, trace: Trace, lead: float
+    simulator: Simulator,
+    controller: Controller,
+    gait: Gait,
+    referee: Referee,
+    trace: Trace,
+    lead: float,
 ) -> Loop:
     body = controller.body
     reference, motion = new_reference(body), new_motion(body)
     append(reference, motion)
     header = scalars(LoopHeader(lead, frames_per_sample(body.period)))
-    return Loop(header, simulator, controller, gait, new_order(body), reference, motion, referee, trace)
+    return Loop(
+        header, simulator, controller, gait, new_order(body), reference, motion, referee, trace
+    )
 
 
 @inlined
@@ -62,7 +76,13 @@ def run_samples(loop: Loop, count: int, gait_function: GaitFunction, law: Law) -
             drive(simulator, body.period / loop.header.frames)
             motion_at(reference, clock.time, loop.motion)
             judge(loop.referee, simulator.chain, loop.motion.lengths)
-            record(loop.trace, simulator.chain, loop.motion.lengths, loop.controller.estimator.estimate.header, loop.gait)
+            record(
+                loop.trace,
+                simulator.chain,
+                loop.motion.lengths,
+                loop.controller.estimator.estimate.header,
+                loop.gait,
+            )
             if loop.referee.verdict:
                 return
 

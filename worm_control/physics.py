@@ -14,7 +14,7 @@ from typing import NamedTuple
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.settings import GRAVITY, Course, Fault, Plant, Robot
-from worm_control.signals import Motion
+from worm_control.signals import Command
 from worm_control.storage import clip, scalars, vector, zeros
 
 LONGEST_STEP = 5e-4
@@ -30,6 +30,7 @@ class ChainHeader:
     slopes_together: bool
     lightest: float
     time: float = 0.0
+    faults_from: float = 0.0  # the time that faults are counted from
     peak_spike: float = 0.0
     peak_actuator: float = 0.0
     peak_swing: float = 0.0
@@ -52,20 +53,6 @@ class Chain(NamedTuple):
     actuator_failure_times: Floats
     section_starts: Floats
     section_slopes: Floats
-
-
-class Actuation(NamedTuple):
-    """u = force + p (l - target) + d (dl/dt - target rate), up to `max_force`, at every step.
-
-    The target moves on by its own derivatives. With a finite `max_speed`, the rate that the
-    p term asks for is bounded, as in a position servo.
-    """
-
-    p_gain: float
-    d_gain: float
-    max_force: float
-    max_speed: float
-    target_age: float
 
 
 def new_chain(robot: Robot, course: Course, plant: Plant, faults: tuple[Fault, ...]) -> Chain:
@@ -131,40 +118,44 @@ def touch_ground(chain: Chain, duration: float) -> None:
             chain.weights[i] = chain.masses[i] * GRAVITY * math.sin(slope)
             chain.drags[i] = header.friction * normal
             chain.grips[i] = max(header.bristle_friction, header.friction) * normal
-        if header.time >= chain.spike_failure_times[i]:
+        if header.time - header.faults_from >= chain.spike_failure_times[i]:
             chain.grips[i] = 0.0
 
 
 @kernel
-def step_count(chain: Chain, actuation: Actuation, duration: float) -> int:
+def step_count(chain: Chain, drives: Command, duration: float) -> int:
     """Return how many steps resolve the stiffest mode, whose mass is a quarter of a segment's."""
     header = chain.header
-    stiffness = header.stiffness + actuation.p_gain
+    p_gain = d_gain = 0.0
+    for j in range(len(drives.forces)):
+        p_gain, d_gain = max(p_gain, drives.p_gains[j]), max(d_gain, drives.d_gains[j])
+    stiffness = header.stiffness + p_gain
     # The drive's damping only has to be stable; the body's own sets forces, so it must be exact.
     rate = max(
         1.0 / LONGEST_STEP,
-        (4.0 * actuation.d_gain + 40.0 * header.damping) / header.lightest,
+        (4.0 * d_gain + 40.0 * header.damping) / header.lightest,
         20.0 * math.sqrt(stiffness / header.lightest),
     )
     return max(1, math.ceil(duration * rate - 1e-9))
 
 
 @kernel
-def move(
-    chain: Chain, actuation: Actuation, target: Motion, forces: Floats, duration: float
-) -> None:
-    """Advance by leapfrog steps, with each spike's force taken from the clamp on its speed."""
+def move(chain: Chain, drives: Command, max_force: float, age: float, duration: float) -> None:
+    """Advance by leapfrog steps, with each spike's force taken from the clamp on its speed.
+
+    At every step u = force + p (l - target) + d (dl/dt - target rate), up to `max_force`.
+    The target, which is `age` seconds old, moves on by its own derivatives.
+    """
     touch_ground(chain, duration)
     header, x, v, masses = chain.header, chain.positions, chain.speeds, chain.masses
     weights, drags, grips = chain.weights, chain.drags, chain.grips
     spike_impulses, actuator_impulses = chain.spike_impulses, chain.actuator_impulses
     failure_times = chain.actuator_failure_times
-    lengths, rates, accelerations = target
-    p_gain, d_gain, max_force, max_speed, age = actuation
+    (lengths, rates, accelerations), forces, p_gains, d_gains = drives
     stiffness, damping, rest_length = header.stiffness, header.damping, header.rest_length
-    peak_spike, peak_actuator, time = header.peak_spike, header.peak_actuator, header.time
-    max_pull = d_gain * max_speed if d_gain > 0.0 else math.inf
-    links, steps = len(x) - 1, step_count(chain, actuation, duration)
+    peak_spike, peak_actuator = header.peak_spike, header.peak_actuator
+    time = header.time - header.faults_from
+    links, steps = len(x) - 1, step_count(chain, drives, duration)
     step = duration / steps
     half, per_step, work = 0.5 * step, 1.0 / step, 0.0
     for _ in range(steps):
@@ -177,11 +168,10 @@ def move(
                 behind = stiffness * (length + half * rate - rest_length) + damping * rate
                 if time < failure_times[i]:
                     force = forces[i]
-                    if d_gain > 0.0:
+                    if p_gains[i] > 0.0 or d_gains[i] > 0.0:
                         wanted_rate = rates[i] + accelerations[i] * age
                         wanted = lengths[i] + 0.5 * (rates[i] + wanted_rate) * age
-                        force += clip(p_gain * (length - wanted), -max_pull, max_pull)
-                        force += d_gain * (rate - wanted_rate)
+                        force += p_gains[i] * (length - wanted) + d_gains[i] * (rate - wanted_rate)
                         force = clip(force, -max_force, max_force)
                     behind += force
                     actuator_impulses[i] += force * step
@@ -206,7 +196,8 @@ def move(
             x[i] += half * (v[i] + speed)
             v[i] = speed
         age += step
-    header.time, header.peak_spike, header.peak_actuator = time + duration, peak_spike, peak_actuator
+    header.time += duration
+    header.peak_spike, header.peak_actuator = peak_spike, peak_actuator
     header.work += work * step
     for i in range(links):
         header.peak_swing = max(header.peak_swing, abs(x[i] - x[i + 1] - rest_length))

@@ -48,11 +48,15 @@ def law_function(name: str, robot: Robot) -> Law:
         return built_in_law
     forces_for, limit = _load("parts.law", name, robot), robot.max_actuator_force
 
-    def law(controller: Controller, reading: Reading, _: Reference, command: Command, __: float) -> None:
+    def law(
+        controller: Controller, reading: Reading, _: Reference, command: Command, __: float
+    ) -> None:
         estimator = controller.estimator
         seen = Reading(reading.header, *map(np.array, reading[1:]))
         forces = forces_for(seen, Motion(*map(np.array, estimator.deviation.wanted)))
-        command.forces[:] = estimator.estimate.actuator_forces[:] = forces.clip(-limit, limit).tolist()
+        command.forces[:] = estimator.estimate.actuator_forces[:] = forces.clip(
+            -limit, limit
+        ).tolist()
         command.target.lengths[:] = reading.lengths  # leaves the drives' own feedback idle
         command.target.rates[:] = reading.rates
 

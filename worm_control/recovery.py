@@ -13,36 +13,42 @@ from worm_control.feedforward import Workspace, passive_tension
 from worm_control.signals import Estimate
 from worm_control.storage import clip, fill
 
-BOUND = 1.5
-"""The links aim to stay within this many times their range."""
+# These came from a search over 130 failures on robots of all sizes, and none is critical.
+_BOUND, _WALL, _LEAST_ROOM = 1.3, 1.05, 0.06  # in ranges
+_LEAST_DAMPING, _MOST_DAMPING, _WALL_STIFFNESS = 0.02, 0.4, 0.05  # in units of the loop's lag
+_LOOK_AHEAD = 12.0
+_DEAD_LINK_GIVE, _LOCALITY = 0.15, 6
 
 
 @kernel
-def brake(work: Workspace, body: Body, estimate: Estimate, rates: Floats, forces: Floats, P: Floats) -> None:
-    masses, dead = estimate.masses, estimate.header.failed_actuator - 1
-    wanted, couplings = work.ahead.accelerations, work.ahead.rates
+def brake(work: Workspace, body: Body, estimate: Estimate, rates: Floats, forces: Floats) -> None:
+    masses, dead, lag = estimate.masses, estimate.header.failed_actuator - 1, body.loop_lag
+    wanted, give = work.accelerations, work.drags
     mass = front = 0.0
     for i in range(len(masses)):
         mass += masses[i]
         if i <= dead:
             front += masses[i]
-    bound, lag = P[0] * body.max_swing, body.loop_lag
     # With the body afloat, the dead link's tension is minus the sum of coupling * acceleration.
-    ahead, shortfall = 0.0, passive_tension(body, estimate.lengths[dead], rates[dead])
+    couplings, ahead = work.tensions, 0.0
+    shortfall = passive_tension(body, estimate.lengths[dead], rates[dead])
     for j in range(len(rates)):
         ahead += masses[j]
         couplings[j] = min(ahead, front) * (mass - max(ahead, front)) / mass
-        swing = estimate.lengths[j] + lag * rates[j] - body.rest_length
-        room = max(bound - (swing if rates[j] > 0.0 else -swing), P[1] * body.max_swing)
-        damping = min((P[2] if j != dead else P[3]) / lag + P[4] * abs(rates[j]) / room, P[9] / lag)
-        beyond = swing - clip(swing, -P[5] * body.max_swing, P[5] * body.max_swing)
-        wanted[j] = -damping * rates[j] - P[6] * beyond / lag**2
+        swing = (estimate.lengths[j] + lag * rates[j] - body.rest_length) / body.max_swing
+        room = max(_BOUND - (swing if rates[j] > 0.0 else -swing), _LEAST_ROOM) * body.max_swing
+        damping = min(_LEAST_DAMPING / lag + abs(rates[j]) / room, _MOST_DAMPING / lag)
+        beyond = (swing - clip(swing, -_WALL, _WALL)) * body.max_swing
+        wanted[j] = -damping * rates[j] - _WALL_STIFFNESS * beyond / lag**2
         shortfall += couplings[j] * wanted[j]
-    give, total = work.ahead.lengths, 0.0
+    total = 0.0
     for j in range(len(rates)):
-        swing = estimate.lengths[j] + P[10] * lag * rates[j] - body.rest_length
-        room = max(bound + (swing if shortfall > 0.0 else -swing), P[1] * body.max_swing)
-        give[j] = (P[7] if j == dead else 1.0) * (room/body.max_swing)**P[8] * couplings[j]**P[11]
+        swing = (
+            estimate.lengths[j] + _LOOK_AHEAD * lag * rates[j] - body.rest_length
+        ) / body.max_swing
+        room = max(_BOUND + (swing if shortfall > 0.0 else -swing), _LEAST_ROOM)
+        nearness = _DEAD_LINK_GIVE if j == dead else (couplings[j] / couplings[dead]) ** _LOCALITY
+        give[j] = nearness * room * room
         total += give[j] * couplings[j]
     demands, acceleration, net = work.demands, 0.0, 0.0
     for i in range(len(masses)):

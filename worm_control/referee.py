@@ -9,7 +9,7 @@ from worm_control.physics import Chain, mean_distance
 
 RUNNING, FINISHED, TIMED_OUT, SLIDING, AT_REST = range(5)
 _REST_TIME = 0.25
-_LONGEST_STOP = 20.0
+_LONGEST_STOP = 30.0
 
 
 @dataclass
@@ -46,7 +46,8 @@ def judge(referee: Referee, chain: Chain, wanted_lengths: Floats) -> None:
         referee.held_at = time
     if fastest > referee.rest_speed:
         referee.moved_at = time
-    if time - referee.held_at >= referee.slide_time - 1e-9:
+    coasts_to_rest = referee.stop_time <= time and _is_braked(chain)
+    if time - referee.held_at >= referee.slide_time - 1e-9 and not coasts_to_rest:
         referee.verdict = SLIDING
     elif referee.stop_time <= time:
         rested = time - max(referee.moved_at, referee.stop_time) >= _REST_TIME
@@ -56,6 +57,15 @@ def judge(referee: Referee, chain: Chain, wanted_lengths: Floats) -> None:
         referee.verdict = FINISHED
     elif time >= referee.duration - 1e-7:
         referee.verdict = FINISHED if math.isinf(referee.length) else TIMED_OUT
+
+
+@kernel
+def _is_braked(chain: Chain) -> bool:
+    drag = momentum = 0.0
+    for i in range(len(chain.speeds)):
+        drag += chain.weights[i] + chain.drags[i]
+        momentum += chain.masses[i] * chain.speeds[i]
+    return 0.0 < momentum < 0.5 * _LONGEST_STOP * drag
 
 
 @kernel

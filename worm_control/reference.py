@@ -15,6 +15,8 @@ from worm_control.storage import clip, copy, scalars, table
 
 LEAD = 0.06
 """[s] by which the reference runs ahead of what the controller needs."""
+START_WINDOW = 0.5
+"""[s] within which a node may join a run. So one that returns from a crash never does."""
 
 
 @dataclass
@@ -72,7 +74,9 @@ def motion_at(reference: Reference, time: float, motion: Motion) -> None:
     before, after = index % rows, min(index + 1, header.count - 1) % rows
     _mix(reference.lengths[before], reference.lengths[after], share, motion.lengths)
     _mix(reference.rates[before], reference.rates[after], share, motion.rates)
-    _mix(reference.accelerations[before], reference.accelerations[after], share, motion.accelerations)
+    _mix(
+        reference.accelerations[before], reference.accelerations[after], share, motion.accelerations
+    )
 
 
 @kernel

@@ -13,6 +13,9 @@ from worm_control.body import Body
 from worm_control.settings import Robot
 from worm_control.storage import scalars, vector, zeros
 
+TICK = 0.05
+"""[s] between two estimates, and so between two orders."""
+
 
 class Motion(NamedTuple):
     """Link lengths [m] and their two derivatives, at one instant."""
@@ -36,25 +39,23 @@ class Reading(NamedTuple):
     spike_forces: Floats
 
 
-@dataclass
-class CommandHeader:
-    p_gain: float
-    d_gain: float
-
-
 class Command(NamedTuple):
     """The drive adds its own feedback about `target` to `forces`."""
 
-    header: CommandHeader
     target: Motion
     forces: Floats
+    p_gains: Floats
+    d_gains: Floats
 
 
 @dataclass
 class EstimateHeader:
     time: float = 0.0
     active: bool = False  # the controller is commanding the drives
-    head_position: float = 0.0
+    settled: bool = True  # no link is moving
+    head_position: float = 0.0  # along the ground
+    head_x: float = 0.0
+    head_z: float = 0.0
     friction: float = 0.0
     learned: float = 0.0  # 0 to 1: how far friction is known
     error: float = 0.0  # the peak of the error norm since the last estimate
@@ -79,7 +80,6 @@ class Estimate(NamedTuple):
 @dataclass
 class OrderHeader:
     time: float = 0.0
-    run: int = 0  # counts starts; 0 orders the drives to hold
     pace: float = 0.0  # steps a second
     pace_limit: float = math.inf  # applies at once
     rise: float = 0.0  # bounds on the change of pace [1/s^2]
@@ -108,8 +108,9 @@ def new_reading(body: Body) -> Reading:
 
 
 def new_command(body: Body) -> Command:
-    header = scalars(CommandHeader(body.p_gain, body.d_gain))
-    return Command(header, new_motion(body), zeros(body.segments - 1))
+    links = body.segments - 1
+    gains = vector([body.p_gain] * links), vector([body.d_gain] * links)
+    return Command(new_motion(body), zeros(links), *gains)
 
 
 def new_estimate(robot: Robot) -> Estimate:

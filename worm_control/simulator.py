@@ -11,12 +11,14 @@ from worm_common.compile import JIT, kernel
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_control.body import Body
 from worm_control.dynamics import drive_force
-from worm_control.physics import LONGEST_STEP, Actuation, Chain, move, touch_ground
+from worm_control.physics import Chain, move, touch_ground
 from worm_control.signals import Command, Reading, new_command, new_reading
 from worm_control.storage import clip, copy, fill, scalars, table, zeros
 
 NOISE_ROWS = 1000
 """Samples that one `draw_noise` lasts for."""
+_SERVO_SAG = 0.01
+"""Rest lengths by which a position servo gives way at its force limit."""
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Simulator(NamedTuple):
     chain: Chain
     reading: Reading
     command: Command
-    held_forces: Floats
+    inner: Command  # what the drives make of it until their next sample
     past_lengths: Floats  # rings of the last `delay + 1` samples
     past_rates: Floats
     past_spike_forces: Floats
@@ -54,7 +56,7 @@ def new_simulator(
         chain=chain,
         reading=new_reading(body),
         command=new_command(body),
-        held_forces=zeros(count - 1),
+        inner=new_command(body),
         past_lengths=table(depth, count - 1),
         past_rates=table(depth, count - 1),
         past_spike_forces=table(depth, count),
@@ -62,6 +64,9 @@ def new_simulator(
         sensed_impulses=zeros(count),
         noise=table(NOISE_ROWS, 2 * (count - 1)),
     )
+    stiffness = body.max_force / (_SERVO_SAG * body.rest_length) if body.position_drive else 0.0
+    fill(simulator.inner.p_gains, stiffness)
+    fill(simulator.inner.d_gains, math.sqrt(stiffness * body.mass))
     touch_ground(chain, 0.0)
     for slot in range(depth):  # before time 0 the worm lay still
         simulator.past_lengths[slot][:] = simulator.reading.lengths
@@ -126,19 +131,30 @@ def drive(simulator: Simulator, duration: float) -> None:
         fill(target.rates, 0.0)
         fill(target.accelerations, 0.0)
         fill(command.forces, 0.0)
-    p_gain, d_gain, limit = command.header.p_gain, command.header.d_gain, header.max_force
-    forces = simulator.held_forces
+    inner, limit = simulator.inner, header.max_force
     if body.position_drive:
-        # A stiff speed loop that chases (target - length) / lag.
-        d_gain = chain.header.lightest / LONGEST_STEP
-        actuation = Actuation(d_gain / body.drive_lag, d_gain, limit, body.max_link_speed, 0.0)
+        parts = math.ceil(4.0 * duration / body.drive_lag)
+        for _ in range(parts):
+            _move_servos(simulator, duration / parts)
     elif header.continuous:
-        actuation = Actuation(p_gain, d_gain, limit, math.inf, min(age, body.period))
-        copy(command.forces, forces)
+        move(chain, command, limit, min(age, body.period), duration)
     else:
-        actuation = Actuation(0.0, 0.0, limit, math.inf, 0.0)
-        for j in range(len(forces)):
-            feedback = p_gain * (reading.lengths[j] - target.lengths[j])
-            feedback += d_gain * (reading.rates[j] - target.rates[j])
-            forces[j] = clip(drive_force(body, command.forces[j], feedback), -limit, limit)
-    move(chain, actuation, target, forces, duration)
+        for j in range(len(inner.forces)):
+            feedback = command.p_gains[j] * (reading.lengths[j] - target.lengths[j])
+            feedback += command.d_gains[j] * (reading.rates[j] - target.rates[j])
+            inner.forces[j] = drive_force(body, command.forces[j], feedback)
+        move(chain, inner, limit, 0.0, duration)
+
+
+@kernel
+def _move_servos(simulator: Simulator, duration: float) -> None:
+    """Each servo stiffly follows its own set-point, which trails the target, critically damped."""
+    body, (lengths, rates, accelerations) = simulator.body, simulator.inner.target
+    for j in range(len(lengths)):
+        chase = (simulator.command.target.lengths[j] - lengths[j]) / body.drive_lag
+        chase = clip(chase, -body.max_link_speed, body.max_link_speed)
+        accelerations[j] = 4.0 * (chase - rates[j]) / body.drive_lag
+    move(simulator.chain, simulator.inner, simulator.header.max_force, 0.0, duration)
+    for j in range(len(lengths)):
+        lengths[j] += duration * (rates[j] + 0.5 * duration * accelerations[j])
+        rates[j] += duration * accelerations[j]

@@ -43,16 +43,21 @@ def walk(terrain: Terrain, deviation: Deviation, estimate: Estimate) -> None:
     behind = moved = weight = 0.0
     for i in range(len(positions)):
         if i:
-            estimate.lengths[i - 1] = deviation.wanted.lengths[i - 1] + deviation.length_errors[i - 1]
+            estimate.lengths[i - 1] = (
+                deviation.wanted.lengths[i - 1] + deviation.length_errors[i - 1]
+            )
             behind += estimate.lengths[i - 1]
         if deviation.anchors[i] or (deviation.header.anchor_count == 0 and speeds[i] == 0.0):
-            moved += positions[i] + behind
-            weight += 1.0
+            trust = 1.0 if estimate.spike_forces[i] > 0.0 else 0.02  # others may have crept
+            moved += trust * (positions[i] + behind)
+            weight += trust
         positions[i] = -behind
     head = moved / weight if terrain.header.surveyed else 0.0
     for i in range(len(positions)):
         positions[i] += head
-    estimate.header.head_position = head
+    advance, estimate.header.head_position = head - estimate.header.head_position, head
+    estimate.header.head_x += advance * estimate.slope_cosines[0]
+    estimate.header.head_z += advance * estimate.slope_sines[0]
 
 
 @kernel

@@ -49,6 +49,9 @@ class Recording:
             raise KeyError(quantity)
         return self.rows[:, found[0] : found[-1] + 1]
 
+    def error_norms(self) -> Floats:
+        return np.linalg.norm(-np.diff(self["x"], axis=1) - self["reference"], axis=1)
+
 
 def frames_per_sample(period: float) -> int:
     return math.ceil(period / ROW_TIME - 1e-9)
@@ -81,7 +84,9 @@ def record(trace: Trace, chain: Chain, wanted: Floats, state: EstimateHeader, ga
 
 
 @kernel
-def write_row(trace: Trace, chain: Chain, wanted: Floats, state: EstimateHeader, gait: Gait) -> None:
+def write_row(
+    trace: Trace, chain: Chain, wanted: Floats, state: EstimateHeader, gait: Gait
+) -> None:
     header, count = trace.header, len(chain.masses)
     row, elapsed = trace.rows[header.count], max(chain.header.time - header.time, 1e-12)
     row[0], row[1], row[2], row[3] = chain.header.time, state.gain, gait.header.pace / count, 0.0

@@ -5,14 +5,19 @@ from typing import NoReturn
 
 import click
 
+from worm_bringup.cli.batch import compare, sweep
 from worm_bringup.cli.leg import leg
 from worm_bringup.cli.lift import lift
+from worm_bringup.cli.worm import gaits, report, sim
 from worm_common.errors import InputError, WormError
 
 INTERRUPTED = 130
 
 
-@click.group(commands=[leg, lift], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[sim, compare, sweep, gaits, report, leg, lift],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="worm_bringup")
 def worm() -> None:
     """A crawling worm, a Jansen leg and a lift planner.

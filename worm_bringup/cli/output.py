@@ -1,6 +1,9 @@
 """What every subcommand prints, and the options that they share."""
 
+import csv
+import itertools
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,6 +49,18 @@ def print_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> No
     if not console.is_terminal:
         console.width = 200
     console.print(table)
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write each row as it comes. Text that a spreadsheet would run as a formula is quoted."""
+
+    def as_text(cell: Any) -> Any:
+        formula = isinstance(cell, str) and re.match(r"[=@\t\r]|[+-](?![\d.eE+-]+$)", cell)
+        return f"'{cell}" if formula else cell
+
+    with path.open("w", newline="", encoding="utf-8", buffering=1) as file:
+        lines = itertools.chain([header] if header else [], rows)
+        csv.writer(file).writerows(map(as_text, line) for line in lines)
 
 
 @contextmanager

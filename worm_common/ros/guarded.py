@@ -62,6 +62,12 @@ class GuardedNode(HealthNode):
         self.interlock.halt(cause)
         self.hold()
 
+    def refuse(self, problem: str) -> None:
+        """Halt for a bad reading, and allow no start until the readings have been sound a while."""
+        self._problem, self._problem_at = problem, time.monotonic()
+        if self.interlock.running:
+            self.halt(problem)
+
     def reading_problem(self) -> str:
         """Return why the joint states cannot be trusted now, or an empty string."""
         if time.monotonic() - self._problem_at < SETTLING_TIME:
@@ -102,7 +108,7 @@ class GuardedNode(HealthNode):
             if sample is not None:
                 self.step(sample)
         except JointError as error:
-            self._refuse(str(error))
+            self.refuse(str(error))
 
     def _check_source(self, sequence: int | None) -> None:
         if sequence is None:  # this middleware does not number its messages
@@ -114,12 +120,7 @@ class GuardedNode(HealthNode):
 
     def _check_age(self) -> None:
         if self._heard_at is not None and time.monotonic() - self._heard_at > self._stale_after:
-            self._refuse(f"joint_states are stale: none for over {self._stale_after:g} s")
-
-    def _refuse(self, problem: str) -> None:
-        self._problem, self._problem_at = problem, time.monotonic()
-        if self.interlock.running:
-            self.halt(problem)
+            self.refuse(f"joint_states are stale: none for over {self._stale_after:g} s")
 
     def _emergency_stop(self) -> str:
         self.interlock.emergency_stop()

@@ -1,0 +1,1 @@
+"""The gait manager's node."""

@@ -1,0 +1,55 @@
+"""The manager's runs on a robot: one begins at `start`, and ends at rest or when a node drops out."""
+
+from gait_manager.causes import NONE, explain
+from gait_manager.manager import Manager, decide, restart
+from worm_common.errors import InfeasibleError
+from worm_control.gaits import Gait
+from worm_control.reference import START_WINDOW
+from worm_control.signals import Estimate, new_order
+
+_SETTLING, _LONGEST_SETTLING = 0.3, 10.0
+
+
+class Runs:
+    """`run` is the time at which the present run was started, or 0. None resumes by itself."""
+
+    def __init__(self, manager: Manager, estimate: Estimate, gait: Gait) -> None:
+        self.manager, self.estimate, self.gait = manager, estimate, gait
+        self.order = new_order(manager.body)
+        self.run = 0.0
+        self.speed = float(manager.header.speed)
+        self.fault = ""
+        self.stopping = False
+        self._moved_at = self._paced_at = 0.0
+
+    def start(self) -> None:
+        if self.run:
+            raise InfeasibleError("Still stopping." if self.stopping else "Already running.")
+        self.run = self._moved_at = self._paced_at = float(self.estimate.header.time)
+        self.fault, self.stopping = "", False
+        restart(self.manager)
+
+    def update(self, gait_run: float) -> None:
+        """Write `order` from `estimate`, and from `gait`, which is in the run `gait_run`."""
+        state, cause = self.estimate.header, self.manager.cause
+        now, joined = state.time, state.active and gait_run == self.run
+        self.order.header.time = now
+        if not self.run or not joined:
+            self.order.header.pace = 0.0
+            if self.run and abs(now - self.run) > START_WINDOW:
+                silent = "reference_generator" if state.active else "adaptive_controller"
+                self.run, self.fault = (
+                    0.0,
+                    self.fault or f"{silent} has stopped: see its diagnostics",
+                )
+            return
+        self.manager.header.speed = 0.0 if self.stopping else self.speed
+        decide(self.manager, self.estimate, self.gait, self.order)
+        if cause.kind != NONE:
+            self.fault, self.stopping = explain(cause), True
+        if self.gait.header.pace > 0.0 or not self.stopping:
+            self._paced_at = self._moved_at = now
+        elif not state.settled:
+            self._moved_at = now
+        if now - self._moved_at > _SETTLING or now - self._paced_at > _LONGEST_SETTLING:
+            self.run = 0.0

@@ -1,0 +1,51 @@
+"""The worm in our simulator, shown in rviz. It starts crawling by itself."""
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+
+from worm_bringup import launching, worm_launch
+from worm_bringup.scenario import load_scenario
+from worm_control.pose import description
+
+ARGUMENTS = {
+    "scenario": ("ramp", "A YAML file, or ramp, desk, or paper-0 to paper-5."),
+    "namespace": ("", "Separates this worm from others."),
+    "record": ("", "A new folder to record a bag in, for `worm report`."),
+    "real_time_factor": ("1.0", "How fast simulated time runs, if the computer keeps up."),
+}
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription(
+        [
+            *(
+                DeclareLaunchArgument(name, default_value=default, description=text)
+                for name, (default, text) in ARGUMENTS.items()
+            ),
+            launching.switch("rviz", True, "Show the worm in rviz."),
+            launching.switch("lockstep", True, "The simulator waits for each command."),
+            launching.switch("autostart", True, "Crawl without a call to gait_manager/start."),
+            OpaqueFunction(function=lambda context: processes(context.launch_configurations)),
+        ]
+    )
+
+
+def processes(arguments: dict[str, str]) -> list:
+    scenario, namespace = load_scenario(arguments["scenario"]), arguments["namespace"]
+    if namespace.strip("/") == "robot":
+        raise ValueError("namespace:=robot is the real robot's. Give the simulator another.")
+    parameters = worm_launch.scenario_parameters(scenario, arguments["scenario"]) | {
+        "lockstep": launching.is_on(arguments["lockstep"]),
+        "autostart": launching.is_on(arguments["autostart"]),
+        "real_time_factor": arguments["real_time_factor"],
+    }
+    model, rviz = description(scenario.robot), launching.is_on(arguments["rviz"])
+    return [
+        launching.this_computer_only(),
+        *(
+            launching.own_node(name, namespace, parameters, [("/clock", "clock")])
+            for name in ("simulator", *worm_launch.CONTROL_NODES)
+        ),
+        *worm_launch.display(scenario.robot, model, namespace, parameters, rviz),
+        *worm_launch.recorder(arguments["record"], scenario, namespace),
+    ]

@@ -1,0 +1,159 @@
+"""`worm compare` and `worm sweep`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from worm_bringup.cli import output
+from worm_bringup.cli.worm import scenario_argument, set_option
+
+Row = dict[str, Any]
+_COLUMNS = {
+    "time_s": ("time [s]", 1.0),
+    "speed_m_s": ("speed [m/s]", 1.0),
+    "peak_spike_n": ("spike [N]", 1.0),
+    "peak_actuator_n": ("actuator [N]", 1.0),
+    "rms_error_m": ("RMS error [mm]", 1e3),
+    "cost_of_transport": ("cost of transport", 1.0),
+}
+
+
+def _seeds_option(default: int) -> Any:
+    kind = click.IntRange(1)
+    return click.option(
+        "--seeds", type=kind, default=default, show_default=True, help="Runs of each case."
+    )
+
+
+@click.command()
+@scenario_argument
+@click.option("--gait", multiple=True, help="wave, paper or module:Name. Repeat for several.")
+@click.option("--law", multiple=True, help="feedforward, paper or module:Name.")
+@click.option("--manager", multiple=True, help="predictive or paper.")
+@click.option(
+    "--ablation", is_flag=True, help="Add our parts to the paper's one by one, and leave each out."
+)
+@_seeds_option(5)
+@set_option
+@output.out_option
+@output.animate_option
+@output.json_option
+def compare(
+    source: str,
+    ablation: bool,
+    seeds: int,
+    overrides: tuple[str, ...],
+    out: Path | None,
+    animate: bool,
+    as_json: bool,
+    **parts: tuple[str, ...],
+) -> None:
+    """Run methods on the same robot, course and seeds: by default, the paper's and ours."""
+    from worm_bringup import batch, comparison
+    from worm_bringup.scenario import load_scenario
+
+    cases = comparison.cases(load_scenario(source, overrides), parts, ablation)
+    for case in cases.values():
+        load_scenario(source, [*overrides, *batch.as_overrides(case)])
+    output.prepare_out(out, animate)
+    runs = batch.run_cases(source, overrides, list(cases.values()), seeds)
+    rows = _collect(runs, len(cases) * seeds, out and out / "compare.csv")
+    if out:
+        comparison.draw(source, overrides, cases, out, animate)
+    _print(rows, [{"name": name} for name in cases], as_json)
+
+
+@click.command()
+@scenario_argument
+@click.option(
+    "--vary", multiple=True, required=True, metavar="KEY=VALUES",
+    help="As robot.segments=6,8,10 or robot.mass=0.5:2:4 (first:last:count). Repeat for a grid.",
+)  # fmt: skip
+@_seeds_option(1)
+@set_option
+@output.out_option
+@output.json_option
+def sweep(
+    source: str,
+    vary: tuple[str, ...],
+    seeds: int,
+    overrides: tuple[str, ...],
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Run a scenario over ranges of its keys and over seeds. Ctrl-C keeps what is done."""
+    from worm_bringup import batch
+
+    ranges = dict(map(batch.parse_range, vary))
+    cases = batch.combinations(ranges)
+    runs = batch.run_cases(source, overrides, cases, seeds)
+    output.prepare_out(out)
+    rows: list[Row] = []
+    try:
+        _collect(runs, len(cases) * seeds, out and out / "sweep.csv", rows)
+    finally:
+        if out and rows:
+            from worm_bringup.batch_plots import plot_sweep
+
+            plot_sweep(rows, ranges, out / "sweep.png")
+        _print(rows, cases, as_json)
+
+
+def _collect(
+    runs: Iterator[Row], total: int, path: Path | None, rows: list[Row] | None = None
+) -> list[Row]:
+    """Gather the rows, each of which is in the CSV file as soon as it is known."""
+    kept = [] if rows is None else rows
+
+    def values() -> Iterator[Sequence[Any]]:
+        with output.progress("Running") as progress:
+            for row in runs:
+                if not kept:
+                    yield list(row)
+                kept.append(row)
+                progress(len(kept), total)
+                yield list(row.values())
+
+    if path:
+        output.write_csv(path, (), values())
+    else:
+        list(values())
+    return kept
+
+
+def _print(rows: Sequence[Row], labels: Sequence[Any], as_json: bool) -> None:
+    from worm_bringup.batch import summarise
+
+    by_case: dict[int, list[Row]] = {}
+    for row in rows:
+        by_case.setdefault(row["case"], []).append(row)
+    summaries = {index: summarise(runs) for index, runs in by_case.items()}
+    if as_json:
+        output.print_json(
+            {"cases": [{**labels[i], **summary} for i, summary in summaries.items()], "runs": rows}
+        )
+        return
+    table = [
+        [
+            *labels[index].values(),
+            f"{summary['finished']} of {summary['runs']}",
+            *(
+                _spread(summary[name], scale, summary["runs"])
+                for name, (_, scale) in _COLUMNS.items()
+            ),
+        ]
+        for index, summary in summaries.items()
+    ]
+    output.print_table(table, [*labels[0], "finished", *(title for title, _ in _COLUMNS.values())])
+    for index, summary in summaries.items():
+        if summary["reason"]:
+            click.echo(f"{', '.join(labels[index].values())}: {summary['reason']}")
+
+
+def _spread(figure: dict[str, float] | None, scale: float, runs: int) -> str:
+    if figure is None:
+        return ""
+    mean = f"{scale * figure['mean']:.4g}"
+    return f"{mean} +- {scale * figure['deviation']:.1g}" if runs > 1 else mean

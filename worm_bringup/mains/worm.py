@@ -1,0 +1,128 @@
+"""Entry points of the worm's nodes. Each takes a `scenario`, and compiles before it spins."""
+
+import functools
+import sys
+from collections.abc import Callable
+
+from rclpy.node import Node
+
+from worm_bringup import assembly
+from worm_bringup.scenario import Scenario, load_scenario
+from worm_common.compile import precompile, uncompiled
+from worm_common.ros.node import run_node, setting
+from worm_common.settings import NonNegative, Positive
+from worm_control.body import Body
+from worm_control.joints import JointMap
+from worm_control.signals import new_command, new_estimate, new_motion, new_reading
+
+Build = Callable[[Node, Scenario, Body], Node]
+
+
+def _main(name: str) -> Callable[[Build], Callable[[], None]]:
+    def with_scenario(build: Build, parameters: Node) -> Node:
+        scenario = load_scenario(setting(parameters, "scenario", "ramp"))
+        sys.path.append(setting(parameters, "plugin_folder", "."))
+        latency = setting(parameters, "command_delay_samples", 0)
+        return build(parameters, scenario, assembly.body_of(scenario, latency))
+
+    return lambda build: lambda: run_node(name, functools.partial(with_scenario, build))
+
+
+def _patience(parameters: Node) -> float:
+    """Return the wall time [s] for which a node in lockstep waits for another, or 0."""
+    in_lockstep = setting(parameters, "lockstep", False)
+    return setting(parameters, "patience", 2.0, NonNegative) if in_lockstep else 0.0
+
+
+@_main("worm_simulator")
+def simulator(parameters: Node, scenario: Scenario, body: Body) -> Node:
+    from worm_control.physics import mean_distance
+    from worm_control.ros.simulator import HardwareSimulatorNode, SimulatorNode
+    from worm_control.simulator import accept_command, drive, sense
+
+    state = assembly.build_simulator(scenario, body)
+    for call in (
+        (drive, state, 0.0),
+        (sense, state),
+        (accept_command, state),
+        (mean_distance, state.chain),
+    ):
+        precompile(*call)
+    robot = scenario.robot, scenario.course, scenario.duration, state, scenario.sensors.seed
+    if setting(parameters, "behind_ros2_control", False):
+        return HardwareSimulatorNode(*robot)
+    speed = setting(parameters, "real_time_factor", 1.0, Positive)
+    return SimulatorNode(*robot, patience=2.0 * _patience(parameters), speed=speed)
+
+
+@_main("reference_generator")
+def reference_generator(parameters: Node, scenario: Scenario, body: Body) -> Node:
+    from worm_control.gaits import stand
+    from worm_control.generator import Generator
+    from worm_control.plugins import gait_function
+    from worm_control.reference import needed_until
+    from worm_control.ros.reference import ReferenceNode
+
+    gait, advance = (
+        assembly.build_gait(scenario, body),
+        gait_function(scenario.gait_name, scenario.robot),
+    )
+    generator = Generator(body, gait, advance)
+    advance(
+        gait, generator.order, float(body.period), generator.motion
+    )  # at rest, so it only compiles
+    precompile(stand, gait, gait.lengths)
+    precompile(needed_until, body, 0.0)
+    return ReferenceNode(generator, JointMap(scenario.robot), 0.5 * _patience(parameters))
+
+
+@_main("adaptive_controller")
+def adaptive_controller(parameters: Node, scenario: Scenario, body: Body) -> Node:
+    from worm_control import controller as control
+    from worm_control import reference as ring
+    from worm_control.estimator import restart_peaks
+    from worm_control.plugins import law_function
+    from worm_control.ros.controller import ControllerNode
+
+    state, law = (
+        assembly.build_controller(scenario, body),
+        law_function(scenario.law_name, scenario.robot),
+    )
+    reading, reference = new_reading(body), ring.new_reference(body)
+    precompile(control.control_built_in, state, reading, reference, new_command(body))
+    precompile(control.stand_by, state, reading)
+    precompile(restart_peaks, state.estimator.estimate)
+    precompile(ring.append, reference, new_motion(body))
+    precompile(ring.end_time, reference)
+    precompile(ring.needed_until, body, 0.0)
+    step: Callable[..., None] = control.control_built_in
+    if law is not control.built_in_law:
+        step = functools.partial(uncompiled(control.control), law=law)
+    drives_node = setting(parameters, "drives_node", "worm_simulator")
+    return ControllerNode(scenario.robot, state, step, drives_node, _patience(parameters))
+
+
+@_main("gait_manager")
+def gait_manager(parameters: Node, scenario: Scenario, body: Body) -> Node:
+    from gait_manager.manager import decide
+    from gait_manager.ros.node import GaitManagerNode
+    from gait_manager.runs import Runs
+
+    manager, gait = assembly.build_manager(scenario, body), assembly.build_gait(scenario, body)
+    runs = Runs(manager, new_estimate(scenario.robot), gait)
+    precompile(decide, manager, runs.estimate, gait, runs.order)
+    return GaitManagerNode(runs, setting(parameters, "autostart", False), _patience(parameters))
+
+
+@_main("worm_odometry")
+def odometry(_: Node, scenario: Scenario, __: Body) -> Node:
+    from worm_control.ros.odometry import OdometryNode
+
+    return OdometryNode(scenario.robot)
+
+
+@_main("drive_check")
+def drive_check(_: Node, scenario: Scenario, body: Body) -> Node:
+    from worm_control.ros.drive_check import DriveCheckNode
+
+    return DriveCheckNode(body, JointMap(scenario.robot))

@@ -1,0 +1,99 @@
+"""The worm's shape in the vertical plane, and its URDF."""
+
+from collections import deque
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from worm_common import urdf
+from worm_common.arrays import Floats
+from worm_control.joints import FAULT_STRAIN, JointMap
+from worm_control.settings import Course, Robot
+from worm_control.signals import Estimate
+
+RADIUS = 0.2
+"""Of a segment as drawn, in rest lengths."""
+
+
+def ground_points(course: Course, distances: Floats) -> Floats:
+    """Return x and z at these distances along the course, on a last axis."""
+    starts = np.array([section.start for section in course.sections])
+    slopes = np.radians([section.slope_deg for section in course.sections])
+    directions = np.column_stack([np.cos(slopes), np.sin(slopes)])
+    corners = np.vstack([[0.0, 0.0], np.cumsum(np.diff(starts)[:, None] * directions[:-1], axis=0)])
+    section = np.maximum(np.searchsorted(starts, distances, side="right") - 1, 0)
+    return corners[section] + (distances - starts[section])[..., None] * directions[section]
+
+
+class Track:
+    """The head's recent path, on which the other segments lie."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._spacing, self._reach = (
+            0.05 * robot.rest_length,
+            2.0 * robot.segments * robot.rest_length,
+        )
+        self._points: deque[tuple[float, float, float]] = deque()
+
+    def place(self, estimate: Estimate) -> Floats:
+        """Return each segment's x and z."""
+        state, points = estimate.header, self._points
+        head = state.head_position, state.head_x, state.head_z
+        if not points:
+            direction = 1.0, estimate.slope_cosines[0], estimate.slope_sines[0]
+            points.append(tuple(np.array(head) - self._reach * np.array(direction)))
+        if head[0] - points[-1][0] > self._spacing:
+            points.append(head)
+        while len(points) > 2 and points[1][0] < head[0] - self._reach:
+            points.popleft()
+        along, x, z = np.array([*(point for point in points if point[0] < head[0]), head]).T
+        distances = head[0] - np.concatenate([[0.0], np.cumsum(estimate.lengths)])
+        return np.column_stack([np.interp(distances, along, x), np.interp(distances, along, z)])
+
+
+def bend_names(robot: Robot) -> list[str]:
+    return [f"segment_{j}_bend" for j in range(1, robot.segments)]
+
+
+def description(robot: Robot) -> str:
+    """Return the URDF: the head is `base_link`, and each link bends with the ground, then slides."""
+    model, joints, radius = (
+        Element("robot", name="worm"),
+        JointMap(robot),
+        RADIUS * robot.rest_length,
+    )
+    frames = ["base_link", *(f"segment_{i}" for i in range(1, robot.segments))]
+    for frame in frames:
+        colour = (0.85, 0.45, 0.35, 1.0) if frame == "base_link" else (0.9, 0.75, 0.65, 1.0)
+        urdf.add_visual(
+            urdf.add(model, "link", name=frame), "sphere", colour, (0, 0, 2 * radius), radius=radius
+        )
+    speed = robot.max_link_speed or 100.0 * robot.rest_length
+    per_link = zip(
+        robot.links, bend_names(robot), joints.scales, joints.ranges(FAULT_STRAIN), strict=True
+    )
+    for j, (joint, bend, scale, (lower, upper)) in enumerate(per_link, start=1):
+        hinge = f"segment_{j}_hinge"
+        urdf.add(model, "link", name=hinge)
+        urdf.add_joint(model, bend, "continuous", frames[j - 1], hinge, axis=(0, 1, 0))
+        limits = {"lower": lower, "upper": upper, "velocity": speed * abs(scale)}
+        limits["effort"] = robot.max_actuator_force / abs(scale)
+        slide, driven = joint.name, frames[j]
+        if (scale, joint.offset) != (
+            1.0,
+            0.0,
+        ):  # the drive has units of its own, which the link mimics
+            slide, driven = f"segment_{j}_slide", f"segment_{j}_drive"
+            urdf.add(model, "link", name=driven)
+            free = {
+                "lower": 0.0,
+                "upper": 3.0 * robot.rest_length,
+                "velocity": speed,
+                "effort": 0.0,
+            }
+            mimic = urdf.add_joint(
+                model, slide, "prismatic", hinge, frames[j], axis=(-1, 0, 0), **free
+            )
+            urdf.add(mimic, "mimic", joint=joint.name, multiplier=1.0 / scale, offset=joint.offset)
+        urdf.add_joint(model, joint.name, "prismatic", hinge, driven, axis=(-1, 0, 0), **limits)
+    return urdf.to_text(model)

@@ -1,0 +1,1 @@
+"""The worm's nodes. Each converts messages, calls the maths and publishes the result."""

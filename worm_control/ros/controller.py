@@ -1,0 +1,190 @@
+"""`adaptive_controller`: answers each joint state with a command, and reports its estimate."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from rcl_interfaces.msg import ParameterEvent
+from trajectory_msgs.msg import JointTrajectory
+
+from worm_common.drives import COMMAND_TIMEOUT
+from worm_common.errors import InfeasibleError
+from worm_common.ros.guarded import GuardedNode
+from worm_common.ros.messages import drive_command, floats, seconds
+from worm_common.ros.node import ERROR, Health
+from worm_common.safety import JointError, JointSample
+from worm_control.controller import Controller, stand_by
+from worm_control.estimator import restart_peaks
+from worm_control.joints import FAULT_STRAIN, JointMap
+from worm_control.reference import START_WINDOW, append, end_time, needed_until, new_reference
+from worm_control.ros.gains import GainSender
+from worm_control.ros.records import RecordWriter
+from worm_control.ros.sensing import Sensing
+from worm_control.settings import Robot
+from worm_control.signals import TICK, new_command, new_motion, new_reading
+
+
+class ControllerNode(GuardedNode):
+    """Drives the worm from the start of a new reference to its end, or to the first fault."""
+
+    def __init__(
+        self,
+        robot: Robot,
+        controller: Controller,
+        control: Callable[..., None],
+        drives_node: str = "worm_simulator",
+        patience: float = 0.0,
+        **options: Any,
+    ) -> None:
+        """With `patience` [s], work in lockstep: wait that long for inputs, and answer every sample."""
+        joints, body = JointMap(robot), controller.body
+        stale_after = 2.0 * patience or COMMAND_TIMEOUT
+        super().__init__(
+            "adaptive_controller",
+            joints.names,
+            joints.ranges(FAULT_STRAIN),
+            None,
+            stale_after,
+            **options,
+        )
+        self._map, self._controller, self._control, self._patience = (
+            joints,
+            controller,
+            control,
+            patience,
+        )
+        self._estimate = controller.estimator.estimate
+        self._reading, self._command = new_reading(body), new_command(body)
+        self._reference, self._point = new_reference(body), new_motion(body)
+        self._last_sample: JointSample | None = None
+        self._waiting_since: float | None = None
+        self._reported_at = self._changed_at = 0.0
+        self._aim_at_change = list(self._reading.lengths)
+        self._latencies: deque[float] = deque(maxlen=20_000)
+        self._worst_latency = 0.0
+        self._writer = RecordWriter(self._estimate, problem="")
+        self._estimates = self.create_publisher(ParameterEvent, "estimate", 1)
+        self._sensing = Sensing(self, body, robot.spikes, self._retry)
+        self._gains = GainSender(self, drives_node, joints, self._command)
+        self._outgoing = drive_command(joints.names, ())
+        self.create_subscription(JointTrajectory, "reference", self._extend_reference, 20)
+        if patience:
+            self.create_steady_timer(0.1, self._retry)
+
+    def step(self, sample: JointSample) -> None:
+        body, reading = self._controller.body, self._reading
+        if sample.velocities is None and not body.position_drive:
+            raise JointError("a force drive needs velocities in the joint states")
+        self._check_frozen(sample)
+        self._last_sample, self._waiting_since = sample, time.monotonic()
+        reading.header.time = sample.time
+        reading.lengths[:] = self._map.lengths(sample.positions)
+        if sample.velocities and reading.header.has_rates:
+            reading.rates[:] = self._map.rates(sample.velocities)
+        self._answer()
+
+    def hold(self) -> None:
+        if self._last_sample and self._estimate.header.active:
+            still = [0.0] * len(self._map.names)
+            efforts = () if self._controller.body.position_drive else still
+            self.commands.publish(
+                drive_command(self._map.names, self._last_sample.positions, still, efforts)
+            )
+        self._estimate.header.active = False
+
+    def health(self) -> Health:
+        if self._estimate.header.failed_actuator:
+            return ERROR, f"actuator {self._estimate.header.failed_actuator} has failed"
+        return super().health()
+
+    def figures(self) -> dict[str, float | str]:
+        figures = super().figures()
+        if self._latencies:
+            median, high = np.percentile(np.fromiter(self._latencies, float), [50, 99])
+            for name, value in ("median", median), ("p99", high), ("worst", self._worst_latency):
+                figures[f"latency {name} [ms]"] = round(1e3 * value, 2)
+        return figures
+
+    def _extend_reference(self, message: JointTrajectory) -> None:
+        header, began_at = self._reference.header, seconds(message.header.stamp)
+        if not message.points or message.joint_names != self._map.names:
+            return
+        index = round(seconds(message.points[0].time_from_start) / header.period)
+        if index == 0 and abs(self._reading.header.time - began_at) < START_WINDOW:
+            try:
+                self.arm()
+            except InfeasibleError:
+                return  # the estimate tells the manager why
+            header.start, header.count = began_at, 0
+        if self.interlock.running and (began_at, index) == (header.start, header.count):
+            for point in message.points:
+                self._point.lengths[:] = point.positions
+                self._point.rates[:] = point.velocities
+                self._point.accelerations[:] = point.accelerations
+                append(self._reference, self._point)
+            self._retry()
+
+    def _retry(self) -> None:
+        if self._waiting_since is not None:
+            try:
+                self._answer()
+            except JointError as error:
+                self.refuse(str(error))
+
+    def _answer(self) -> None:
+        now, body = self._reading.header.time, self._controller.body
+        covered = end_time(self._reference) >= needed_until(body, now) - 1e-6
+        at_rest = not any(self._point.rates)
+        complete = self._sensing.has_reached(now) and (
+            covered or at_rest or not self.interlock.running
+        )
+        if not complete and time.monotonic() - (self._waiting_since or 0.0) < self._patience:
+            return
+        self._waiting_since = None
+        self._sensing.complete(self._reading)
+        if self.interlock.running and not covered and not at_rest:
+            self.halt("the reference ran out: is reference_generator running?")
+        elif self.interlock.running and now - end_time(self._reference) > START_WINDOW:
+            self.interlock.stop()
+            self.hold()
+        if self.interlock.running:
+            self._drive()
+        else:
+            stand_by(self._controller, self._reading)
+            if self._patience:
+                self.commands.publish(JointTrajectory())
+        if abs(now - self._reported_at) > TICK - 0.5 * body.period:
+            self._reported_at = now
+            problem = "the emergency stop is latched" if self.interlock.emergency else ""
+            self._estimates.publish(
+                self._writer.write(now, problem=problem or self.reading_problem())
+            )
+            restart_peaks(self._estimate)
+            self._gains.update()
+
+    def _drive(self) -> None:
+        command, point = self._command, self._outgoing.points[0]
+        self._control(self._controller, self._reading, self._reference, command)
+        point.positions = floats(self._map.positions(command.target.lengths))
+        if not self._controller.body.position_drive:
+            point.velocities = floats(self._map.velocities(command.target.rates))
+            point.effort = floats(self._map.efforts(command.forces))
+        if self._controller.header.paper_law:
+            point.accelerations = floats(self._map.velocities(command.target.accelerations))
+        self.commands.publish(self._outgoing)
+        if not self._patience:
+            self._latencies.append(time.time() - self._reading.header.time)
+            self._worst_latency = max(self._worst_latency, self._latencies[-1])
+
+    def _check_frozen(self, sample: JointSample) -> None:
+        """A bridge to the drives may repeat its last reading under new stamps."""
+        body, aim = self._controller.body, self._controller.estimator.deviation.wanted.lengths
+        last = self._last_sample
+        if not (self.interlock.running and last and last.positions == sample.positions):
+            self._changed_at, self._aim_at_change = sample.time, list(aim)
+        elif sample.time - self._changed_at > 0.6 * COMMAND_TIMEOUT:
+            moved = max(abs(a - b) for a, b in zip(aim, self._aim_at_change, strict=True))
+            if moved > body.tube:
+                raise JointError("joint_states are stale: the values stand still while driven")

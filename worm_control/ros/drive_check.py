@@ -1,0 +1,57 @@
+"""`drive_check`: runs the first check of the drives in place of the control nodes."""
+
+from typing import Any
+
+from worm_common.ros.guarded import GuardedNode
+from worm_common.ros.messages import drive_command
+from worm_common.safety import JointSample
+from worm_control.body import Body
+from worm_control.drive_check import DriveCheck
+from worm_control.joints import JointMap
+
+
+class DriveCheckNode(GuardedNode):
+    def __init__(self, body: Body, joints: JointMap, **options: Any) -> None:
+        super().__init__("drive_check", joints.names, joints.ranges(1.1), **options)
+        self._body, self._map, self._check = body, joints, DriveCheck(body, joints.names)
+        self._announced = -1
+        self.create_trigger("~/start", self._start)
+        self.create_trigger("~/stop", self._stop)
+
+    def step(self, sample: JointSample) -> None:
+        check, joints = self._check, self._map
+        if not self.interlock.running:
+            return
+        if check.link > self._announced:
+            self._announced = check.link
+            self.get_logger().info(f"Watch {joints.names[check.link]}: it must get longer first.")
+        check.step(sample.time, joints.lengths(sample.positions))
+        if check.link > self._announced:
+            self.get_logger().info(check.findings[-1])
+        if not check.passed:
+            self.halt(check.findings[-1])
+        elif check.link == len(joints.names):
+            self.interlock.stop()
+            self.get_logger().info("All drives passed.")
+        else:
+            efforts = () if self._body.position_drive else joints.efforts(check.command.forces)
+            positions, still = (
+                joints.positions(check.command.target.lengths),
+                [0.0] * len(joints.names),
+            )
+            self.commands.publish(drive_command(joints.names, positions, still, efforts))
+
+    def hold(self) -> None:
+        """Nothing moves fast here, so the drives' own time-out is soon enough."""
+
+    def figures(self) -> dict[str, float | str]:
+        return super().figures() | dict(finding.split(": ", 1) for finding in self._check.findings)
+
+    def _start(self) -> str:
+        self.arm()
+        self._check, self._announced = DriveCheck(self._body, self._map.names), -1
+        return "Checking each link in turn: watch the robot and the log."
+
+    def _stop(self) -> str:
+        self.interlock.stop()
+        return "Stopped."

@@ -1,0 +1,82 @@
+"""`worm_odometry`: the estimate as odometry, transforms and markers."""
+
+import math
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
+from nav_msgs.msg import Odometry
+from rcl_interfaces.msg import ParameterEvent
+from sensor_msgs.msg import JointState
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+from worm_common.ros.messages import joint_state, point, stamp
+from worm_common.ros.node import OK, WARN, Health, HealthNode
+from worm_control.joints import JointMap
+from worm_control.pose import Track, bend_names
+from worm_control.ros.markers import load_markers
+from worm_control.ros.records import read_record
+from worm_control.settings import Robot
+from worm_control.signals import new_estimate
+
+SHAPE_TOPIC = "shape"
+"""The links and the bends between them, for robot_state_publisher."""
+
+
+class OdometryNode(HealthNode):
+    """`base_link` is the head, which goes in hops. `body_centre` moves evenly, for a camera."""
+
+    def __init__(self, robot: Robot, **options: Any) -> None:
+        super().__init__("worm_odometry", **options)
+        self._robot, self._joints, self._track = robot, JointMap(robot), Track(robot)
+        self._estimate = new_estimate(robot)
+        self._last: tuple[float, float] | None = None
+        self._odometry = self.create_publisher(Odometry, "odom", 10)
+        self._transforms = self.create_publisher(TFMessage, "/tf", 10)
+        self._shapes = self.create_publisher(JointState, SHAPE_TOPIC, 1)
+        self._markers = self.create_publisher(MarkerArray, "markers", 1)
+        self.create_subscription(ParameterEvent, "estimate", self._show, 1)
+
+    def health(self) -> Health:
+        return (OK, "running") if self._last else (WARN, "waiting for estimate")
+
+    def _show(self, message: ParameterEvent) -> None:
+        estimate = self._estimate
+        read_record(message, estimate)
+        now, places = estimate.header.time, self._track.place(estimate)
+        chords = places[:-1] - places[1:]
+        head_slope = math.atan2(estimate.slope_sines[0], estimate.slope_cosines[0])
+        slopes = np.concatenate([[head_slope], np.arctan2(chords[:, 1], chords[:, 0])])
+        positions = [*self._joints.positions(estimate.lengths), *-np.diff(slopes)]
+        self._shapes.publish(
+            joint_state(now, self._joints.names + bend_names(self._robot), positions)
+        )
+        pitch = Quaternion(y=math.sin(-0.5 * head_slope), w=math.cos(-0.5 * head_slope))
+        centre = places.mean(axis=0)
+        frames = [
+            _transform(now, "base_link", places[0], pitch),
+            _transform(now, "body_centre", centre, Quaternion()),
+        ]
+        self._transforms.publish(TFMessage(transforms=frames))
+        odometry = Odometry(header=frames[0].header, child_frame_id="base_link")
+        odometry.pose.pose.position = point(places[0][0], 0.0, places[0][1])
+        odometry.pose.pose.orientation = pitch
+        odometry.twist.twist.linear.x = self._mean_speed(now)
+        self._odometry.publish(odometry)
+        if self._markers.get_subscription_count():
+            self._markers.publish(load_markers(self._robot, estimate, places - centre, slopes))
+
+    def _mean_speed(self, now: float) -> float:
+        """Return the body's speed, which is what `cmd_vel` sets."""
+        behind = np.cumsum(self._estimate.lengths).sum() / self._robot.segments
+        last, self._last = self._last, (now, self._estimate.header.head_position - behind)
+        return float((self._last[1] - last[1]) / (now - last[0])) if last and now > last[0] else 0.0
+
+
+def _transform(time: float, frame: str, place: Any, rotation: Quaternion) -> TransformStamped:
+    message = TransformStamped(child_frame_id=frame)
+    message.header.stamp, message.header.frame_id = stamp(time), "odom"
+    message.transform.translation = Vector3(x=float(place[0]), z=float(place[1]))
+    message.transform.rotation = rotation
+    return message

@@ -1,0 +1,92 @@
+"""`reference_generator`: turns the ordered gait into link motion, a little ahead of the clock."""
+
+import time
+from typing import Any
+
+from rcl_interfaces.msg import ParameterEvent
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from worm_common.ros.messages import seconds, stamp, trajectory_point
+from worm_common.ros.node import ERROR, OK, WARN, Health, HealthNode
+from worm_common.safety import JointError, by_name
+from worm_control.generator import GAIT_LIFETIME, Generator
+from worm_control.joints import JointMap
+from worm_control.ros.records import RecordWriter, read_record
+
+_BATCH = 0.02
+"""[s] of reference in one message."""
+_IDLE_REPORT = 0.1
+
+
+class ReferenceNode(HealthNode):
+    """`reference` is stamped with the time its run began, and holds link lengths in metres."""
+
+    def __init__(
+        self, generator: Generator, joints: JointMap, patience: float = 0.0, **options: Any
+    ) -> None:
+        """In lockstep, wait `patience` seconds of wall time for a gait before it expires."""
+        super().__init__("reference_generator", **options)
+        self._generator, self._joints, self._patience = generator, joints, patience
+        self._state = RecordWriter(generator.gait, run=0.0)
+        self._sample: JointState | None = None
+        self._time = self._reported_at = self._ordered_at = 0.0
+        self._references = self.create_publisher(JointTrajectory, "reference", 20)
+        self._states = self.create_publisher(ParameterEvent, "gait_state", 1)
+        self.create_subscription(ParameterEvent, "gait", self._take_order, 1)
+        self.create_subscription(JointState, "joint_states", self._tick, qos_profile_sensor_data)
+        if patience:
+            self.create_steady_timer(0.1, self._extend)
+
+    def health(self) -> Health:
+        if self._generator.expired:
+            return ERROR, f"no gait for {GAIT_LIFETIME:g} s: stopped until the next start"
+        if self._sample is None:
+            return WARN, "waiting for joint_states"
+        return OK, "running" if self._generator.run else "waiting for start"
+
+    def _take_order(self, message: ParameterEvent) -> None:
+        run = read_record(message, self._generator.order)["run"]
+        self._ordered_at = time.monotonic()
+        if self._sample is None:
+            return
+        try:
+            positions = by_name(
+                self._joints.names, self._sample.name, self._sample.position, "position"
+            )
+        except JointError:
+            return  # the controller reports it
+        if positions:
+            self._generator.follow(run, self._time, self._joints.lengths(positions))
+            self._extend()
+
+    def _tick(self, message: JointState) -> None:
+        if self._joints.names[0] not in message.name:
+            return
+        now = seconds(message.header.stamp)
+        if abs(now - self._time) > 1.0:  # never catch up across a jump in time
+            self._generator.run = 0.0
+        self._sample, self._time = message, now
+        self._extend()
+        if abs(now - self._reported_at) > _IDLE_REPORT:
+            self._report_state()
+
+    def _extend(self) -> None:
+        generator = self._generator
+        waiting = time.monotonic() - self._ordered_at < self._patience and not generator.expired
+        if not generator.is_due(self._time) or (waiting and generator.order_is_stale(self._time)):
+            return
+        points = [
+            trajectory_point(*motion, time=offset)
+            for offset, motion in generator.extend(self._time, _BATCH)
+        ]
+        message = JointTrajectory(joint_names=self._joints.names, points=points)
+        message.header.stamp = stamp(generator.began_at)
+        self._references.publish(message)
+        self._report_state()
+
+    def _report_state(self) -> None:
+        self._reported_at = self._time
+        run = 0.0 if self._generator.expired else self._generator.run
+        self._states.publish(self._state.write(self._time, run=run))
