@@ -20,7 +20,7 @@ _ANTICLOCKWISE = (0, -1, 0)
 _BY_NAME = {part.name: part for part in PARTS}
 _PASSIVE = [part for part in PARTS if part.parent and part.name != CRANK]
 _COLOURS = {"frame": (0.4, 0.4, 0.4, 1), CRANK: (0.88, 0.54, 0.12, 1)}
-_LINK_COLOUR, _PIN_COLOUR, _SKIN = (0.12, 0.44, 0.7, 1), (0.9, 0.9, 0.9, 1), (0.85, 0.65, 0.55, 0.8)
+_BLUE, _SKIN = (0.12, 0.44, 0.7, 1), (0.85, 0.65, 0.55, 0.8)
 
 
 def in_space(point: complex, sideways: float = 0.0) -> tuple[float, float, float]:
@@ -77,18 +77,16 @@ def _turn_on_parent(part: Part, joints: Points) -> float:
 
 def _add_part(robot: Element, part: Part, joints: Points, width: float, sideways: float) -> None:
     link = urdf.add(robot, "link", name=part.name)
-    holes = part.local(joints, part.holes(joints)).tolist()
+    holes, colour = part.local(joints, part.holes(joints)).tolist(), _COLOURS.get(part.name, _BLUE)
     for start, end in itertools.combinations(holes, 2):
         urdf.add_visual(
             link,
             "box",
-            _COLOURS.get(part.name, _LINK_COLOUR),
+            colour,
             in_space((start + end) / 2.0, sideways),
             (0, -float(np.angle(end - start)), 0),
             size=(abs(end - start), 0.2 * width, width),
         )
     for hole in holes:
         at, lying = in_space(hole, width), (math.pi / 2, 0, 0)
-        urdf.add_visual(
-            link, "cylinder", _PIN_COLOUR, at, lying, radius=0.6 * width, length=2 * width
-        )
+        urdf.add_visual(link, "cylinder", colour, at, lying, radius=0.6 * width, length=2 * width)

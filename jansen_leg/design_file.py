@@ -97,7 +97,8 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, value in pairs:
         if normal_key(key) in values:
             raise SettingError(key, "this key is given twice.")
-        values[normal_key(key)] = value
+        whole = isinstance(value, float) and value in (1.0, -1.0)  # `1.0` is a direction too
+        values[normal_key(key)] = int(value) if whole else value
     return values
 
 

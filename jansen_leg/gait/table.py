@@ -17,6 +17,8 @@ _HEADER_WITHIN = 200
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _WORD = re.compile(r"""'[^']*'|"[^"]*"|\S+(?:\s+[(\[][^)\]]*[)\]])?""")
 _UNIT = re.compile(r"\s*(?:[(\[]\s*([^)\]]*?)\s*[)\]]|(?:[_\s/]+|\s+in\s+)(mm|cm|m|deg|rad))\s*$")
+_NO_ROW = re.compile(r'[\s,;|"]*$|\s*#(?![#A-Z])')
+"""An empty row, or a comment, which a spreadsheet's `#DIV/0!` is not."""
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 
 
@@ -33,7 +35,7 @@ def unit_of(label: str) -> str:
 def number(cell: str) -> float | None:
     """Return a cell's value, NaN if it is marked as missing, or None if it is other text."""
     try:
-        value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        value = float(cell.rstrip("%° ").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return math.nan if cell.strip().lower() in _MISSING else None
     return value if math.isfinite(value) else math.nan
@@ -63,7 +65,8 @@ class Table:
     def subheader(self) -> list[str]:
         """Return the row of units or axes under the header, if there is one."""
         _, row = next(self._rows(self._header_at + 1), (0, []))
-        return [] if any(map(_is_value, row)) else row
+        worded = any(number(cell) is None for cell in row)
+        return row if worded and not any(map(_is_value, row)) else []
 
     def unit(self, column: int) -> str:
         below = "".join(self.subheader()[column : column + 1])
@@ -74,7 +77,7 @@ class Table:
         rows = self._rows(self._header_at + headed)
         if headed and self.subheader():
             next(rows)
-        values = []
+        values, last_filled, first_gap = [], 0, None
         width = max(columns) + 1
         for line, row in rows:
             if len(row) > len(self.header) and not gaps and any(row[len(self.header) :]):
@@ -87,15 +90,19 @@ class Table:
             for column, cell in zip(columns, cells, strict=True):
                 if cell is None:
                     raise InputError(f"line {line}: `{row[column][:30]}` is not a number.")
-                if not gaps and math.isnan(cell):
-                    raise InputError(f"line {line}: missing value in column {column + 1}.")
+                if not gaps and first_gap is None and math.isnan(cell):
+                    first_gap = len(values), f"line {line}: missing value in column {column + 1}."
             values.append(cells)
-        return np.array(values).reshape(-1, len(columns))
+            if any(row[column].strip() for column in columns):
+                last_filled = len(values)  # other columns may run on below these
+        if first_gap and first_gap[0] < last_filled:
+            raise InputError(first_gap[1])
+        return np.array(values[:last_filled]).reshape(-1, len(columns))
 
     def _rows(self, first: int) -> Iterator[tuple[int, list[str]]]:
         for at in range(first, len(self._lines)):
             line = self._lines[at]
-            if line.strip(' \t,;|"')[:1] not in ("", "#"):
+            if not _NO_ROW.match(line):
                 yield at + 1, self._split(line)
 
     def _split(self, line: str) -> list[str]:

@@ -1,0 +1,95 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from leg import walks
+
+from jansen_leg import TABLE_1
+from jansen_leg.metrics import shape_rms
+from worm_common.compile import JIT
+
+
+def result_of(run):
+    assert run.returncode == 0, run.stderr
+    return json.loads(run.stdout)
+
+
+def test_path_of_a_built_in_design_is_not_rounded(worm):
+    path = result_of(worm("leg", "path", "--design", "report", "--points", 4, "--json"))["path"]
+    np.testing.assert_allclose(np.array(path) @ [1, 1j], TABLE_1["report"].turn(4)[-1], atol=1e-12)
+
+
+def test_a_fit_prints_its_dimensions_and_writes_what_the_other_commands_load(worm, tmp_path):
+    run = worm("leg", "fit", "example", "--out", tmp_path, "--animate")
+    saved = json.loads((tmp_path / "design.json").read_text())
+    assert re.search(rf"c +OA +{1e3 * saved['dimensions']['c']:.2f}", run.stdout)
+    written = {
+        "leg.png",
+        "leg.gif",
+        "loads.png",
+        "parts.svg",
+        "parts.dxf",
+        "leg.urdf",
+        "stride.csv",
+    }
+    assert {file.name for file in tmp_path.iterdir()} == written | {"design.json"}
+    design = ("--design", tmp_path / "design.json", "--json")
+    path = np.array(result_of(worm("leg", "path", "--points", 720, *design))["path"]) @ [1, 1j]
+    target = np.array(saved["target"]) @ [1, 1j]
+    assert 1e3 * shape_rms(path, target) == pytest.approx(saved["rms_mm"], rel=0.02)
+    assert saved["rms_mm"] < 1.0
+    stride = np.genfromtxt(tmp_path / "stride.csv", delimiter=",", names=True)
+    doubled = result_of(worm("leg", "build", "--load", 0, -200, "--tolerance-mm", "0,2", *design))
+    assert doubled["peak_torque_nm"] == pytest.approx(2 * np.abs(stride["torque_nm"]).max())
+    assert doubled["worst_drift_mm"] == pytest.approx(2 * stride["worst_drift_mm"].max())
+
+
+def test_the_reports_method_gives_its_table_and_its_animation(worm, tmp_path):
+    from PIL import Image
+
+    options = "--method", "report", "--out", tmp_path, "--animate", "--json"
+    result = result_of(worm("leg", "fit", walks.EXAMPLE_PATH, *options))
+    assert result["area_percent"] < 10.0 and result["rms_mm"] > 2.0
+    assert list(result["changes_percent"]) == list("abcdfghkmnpqr")
+    assert "transmission angle" in result["breaches"][0]
+    assert "hip_rms_deg" not in result
+    with Image.open(tmp_path / "fit.gif") as animation:
+        assert animation.n_frames > 50
+
+
+@pytest.mark.skipif(not JIT, reason="every other test already runs without numba")
+def test_kinematics_and_statics_are_the_same_without_numba(worm, monkeypatch):
+    compiled = result_of(worm("leg", "build", "--design", "example", "--json"))
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    plain = result_of(worm("leg", "build", "--design", "example", "--json"))
+    for key in ("shape_rms_mm", "peak_torque_nm", "peak_pin_forces_n", "worst_drift_mm"):
+        assert plain[key] == pytest.approx(compiled[key], rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("fit absent.csv", "absent.csv: cannot read"),
+        ("fit example --timed --method report", "takes no timing"),
+        ("fit example --thigh 0.4", "give both lengths"),
+        ("fit example --bound c=0.3:0.1", "bound on c"),
+        ("fit example --free c", "add --design"),
+        ("fit example --design example --free c,z", "no length `z`"),
+        ("path --design LICENSE", "LICENSE: not a design file"),
+        ("build --cadence nan", "cadence"),
+    ],
+)
+def test_bad_input_gives_exit_2_and_one_line(worm, arguments, cause):
+    run = worm("leg", *arguments.split(), "--json")
+    assert (run.returncode, run.stdout, len(run.stderr.splitlines())) == (2, "", 1)
+    assert cause in run.stderr
+
+
+def test_the_manuals_python_example(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "leg.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
+    assert names["design"].figures()["shape_rms_mm"] < 2.0
