@@ -10,6 +10,7 @@ from worm_common.errors import InputError
 from worm_common.settings import read_yaml
 
 DRIVE_CONTROLLER = "drive_controller"
+_QUANTITIES = ("position", "velocity", "effort")
 _TOPIC_PLUGIN = "joint_state_topic_hardware_interface/JointStateTopicSystem"
 _PLUGINS = {"sim": _TOPIC_PLUGIN, "topic": _TOPIC_PLUGIN, "mock": "mock_components/GenericSystem"}
 
@@ -37,7 +38,8 @@ def with_hardware(
         joint = urdf.add(system, "joint", name=driven.name)
         _add_parameters(joint, joint_parameters.get(driven.name, {}))
         urdf.add(joint, "command_interface", name=drives.interface)
-        for name in _state_interfaces(drives):
+        # The topic plugin shuts down if the far side reports a value that has no interface.
+        for name in _QUANTITIES if plugin == _TOPIC_PLUGIN else _state_interfaces(drives):
             state = urdf.add(joint, "state_interface", name=name)
             if hardware == "mock":
                 initial = driven.initial if name == "position" else 0.0
@@ -78,7 +80,7 @@ def controller_settings(drives: Drives) -> dict[str, Any]:
 
 
 def _state_interfaces(drives: Drives) -> list[str]:
-    return ["position", "velocity", "effort"] if drives.interface == "effort" else ["position"]
+    return list(_QUANTITIES) if drives.interface == "effort" else ["position"]
 
 
 def _read_parameters(path: str, drives: Drives) -> dict[str, Any]:
