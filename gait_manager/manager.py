@@ -56,6 +56,7 @@ def restart(manager: Manager) -> None:
 def decide(manager: Manager, estimate: Estimate, gait: Gait, order: Order) -> None:
     """Write the order. Once there is a `cause`, it is to stop."""
     cause, state, speed = manager.cause, estimate.header, manager.header.speed
+    manager.body.loop_lag = manager.body.prompt_lag + state.lateness
     if cause.kind == NONE:
         cause.slope = math.atan2(estimate.slope_sines[0], estimate.slope_cosines[0])
         cause.kind = OVERLOADED if state.overloaded else NONE

@@ -206,7 +206,7 @@ def _choose(manager: Predictive, body: Body, estimate: Estimate, cause: Cause) -
 
 @kernel
 def _rate(manager: Predictive, body: Body, estimate: Estimate, row: int, hardest: int) -> None:
-    """Rate a candidate by its steady speed. Until friction is known, by the friction it could bear."""
+    """Rate a candidate by its steady speed and, until friction is known, by how much it bears."""
     forecast, order, masses = manager.forecast, manager.trial_order, estimate.masses
     least, probing = _least_drag(estimate), estimate.header.learned < 1.0
     copy(manager.patterns[row], order.resting)
@@ -262,7 +262,7 @@ def _set_ground(manager: Predictive, mass: float, i: int, like: int) -> None:
 @kernel
 def _stroke(manager: Predictive, body: Body, estimate: Estimate, row: int) -> float:
     """Return the stroke that leaves room for the tracking error within a link's range."""
-    sag = GRAVITY * body.loop_lag**2 / STIFFNESS  # under an unforeseen load of 1 g
+    sag = GRAVITY * body.prompt_lag**2 / STIFFNESS  # under an unforeseen load of 1 g
     unforeseen = 0.15 if estimate.header.learned >= 1.0 else 1.0
     margin = 0.015 * body.rest_length + 2.0 * body.position_noise + unforeseen * sag
     swing = max(body.max_swing - margin, 0.4 * body.max_swing)
@@ -276,7 +276,11 @@ def _highest_pace(
 ) -> float:
     """Return the bound on the pace from everything but the forces."""
     stroke = _stroke(manager, body, estimate, row)
-    pace = 1.0 / max(12.0 * body.loop_lag, 3.0 * body.drive_lag if body.position_drive else 0.0)
+    pace = 1.0 / max(
+        18.0 * body.period,
+        7.5 * body.loop_lag,
+        3.0 * body.drive_lag if body.position_drive else 0.0,
+    )
     link_speed = max(
         0.9 * body.max_link_speed - 4.5 * body.velocity_noise, 0.2 * body.max_link_speed
     )

@@ -1,4 +1,4 @@
-"""The manager's runs on a robot: one begins at `start`, and ends at rest or when a node drops out."""
+"""The manager's runs: one begins at `start`, and ends at rest or when a node drops out."""
 
 from gait_manager.causes import NONE, explain
 from gait_manager.manager import Manager, decide, restart

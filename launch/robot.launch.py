@@ -16,6 +16,8 @@ ARGUMENTS = {
     "record": ("", "A new folder to record a bag in, for `worm report`."),
     "command_delay_samples": ("1", "Control periods from a command to the drives."),
 }
+PRIORITIES = {"simulator": 45, "adaptive_controller": 40, "reference_generator": 30}
+"""Below ros2_control's 50. The other nodes get 20."""
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -26,6 +28,7 @@ def generate_launch_description() -> LaunchDescription:
                 for name, (default, text) in ARGUMENTS.items()
             ),
             launching.switch("rviz", False, "Show the worm in rviz."),
+            launching.switch("real_time", True, "Give the control nodes real-time priority."),
             launching.switch("check", False, "Check each drive at low force instead of crawling."),
             OpaqueFunction(function=lambda context: processes(context.launch_configurations)),
         ]
@@ -40,6 +43,7 @@ def processes(arguments: dict[str, str]) -> list:
         "drives_node": ros2_control.DRIVE_CONTROLLER,
     }
     drives = JointMap(scenario.robot).drives(assembly.body_of(scenario))
+    real_time = launching.is_on(arguments["real_time"])
     # Simulated drives have topics of their own, so that they share none with real ones.
     simulated = hardware in ("sim", "mock")
     model = ros2_control.with_hardware(
@@ -51,7 +55,10 @@ def processes(arguments: dict[str, str]) -> list:
     )
     actions = [launching.this_computer_only()] if simulated else []
     if hardware == "sim":
-        far_side = parameters | {"behind_ros2_control": True}
+        far_side = parameters | {
+            "behind_ros2_control": True,
+            "priority": PRIORITIES["simulator"] * real_time,
+        }
         actions.append(
             launching.own_node("simulator", namespace, far_side, launching.SIMULATED_DRIVES)
         )
@@ -64,7 +71,13 @@ def processes(arguments: dict[str, str]) -> list:
         *actions,
         *launching.controller_manager(drives, namespace),
         *(
-            launching.own_node(name, namespace, parameters, [launching.TO_DRIVES], required=False)
+            launching.own_node(
+                name,
+                namespace,
+                parameters | {"priority": PRIORITIES.get(name, 20) * real_time},
+                [launching.TO_DRIVES],
+                required=False,
+            )
             for name in nodes
         ),
         *worm_launch.display(scenario.robot, model, namespace, parameters, rviz),

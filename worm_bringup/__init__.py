@@ -1,4 +1,4 @@
-"""Wiring: scenarios, the closed loop without ROS, the `worm` command and the nodes' entry points."""
+"""Wiring: scenarios, the closed loop without ROS, the `worm` command, and the launches."""
 
 from importlib import import_module
 from typing import Any

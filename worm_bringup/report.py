@@ -22,7 +22,7 @@ Series = dict[str, list[tuple[float, Any]]]
 
 
 def report(folder: Path, scenario_source: str | None = None) -> Result:
-    """Read the folder that `record:=` made, or a bag. Distances are odometry, and forces as sensed."""
+    """Read a bag, or the folder that `record:=` made. Distances are odometry."""
     bag = folder / "bag" if (folder / "bag").is_dir() else folder
     if not bag.exists():
         raise InputError(f"{folder}: no such recording.")
@@ -59,7 +59,12 @@ def _read(bag: Path, scenario: Scenario) -> tuple[Series, str]:
                 if topic == "diagnostics" and series["reference"] and not reason:
                     report: Any = reader.deserialize(data, connection.msgtype)
                     reason = next(
-                        (status.message for status in report.status if status.level == 2), ""
+                        (
+                            status.message
+                            for status in report.status
+                            if status.level == 2 and status.name.startswith("/")
+                        ),
+                        "",
                     )
                 elif topic in (
                     "joint_states",
@@ -127,7 +132,7 @@ def _recording(scenario: Scenario, series: Series, times: Floats) -> Recording:
     def behind_head(links: Floats) -> Floats:
         return np.cumsum(np.pad(links, ((0, 0), (1, 0))), axis=1)
 
-    # The body's centre moves evenly, so it bears interpolation between estimates; the head does not.
+    # The body's centre moves evenly, so unlike the head it can be interpolated between estimates.
     centre = at("estimate.head_position") - behind_head(at("estimate.lengths")).mean(
         axis=1, keepdims=True
     )

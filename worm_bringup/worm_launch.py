@@ -29,7 +29,7 @@ def scenario_parameters(scenario: Scenario, source: str) -> dict[str, Any]:
 def display(
     robot: Robot, description: str, namespace: str, parameters: Mapping[str, Any], rviz: bool
 ) -> Sequence[Action]:
-    """Start odometry, robot_state_publisher and, if asked, rviz at a distance that suits the robot."""
+    """Start odometry, robot_state_publisher and, if asked, rviz with a view to suit the robot."""
     actions = [
         launching.own_node("odometry", namespace, parameters, required=False),
         launching.state_publisher(description, namespace, [("joint_states", "shape")]),

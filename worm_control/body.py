@@ -34,7 +34,8 @@ class Body:
     latency: int  # samples from a command to the drive
     position_noise: float
     velocity_noise: float
-    loop_lag: float  # [s] that bounds the controller's gains
+    prompt_lag: float  # [s] round the loop when every message is on time
+    loop_lag: float  # the same of late: it bounds the gains and the pace
     p_gain: float  # the drive's own loop
     d_gain: float
     max_drive_feedback: float
@@ -73,6 +74,7 @@ def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
             latency=latency,
             position_noise=sensors.position_noise,
             velocity_noise=sensors.velocity_noise,
+            prompt_lag=drive_lag + latency * period,
             loop_lag=drive_lag + latency * period,
             p_gain=0.02 * lightest / drive_lag**2,
             d_gain=0.075 * lightest / drive_lag,

@@ -126,13 +126,12 @@ def built_in_law(
 ) -> None:
     body = controller.body
     # The drive compares its target with a reading as late as ours.
-    compared_at = reading.header.time + (body.latency - body.delay) * body.period
-    motion_at(reference, compared_at, command.target)
+    arrival = reading.header.time + reading.header.lateness + body.latency * body.period
+    motion_at(reference, arrival - body.delay * body.period, command.target)
     if controller.header.paper_law:
         _lambda_tracking(controller, command, elapsed)
         return
-    midway = reading.header.time + (body.latency + 0.5) * body.period
-    motion_at(reference, midway, controller.work.ahead)
+    motion_at(reference, arrival + 0.5 * body.period, controller.work.ahead)
     if body.position_drive:
         _lead_servos(controller, reading, command)
     else:

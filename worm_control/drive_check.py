@@ -12,7 +12,7 @@ _WRONG_WAY = 0.15
 
 
 class DriveCheck:
-    """The link lengthens, shortens and returns. The others are only damped, so that they give way."""
+    """The link lengthens, shortens and returns, while the drives hold the others."""
 
     def __init__(self, body: Body, names: Sequence[str]) -> None:
         self._body, self._names = body, names

@@ -21,6 +21,7 @@ from worm_control.terrain import (
     walk,
 )
 
+_LAG_RISE, _LAG_DECAY = 0.2, 3.0  # [s]
 _LONGEST_LOSS = 1.0
 """[s] for which a link may be far off its reference: a failed spike does that briefly."""
 
@@ -74,7 +75,13 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
     if not 0.0 < elapsed < 10.0 * body.period:
         header.regular_samples, elapsed = 0, body.period
     regular = state.active and abs(elapsed - body.period) < 0.4 * body.period
+    regular = regular and reading.header.lateness == 0.0
     header.regular_samples = header.regular_samples + 1 if regular else 0
+    if state.active:
+        lateness = reading.header.lateness + max(elapsed - 1.4 * body.period, 0.0)
+        memory = _LAG_RISE if lateness > state.lateness else _LAG_DECAY
+        state.lateness += (lateness - state.lateness) * min(elapsed / memory, 1.0)
+        body.loop_lag = body.prompt_lag + state.lateness
     state.time = reading.header.time
     compare(deviation, body, reading, estimate.failed_spikes, elapsed)
     still = 4.0 * body.velocity_noise + 0.01 * body.rest_length

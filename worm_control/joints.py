@@ -1,4 +1,4 @@
-"""Between link lengths and the drives' own joint units, and the drives as ros2_control sees them."""
+"""The drives' own joint units, and the drives as ros2_control sees them."""
 
 from collections.abc import Iterable
 

@@ -56,7 +56,7 @@ def bend_names(robot: Robot) -> list[str]:
 
 
 def description(robot: Robot) -> str:
-    """Return the URDF: the head is `base_link`, and each link bends with the ground, then slides."""
+    """Return the URDF. The head is `base_link`; each link bends with the ground, then slides."""
     model, joints, radius = (
         Element("robot", name="worm"),
         JointMap(robot),

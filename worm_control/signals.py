@@ -30,6 +30,7 @@ class ReadingHeader:
     time: float = 0.0  # of arrival: the values are `delay` samples older
     slope: float = 0.0  # [rad] at the head
     has_rates: bool = True
+    lateness: float = 0.0  # [s] by which the answer will miss its place in the drives' cycle
 
 
 class Reading(NamedTuple):
@@ -61,6 +62,7 @@ class EstimateHeader:
     error: float = 0.0  # the peak of the error norm since the last estimate
     spike_peak: float = 0.0  # over the same time
     gain: float = 0.0
+    lateness: float = 0.0  # [s] that a busy computer adds to the loop
     failed_actuator: int = 0  # a link's number, or 0
     overloaded: bool = False  # the gain has grown past all use
 

@@ -1,4 +1,4 @@
-"""The record of a run, one row every 5 ms or less. Forces and slopes are means since the last row."""
+"""The record of a run: a row every 5 ms or less, with the mean forces since the last."""
 
 import math
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Trace(NamedTuple):
 
 @dataclass(frozen=True)
 class Recording:
-    """A finished trace. `recording["x"]` has a column for each segment; `["time"]` is one column."""
+    """A finished trace. `recording["x"]` has a column a segment; `["time"]` is one column."""
 
     rows: Floats
     segments: int

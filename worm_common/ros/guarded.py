@@ -4,14 +4,13 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
 from worm_common.ros.messages import seconds
-from worm_common.ros.node import ERROR, OK, WARN, Health, HealthNode
+from worm_common.ros.node import ERROR, NEWEST, OK, WARN, Health, HealthNode
 from worm_common.safety import Interlock, JointError, JointSample, JointWatch
 
 SETTLING_TIME = 0.5
@@ -44,7 +43,7 @@ class GuardedNode(HealthNode):
         self._heard_at: float | None = None
         self._sequence = -1
         self._problem, self._problem_at = "", -SETTLING_TIME
-        self.create_subscription(JointState, "joint_states", self._read, qos_profile_sensor_data)
+        self.create_subscription(JointState, "joint_states", self._read, NEWEST)
         self.create_steady_timer(COMMAND_TIMEOUT / 2, self._check_age)
         self.create_trigger("emergency_stop", self._emergency_stop)
         self.create_trigger("reset", self._reset)

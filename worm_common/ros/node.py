@@ -1,8 +1,10 @@
 """The base of every node: health on /diagnostics, plain services, and a quiet start and end."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import rclpy
@@ -11,7 +13,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
@@ -19,6 +21,8 @@ from worm_common.errors import WormError
 from worm_common.settings import SettingError, convert
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""For readings: a node that has fallen behind skips to the newest."""
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 Health = tuple[bytes, str]
 
@@ -92,6 +96,15 @@ def setting(node: Node, name: str, default: Any, kind: Any = None) -> Any:
         raise error.under(name) from None
 
 
+def _run_in_real_time(node: Node, priority: int) -> None:
+    """Put every thread, the middleware's too, ahead of ordinary processes."""
+    try:
+        for thread in Path("/proc/self/task").iterdir():
+            os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(priority))
+    except PermissionError:
+        node.get_logger().warning("No right to real-time priority: other programs can delay me.")
+
+
 def run_node(name: str, build: Callable[[Node], Node]) -> None:
     """Spin the node that `build` makes until SIGINT or SIGTERM.
 
@@ -109,6 +122,8 @@ def run_node(name: str, build: Callable[[Node], Node]) -> None:
             enable_rosout=False,
         )
         node = build(parameters)
+        if priority := setting(parameters, "priority", 0):
+            _run_in_real_time(node, priority)
         parameters.destroy_node()
         executor = SingleThreadedExecutor()
         executor.add_node(node)

@@ -12,18 +12,21 @@ from trajectory_msgs.msg import JointTrajectory
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
 from worm_common.ros.guarded import GuardedNode
-from worm_common.ros.messages import drive_command, floats, seconds
+from worm_common.ros.messages import NANO, drive_command, floats, seconds
 from worm_common.ros.node import ERROR, Health
 from worm_common.safety import JointError, JointSample
 from worm_control.controller import Controller, stand_by
 from worm_control.estimator import restart_peaks
 from worm_control.joints import FAULT_STRAIN, JointMap
-from worm_control.reference import START_WINDOW, append, end_time, needed_until, new_reference
+from worm_control.reference import LEAD, START_WINDOW, append, end_time, needed_until, new_reference
 from worm_control.ros.gains import GainSender
 from worm_control.ros.records import RecordWriter
 from worm_control.ros.sensing import Sensing
 from worm_control.settings import Robot
 from worm_control.signals import TICK, new_command, new_motion, new_reading
+
+_STEP_TIME = 0.0008
+"""[s] that computing and sending a command takes."""
 
 
 class ControllerNode(GuardedNode):
@@ -38,7 +41,7 @@ class ControllerNode(GuardedNode):
         patience: float = 0.0,
         **options: Any,
     ) -> None:
-        """With `patience` [s], work in lockstep: wait that long for inputs, and answer every sample."""
+        """With `patience` [s], keep in lockstep: wait for inputs, and answer every sample."""
         joints, body = JointMap(robot), controller.body
         stale_after = 2.0 * patience or COMMAND_TIMEOUT
         super().__init__(
@@ -77,7 +80,8 @@ class ControllerNode(GuardedNode):
         body, reading = self._controller.body, self._reading
         if sample.velocities is None and not body.position_drive:
             raise JointError("a force drive needs velocities in the joint states")
-        self._check_frozen(sample)
+        if self._is_repeated(sample):
+            return
         self._last_sample, self._waiting_since = sample, time.monotonic()
         reading.header.time = sample.time
         reading.lengths[:] = self._map.lengths(sample.positions)
@@ -166,25 +170,40 @@ class ControllerNode(GuardedNode):
 
     def _drive(self) -> None:
         command, point = self._command, self._outgoing.points[0]
+        body, header = self._controller.body, self._reading.header
+        if body.latency:  # then the stamps are wall time, and the drives have a cycle to catch
+            missed = (self._age() + _STEP_TIME) // body.period + 1 - body.latency
+            header.lateness = min(max(missed, 0.0) * body.period, 0.5 * LEAD)
         self._control(self._controller, self._reading, self._reference, command)
         point.positions = floats(self._map.positions(command.target.lengths))
-        if not self._controller.body.position_drive:
+        if not body.position_drive:
             point.velocities = floats(self._map.velocities(command.target.rates))
             point.effort = floats(self._map.efforts(command.forces))
         if self._controller.header.paper_law:
             point.accelerations = floats(self._map.velocities(command.target.accelerations))
         self.commands.publish(self._outgoing)
-        if not self._patience:
-            self._latencies.append(time.time() - self._reading.header.time)
+        if body.latency:
+            self._latencies.append(self._age())
             self._worst_latency = max(self._worst_latency, self._latencies[-1])
 
-    def _check_frozen(self, sample: JointSample) -> None:
-        """A bridge to the drives may repeat its last reading under new stamps."""
-        body, aim = self._controller.body, self._controller.estimator.deviation.wanted.lengths
-        last = self._last_sample
-        if not (self.interlock.running and last and last.positions == sample.positions):
+    def _age(self) -> float:
+        return self.get_clock().now().nanoseconds / NANO - self._reading.header.time
+
+    def _is_repeated(self, sample: JointSample) -> bool:
+        """A bridge to the drives repeats its last reading under new stamps when they fall silent."""
+        body, last = self._controller.body, self._last_sample
+        aim = self._controller.estimator.deviation.wanted.lengths
+        if self._patience or not (self.interlock.running and last and last[1:] == sample[1:]):
             self._changed_at, self._aim_at_change = sample.time, list(aim)
-        elif sample.time - self._changed_at > 0.6 * COMMAND_TIMEOUT:
-            moved = max(abs(a - b) for a, b in zip(aim, self._aim_at_change, strict=True))
-            if moved > body.tube:
-                raise JointError("joint_states are stale: the values stand still while driven")
+            return False
+        claims_motion = (
+            any(abs(rate) > 0.1 * body.max_swing for rate in self._map.rates(sample.velocities))
+            if sample.velocities
+            else False
+        )
+        moved = max(abs(a - b) for a, b in zip(aim, self._aim_at_change, strict=True))
+        if sample.time - self._changed_at > 0.8 * COMMAND_TIMEOUT and (
+            claims_motion or moved > body.tube
+        ):
+            raise JointError("joint_states are stale: the values stand still while driven")
+        return claims_motion

@@ -55,7 +55,11 @@ def load_markers(robot: Robot, estimate: Estimate, places: Floats, slopes: Float
     if estimate.header.failed_actuator:
         link_colours[estimate.header.failed_actuator - 1] = _FAILED
     text = f"spikes:{spike_shares.max():.0%}\nactuators:{link_shares.max():.0%}"
-    label_at = 0.0, 0.0, (0.15 * robot.segments + 0.6) * robot.rest_length
+    label_at = (
+        -0.25 * robot.segments * robot.rest_length,
+        0.0,
+        0.25 * robot.segments * robot.rest_length,
+    )
     height = (0.03 * robot.segments + 0.1) * robot.rest_length
     return MarkerArray(
         markers=[

@@ -4,12 +4,11 @@ import time
 from typing import Any
 
 from rcl_interfaces.msg import ParameterEvent
-from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from worm_common.ros.messages import seconds, stamp, trajectory_point
-from worm_common.ros.node import ERROR, OK, WARN, Health, HealthNode
+from worm_common.ros.node import ERROR, NEWEST, OK, WARN, Health, HealthNode
 from worm_common.safety import JointError, by_name
 from worm_control.generator import GAIT_LIFETIME, Generator
 from worm_control.joints import JointMap
@@ -35,7 +34,7 @@ class ReferenceNode(HealthNode):
         self._references = self.create_publisher(JointTrajectory, "reference", 20)
         self._states = self.create_publisher(ParameterEvent, "gait_state", 1)
         self.create_subscription(ParameterEvent, "gait", self._take_order, 1)
-        self.create_subscription(JointState, "joint_states", self._tick, qos_profile_sensor_data)
+        self.create_subscription(JointState, "joint_states", self._tick, NEWEST)
         if patience:
             self.create_steady_timer(0.1, self._extend)
 

@@ -1,0 +1,146 @@
+"""Real ROS processes, and a probe that watches them. Import this only once rclpy is known to exist."""
+
+import contextlib
+import os
+import random
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+from std_srvs.srv import Trigger
+
+PATIENCE = 300.0
+"""[s]. Generous, since CI may emulate another processor."""
+ROOT = Path(__file__).parents[1]
+
+
+class Rig:
+    """Use it in a `with` block. Each rig has a DDS domain of its own, on this computer only."""
+
+    def __init__(self, folder, namespace=""):
+        self.namespace, self.log_path, self.processes = namespace, Path(folder) / "log.txt", []
+        self.domain = random.SystemRandom().randrange(1, 100)
+        os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOG_DIR": str(folder)}
+        self.context = rclpy.Context()
+        rclpy.init(args=[], context=self.context, domain_id=self.domain)
+        self.place = {"context": self.context, "namespace": namespace}
+        self.node = rclpy.create_node("probe", **self.place)
+        self.executor = SingleThreadedExecutor(context=self.context)
+        self.executor.add_node(self.node)
+        self.health, self.figures, self.errors = {}, {}, []
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnose, 100)
+        self.log_path.write_text("")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        self.executor.shutdown()
+        for node in self.executor.get_nodes():
+            node.destroy_node()
+        rclpy.shutdown(context=self.context)
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def run(self, *command):
+        env = os.environ | {
+            "ROS_DOMAIN_ID": str(self.domain),
+            "ROS_PYTHON_CHECK_FIELDS": self.checks,
+        }
+        with self.log_path.open("a") as log:
+            process = subprocess.Popen(
+                list(map(str, command)),
+                stdout=log,
+                stderr=log,
+                env=env,
+                cwd=ROOT,
+                start_new_session=True,
+            )
+        self.processes.append(process)
+        return process
+
+    checks = "0"
+
+    def launch(self, name, **arguments):
+        """Run a launch file of the package as colcon built it."""
+        words = (f"{key}:={value}" for key, value in ({"rviz": False} | arguments).items())
+        return self.run("ros2", "launch", "worm_bringup", f"{name}.launch.py", *words)
+
+    def start_node(self, main, **parameters):
+        """Run a node from the source tree. `main` is as `worm:simulator`."""
+        module, function = main.split(":")
+        code = f"from worm_bringup.mains.{module} import {function}; {function}()"
+        words = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
+        return self.run(
+            sys.executable, "-c", code, "--ros-args", "-r", f"__ns:=/{self.namespace}", *words
+        )
+
+    def pid(self, executable):
+        """Return the process that a launch last started under this name."""
+        return int(
+            re.findall(rf"\[{executable}-\d+\]: process started with pid \[(\d+)", self.log)[-1]
+        )
+
+    def interrupt(self, process, number=signal.SIGINT):
+        """Press Ctrl-C, and return the exit code."""
+        process.send_signal(number)
+        return process.wait(PATIENCE)
+
+    def record(self, kind, topic, qos=100):
+        """Return a list that fills with the topic's messages."""
+        messages = []
+        self.node.create_subscription(kind, topic, lambda message: messages.append(message), qos)
+        return messages
+
+    def until(self, condition, patience=PATIENCE):
+        deadline = time.monotonic() + patience
+        while not condition():
+            assert time.monotonic() < deadline, f"{self.health}\n{self.figures}\n{self.log[-3000:]}"
+            self.executor.spin_once(timeout_sec=0.02)
+
+    def wait(self, duration):
+        end = time.monotonic() + duration
+        self.until(lambda: time.monotonic() > end, duration + PATIENCE)
+
+    def call(self, service):
+        client = self.node.create_client(Trigger, service)
+        self.until(client.service_is_ready)
+        answer = client.call_async(Trigger.Request())
+        self.until(answer.done)
+        self.node.destroy_client(client)
+        return answer.result()
+
+    def insist(self, service):
+        """Call a service until it succeeds."""
+        self.until(lambda: self.call(service).success or self.wait(0.2))
+
+    def until_driven(self):
+        """Wait for ros2_control to take commands."""
+        self.until(lambda: re.search("activated.*drive_controller", self.log))
+
+    def reports(self, node, text):
+        """Wait for a node's diagnostic to hold this text."""
+        self.until(lambda: text in self.health.get(node, ""))
+
+    def figure(self, name, default=0.0):
+        return float(self.figures.get(name, default))
+
+    def _diagnose(self, report):
+        for status in report.status:
+            node = status.name.rsplit("/", 1)[-1]
+            self.health[node] = status.message
+            self.figures |= {item.key: item.value for item in status.values}
+            if status.level == status.ERROR and (node, status.message) not in self.errors:
+                self.errors.append((node, status.message))
