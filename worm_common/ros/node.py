@@ -121,10 +121,11 @@ def run_node(name: str, build: Callable[[Node], Node]) -> None:
             start_parameter_services=False,
             enable_rosout=False,
         )
+        # First, or the graph files the real node's topics under this one, and loses them with it.
+        parameters.destroy_node()
         node = build(parameters)
         if priority := setting(parameters, "priority", 0):
             _run_in_real_time(node, priority)
-        parameters.destroy_node()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not ending:
