@@ -13,9 +13,9 @@ from lift_planner.description import drives, robot_description
 from lift_planner.player import Following
 from worm_bringup import launching, ros2_control
 from worm_bringup.builtin import CONFIG
-from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC
 
 GENTLE_DURATION = "3"
+PLANNER_PRIORITY, SERVO_PRIORITY = 20, 40
 ARGUMENTS = {
     "payload": ("20", "The load's mass in kg."),
     "body": ("paper", "paper, desk, or a YAML file."),
@@ -35,7 +35,11 @@ def generate_launch_description() -> LaunchDescription:
         for name, (default, text) in ARGUMENTS.items()
     ]
     start = OpaqueFunction(function=lambda context: processes(context.launch_configurations))
-    return LaunchDescription([*declared, launching.switch("rviz", True, "Show it in rviz."), start])
+    switches = [
+        launching.switch("rviz", True, "Show the lifter in rviz."),
+        launching.switch("real_time", True, "With hardware, run the nodes at real-time priority."),
+    ]
+    return LaunchDescription([*declared, *switches, start])
 
 
 def processes(arguments: dict[str, str]) -> list:
@@ -44,9 +48,11 @@ def processes(arguments: dict[str, str]) -> list:
     namespace = arguments["namespace"] or ("lift_sim" if simulated else "lift")
     lifter = Lifter(find_body(arguments["body"], CONFIG / "lift"), arguments["payload"])
     duration = arguments["min_duration"] or ("0" if preview else GENTLE_DURATION)
+    real_time = launching.is_on(arguments["real_time"]) and not preview
     parameters = {
         "body": arguments["body"],
         "preview": preview,
+        "priority": PLANNER_PRIORITY * real_time,
         "payload": lifter.payload,
         **dataclasses.asdict(Pace(arguments["max_strain"], min_duration=duration)),
         **dataclasses.asdict(Following(arguments["max_lag_deg"], arguments["max_delay"])),
@@ -64,11 +70,12 @@ def processes(arguments: dict[str, str]) -> list:
             "joints": lifter.body.joints,
             "initial_positions": lifter.end.tolist(),
             "max_speeds": lifter.max_speeds.tolist(),
+            "priority": SERVO_PRIORITY * real_time,
         }
-        apart = [(name, f"sim/{name}") for name in (STATES_TOPIC, COMMANDS_TOPIC, "commands")]
-        actions.append(launching.own_node("servo", namespace, servos, apart))
+        actions.append(launching.own_node("servo", namespace, servos, launching.SIMULATED_DRIVES))
     actions += [
-        launching.own_node("lift_planner", namespace, parameters, [launching.TO_DRIVES]),
+        # The controller must outlive the planner, to finish the stop in its last command.
+        launching.own_node("lift_planner", namespace, parameters, [launching.TO_DRIVES], preview),
         launching.state_publisher(description, namespace),
     ]
     if launching.is_on(arguments["rviz"]):

@@ -91,10 +91,10 @@ class LiftNode(GuardedNode):
             return OK, "stopping" if self.player.stopping else self.player.stage(
                 self._sample.time
             ).name
-        if self._requests.refusal:
-            return WARN, self._requests.refusal
         if self._requests.busy:
             return OK, "planning"
+        if self._requests.refusal:
+            return WARN, self._requests.refusal
         return OK, "waiting for a plan" if self.interlock.running else message
 
     def at_rest(self) -> tuple[Floats, Held | None]:
@@ -116,7 +116,8 @@ class LiftNode(GuardedNode):
             raise InfeasibleError("Cannot start: the robot is still coming to rest.")
         self.arm()
         if self._ready is None:
-            return "Started. The next plan will run."
+            hand = f"{self._held.payload:g} kg in hand" if self._held else "an empty hand"
+            return f"Started, assuming {hand}. The next plan will run."
         self._begin()
         return "Started the planned lift."
 

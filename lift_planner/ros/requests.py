@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import os
 from collections.abc import Callable
 from concurrent import futures
 from typing import Annotated, NamedTuple, Protocol
@@ -49,7 +50,7 @@ class PlanRequests:
     def __init__(self, node: HealthNode, robot: Robot, body: Body, display: Display) -> None:
         self._node, self._robot, self._body, self._display = node, robot, body, display
         self._height = sum(link.length for link in body.links)
-        self._worker = futures.ThreadPoolExecutor(1)
+        self._worker = futures.ThreadPoolExecutor(1, initializer=_leave_real_time)
         self._job: futures.Future[Ready] | None = None
         self._done, self._wanted = Future(), False
         self.refusal = ""
@@ -135,6 +136,11 @@ def trajectory_message(joints: list[str], motion: Trajectory) -> JointTrajectory
     waypoints = zip(motion.angles.tolist(), motion.speeds.tolist(), times, strict=True)
     points = [trajectory_point(angles, speeds, time=time) for angles, speeds, time in waypoints]
     return JointTrajectory(joint_names=joints, points=points)
+
+
+def _leave_real_time() -> None:
+    """A new thread inherits the node's priority, at which planning would starve other programs."""
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
 def _prepare(plan: Callable[[], Routine]) -> Ready:

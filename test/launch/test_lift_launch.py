@@ -1,0 +1,185 @@
+"""lift.launch.py on real processes. It needs the package built by colcon, and ros2_control.
+
+Set LIFT_FAULT_TRIALS to repeat each injected fault at more random phases.
+"""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+pytest.importorskip("launch_ros")
+
+from ament_index_python import get_package_prefix
+from lift.probe import Probe
+from std_msgs.msg import Bool
+from trajectory_msgs.msg import JointTrajectory
+
+from lift_planner import PAPER_BODY, Lifter
+from worm_common.ros.node import LATCHED
+
+LADEN = Lifter(PAPER_BODY, 20)
+FAR_SIDE = "sim/hardware/joint_states"
+TRIALS = range(int(os.environ.get("LIFT_FAULT_TRIALS", "1")))
+
+
+class Launched(Probe):
+    def __init__(self, log, arguments, namespace, states):
+        super().__init__(namespace, states, patience=40.0)
+        command = ["ros2", "launch", "worm_bringup", "lift.launch.py", "rviz:=false", *arguments]
+        with log.open("w") as output:
+            self.process = subprocess.Popen(
+                command, stdout=output, stderr=subprocess.STDOUT, start_new_session=True
+            )
+        self.processes = [self.process]
+        self.log, self.gripping = log, self.record(Bool, "gripping", LATCHED)
+
+    def start_servos(self):
+        """Start the far side of `hardware:=topic`, which outlives the launch as a robot does."""
+        program = Path(get_package_prefix("worm_bringup"), "lib", "worm_bringup", "worm_servo")
+        values = {
+            "joints": PAPER_BODY.joints,
+            "initial_positions": LADEN.end.tolist(),
+            "max_speeds": LADEN.max_speeds.tolist(),
+            "priority": 40,
+        }
+        options = [word for item in values.items() for word in ("-p", "{}:={}".format(*item))]
+        command = [program, "--ros-args", "-r", "__ns:=/lift", *options]
+        self.processes.append(subprocess.Popen(command, start_new_session=True))
+        return self.processes[-1]
+
+    def ready(self):
+        self.until(lambda: re.search("activated.*drive_controller", self.log.read_text()))
+        self.until(lambda: self.health == "waiting for start")
+
+    def lift(self):
+        self.until(lambda: self.call("lift_planner/start").success)
+        answer = self.call("lift_planner/plan")
+        assert answer.success, answer.message
+
+    def pid(self, executable):
+        return int(re.search(rf"{executable}-\d+\]: .* pid \[(\d+)", self.log.read_text())[1])
+
+    def travel(self, duration):
+        """Return how far [rad] any joint turns in the next `duration` seconds."""
+        first = len(self.states) - 1
+        self.wait(duration)
+        return np.ptp(self.motion(first)[1], axis=0).max()
+
+    def lifted(self):
+        return self.gripping and np.allclose(self.states[-1].position, LADEN.end, atol=1e-3)
+
+    def close(self):
+        for process in (each for each in self.processes if each.poll() is None):
+            for number in (signal.SIGINT, signal.SIGCONT):
+                os.killpg(process.pid, number)
+            process.wait(30)
+        super().close()
+
+
+@pytest.fixture
+def launched(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path))
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    running = []
+
+    def start(*arguments, namespace="lift_sim", states="joint_states"):
+        running.append(Launched(tmp_path / "launch.log", arguments, namespace, states))
+        return running[-1]
+
+    yield start
+    for robot in running:
+        robot.close()
+
+
+def test_the_preview_lifts_in_a_namespace_without_a_stall_and_ends_quietly(launched):
+    robot = launched("payload:=45", "namespace:=shop", namespace="shop")
+    answer = robot.call("lift_planner/plan")
+    assert answer.success and answer.message.startswith("45 kg")
+    robot.until(robot.lifted)
+    assert np.diff(robot.motion()[0]).max() < 0.25
+    os.killpg(robot.process.pid, signal.SIGINT)
+    assert robot.process.wait(20) == 0
+    assert not re.search("Traceback|ERROR", robot.log.read_text())
+
+
+def test_two_lifts_run_through_the_controller_and_only_after_start(launched):
+    robot = launched("hardware:=sim", "min_duration:=1.5", states=FAR_SIDE)
+    robot.ready()
+    assert "Call start" in robot.call("lift_planner/plan").message
+    assert robot.travel(0.5) < 1e-6
+    assert robot.call("lift_planner/start").success
+    robot.until(robot.lifted)
+    robot.until(lambda: robot.health == "waiting for a plan")
+    robot.lift()
+    robot.until(lambda: len(robot.gripping) == 3 and robot.lifted())
+    wrist = LADEN.points(robot.motion()[1])[:, -1]
+    assert np.linalg.norm(wrist - np.array([0.2, 0.1]) * 1.949, axis=1).min() < 1e-3
+
+
+def test_the_controller_accepts_the_whole_published_trajectory(launched):
+    robot = launched("hardware:=mock", "min_duration:=0")
+    whole = robot.record(JointTrajectory, "lift_planner/trajectory", LATCHED)
+    forward = robot.node.create_publisher(JointTrajectory, "drive_controller/joint_trajectory", 1)
+    robot.ready()
+    assert robot.call("lift_planner/plan").success
+    robot.until(lambda: whole and forward.get_subscription_count())
+    # A controller that is holding can lose one message to a race with its own time-out.
+    robot.until(lambda: forward.publish(whole[0]) or robot.travel(0.3) > 1e-6)
+    robot.wait(whole[0].points[-1].time_from_start.sec + 1.5)
+    heights = LADEN.points(robot.motion()[1])[:, -1, 1]
+    assert (heights.min(), heights[-1]) == pytest.approx((0.1949, 1.949), abs=0.02)
+
+
+def test_a_stop_rests_on_the_path_and_the_next_plan_starts_from_there(launched):
+    robot = launched("hardware:=sim", "min_duration:=2", states=FAR_SIDE)
+    robot.ready()
+    robot.lift()
+    robot.until(lambda: robot.gripping)
+    robot.wait(1.0)
+    assert robot.call("lift_planner/stop").success
+    robot.wait(1.0)
+    assert robot.travel(0.5) < 1e-3 and not robot.lifted()
+    assert LADEN.clearance(LADEN.statics(robot.states[-1].position).zmp) > 0.019
+    robot.lift()
+    robot.until(lambda: len(robot.gripping) == 3 and robot.lifted())
+
+
+@pytest.mark.parametrize("trial", TRIALS)
+@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL], ids=["freeze", "kill"])
+@pytest.mark.parametrize("victim", ["worm_lift_planner", "ros2_control_node", "worm_servo"])
+def test_a_frozen_or_dead_process_leaves_the_robot_at_rest(launched, victim, number, trial):
+    robot = launched(
+        "hardware:=topic", "min_duration:=1.5", namespace="lift", states="hardware/joint_states"
+    )
+    servos = robot.start_servos()
+    robot.ready()
+    robot.lift()
+    robot.until(lambda: robot.gripping)
+    robot.wait(np.random.default_rng([trial, number, len(victim)]).uniform(0.6, 1.2))
+    pid = servos.pid if victim == "worm_servo" else robot.pid(victim)
+    struck = time.time()
+    os.kill(pid, number)
+    robot.wait(1.2)
+    times, angles = robot.motion()
+    moved = times[1:][np.abs(np.diff(angles, axis=0)).max(axis=1) > 0.02 * np.diff(times)]
+    # Without the planner, the controller plays the stop that ends its last command.
+    assert moved[-1] - struck < (1.0 if victim == "worm_lift_planner" else 0.2)
+    assert LADEN.clearance(LADEN.statics(angles[-1]).zmp) > 0.0
+    print(f"at rest after {moved[-1] - struck:.3f} s")
+
+    if number == signal.SIGSTOP:
+        os.kill(pid, signal.SIGCONT)
+        settling = np.degrees(robot.travel(0.8))
+        print(f"settled by {settling:.2f} degrees")
+        assert settling < 5.0
+        assert robot.travel(0.5) < 1e-3 and not robot.lifted()
+        assert re.search("stale|off its path|time jumped", robot.health)
+    elif victim == "worm_servo":
+        assert "off its path" in robot.health

@@ -1,0 +1,143 @@
+"""The lifter's node on the real rclpy, in lockstep with its drives for a slow computer."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy")
+
+from geometry_msgs.msg import PointStamped
+from lift.probe import Probe
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
+from trajectory_msgs.msg import JointTrajectory
+
+from lift_planner import Lifter, Trajectory, load_body
+from lift_planner.player import Following
+from lift_planner.ros.node import LiftNode
+from lift_planner.ros.preview import PreviewNode
+from worm_bringup.builtin import CONFIG
+from worm_common.ros.messages import joint_state, point, seconds
+from worm_common.ros.node import LATCHED
+
+BODY = load_body(CONFIG / "lift" / "desk.yaml")
+EMPTY = Lifter(BODY, 0)
+TASK = [Parameter("payload", value=0.1), Parameter("load_at", value=[0.1, 0.02])]
+TICK = 0.08
+
+
+def motion_of(message):
+    times = [seconds(message.header.stamp) + seconds(at.time_from_start) for at in message.points]
+    angles, speeds = zip(*((at.positions, at.velocities) for at in message.points), strict=True)
+    return Trajectory(np.array(times), np.array(angles), np.array(speeds))
+
+
+class Drives:
+    """Joints that follow the last command, and report in reverse order."""
+
+    def __init__(self, probe):
+        self.probe, self.time, self.angles = probe, 1.0, EMPTY.end
+        self.node = LiftNode(
+            BODY, Following(), stale_after=1e6, parameter_overrides=TASK, **probe.place
+        )
+        probe.executor.add_node(self.node)
+        self.commands = probe.record(JointTrajectory, "commands")
+        self.loads = probe.record(JointState, "joint_loads")
+        self.states = probe.node.create_publisher(JointState, "joint_states", 1)
+        probe.until(lambda: self.states.get_subscription_count() == 2)
+        probe.until(lambda: self.node.count_subscribers("joint_loads"))
+        probe.until(self.node.commands.get_subscription_count)
+        self.run(TICK)
+
+    def run(self, duration, blocked=False):
+        for _ in range(round(duration / TICK)):
+            self.time += TICK
+            if self.commands and len(self.commands[-1].points) > 1 and not blocked:
+                self.angles = motion_of(self.commands[-1]).at(self.time)[0]
+            sent, shown = len(self.commands), len(self.loads)
+            self.states.publish(joint_state(self.time, BODY.joints[::-1], self.angles[::-1]))
+            self.probe.until(lambda shown=shown: len(self.loads) > shown)
+            if self.node.player and not self.node.player.stopping:
+                self.probe.until(lambda sent=sent: len(self.commands) > sent)
+
+
+@pytest.fixture
+def probe(monkeypatch):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    probe = Probe("lift_test")
+    yield probe
+    probe.close()
+
+
+def test_a_plan_waits_for_start_and_then_lifts(probe):
+    drives = Drives(probe)
+    whole = probe.record(JointTrajectory, "lift_planner/trajectory", LATCHED)
+    gripping = probe.record(Bool, "gripping", LATCHED)
+    answer = probe.request("lift_planner/plan")
+    drives.run(TICK)  # the node reads its joints while it plans
+    probe.until(lambda: answer.done() and whole)
+    assert answer.result().success and "Call start" in answer.result().message
+    drives.run(3 * TICK)
+    assert not drives.commands
+
+    assert probe.call("lift_planner/start").success
+    assert "Busy" in probe.call("lift_planner/plan").message
+    drives.run(motion_of(whole[0]).duration + 0.5)
+    assert drives.angles == pytest.approx(EMPTY.end)
+    assert [message.data for message in gripping] == [True]
+    wrist = EMPTY.points(probe.motion()[1][:, ::-1])[:, -1]
+    assert np.linalg.norm(wrist - [0.1, 0.02], axis=1).min() < 1e-3
+    assert all(np.allclose(command.points[-1].velocities, 0.0) for command in drives.commands)
+
+
+def test_a_blocked_joint_halts_it_and_an_emergency_latches(probe):
+    drives = Drives(probe)
+    assert probe.call("lift_planner/start").success
+    assert "Running" in probe.call("lift_planner/plan").message
+    drives.run(0.4)
+    drives.run(0.5, blocked=True)
+    probe.until(lambda: "off its path" in probe.health and len(drives.commands[-1].points) == 1)
+    assert drives.commands[-1].points[0].positions == pytest.approx(drives.angles)
+
+    assert probe.call("emergency_stop").success
+    assert "latched" in probe.call("lift_planner/start").message
+    assert probe.call("reset").success
+    assert probe.call("lift_planner/start").success
+    drives.run(3 * TICK)
+    assert len(drives.commands[-1].points) == 1  # the old plan is gone
+
+
+def test_bad_requests_are_refused_and_send_nothing(probe):
+    drives = Drives(probe)
+    assert probe.call("lift_planner/start").success
+    for name, value, words in [
+        ("max_torques", [9, 9], "expected 4 values"),
+        ("max_torques", [9, 9, 9, 0], "max_torques[3]"),
+    ]:
+        drives.node.set_parameters([Parameter(name, value=value)])
+        answer = probe.call("lift_planner/plan")
+        assert not answer.success and words in answer.message
+    drives.node.set_parameters([Parameter("max_torques", value=[0.001, 0.001, 0.001, 0.001])])
+    assert "Impossible" in probe.call("lift_planner/plan").message
+
+    drives.node.set_parameters([Parameter("max_torques", value=[2, 2, 1, 1])])
+    assert probe.call("lift_planner/stop").success
+    answer = probe.request("lift_planner/plan")
+    probe.until(lambda: answer.done() or drives.node.health()[1] == "planning")
+    assert probe.call("lift_planner/stop").success
+    probe.until(answer.done)
+    assert "The next plan will run" in probe.call("lift_planner/start").message
+    assert not drives.commands
+
+
+def test_a_click_lifts_in_the_preview_which_can_command_nothing(probe):
+    node = PreviewNode(BODY, parameter_overrides=TASK[:1], **probe.place)
+    probe.executor.add_node(node)
+    gripping = probe.record(Bool, "gripping", LATCHED)
+    clicks = probe.node.create_publisher(PointStamped, "clicked_point", 1)
+    probe.until(clicks.get_subscription_count)
+    clicks.publish(PointStamped(point=point(0.12, 0.01, -0.001)))
+    probe.until(lambda: gripping and not node.player)
+    assert list(node.get_parameter("load_at").value) == [0.12, 0.0]
+    probe.until(lambda: np.allclose(probe.states[-1].position, EMPTY.end))
+    assert probe.node.count_publishers("commands") == 0
