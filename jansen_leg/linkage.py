@@ -16,7 +16,7 @@ from jansen_leg.kinematics import (
     fill_geometry,
     joint_positions,
 )
-from jansen_leg.plane import Points, cross, dot, even_turn
+from jansen_leg.plane import Points, even_turn, fill_squared_sines
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
 from worm_common.settings import Range, SettingError, Settings
@@ -30,6 +30,7 @@ BARS |= {"n": "DF", "p": "EF", "q": "EG", "r": "FG"}
 
 HINGES = {"ACB": "df", "AEB": "km", "DFE": "np"}
 """The joints whose angle changes, between the two that locate them, with their two lengths."""
+_HINGE_JOINTS = [[JOINTS.index(joint) for joint in hinge] for hinge in HINGES]
 
 Length = Annotated[float, Range(1e-4, 1e4)]
 Offset = Annotated[float, Range(-1e4, 1e4)]
@@ -142,21 +143,28 @@ class Linkage(Settings):
 
 def transmission_angles(joints: Points) -> Floats:
     """Return each of the HINGES' angles [deg] from a straight line: 90 is best, 0 a dead point."""
-    start, pin, end = (joints[[JOINTS.index(hinge[i]) for hinge in HINGES]] for i in range(3))
-    first, second = start - pin, end - pin
-    return np.degrees(np.arctan2(np.abs(cross(first, second)), np.abs(dot(first, second))))
+    return np.degrees(np.arcsin(np.sqrt(np.minimum(_squared_sines(joints), 1.0))))
 
 
 def off_dead_points(linkage: Linkage, angles: ArrayLike, placement: Placement | None) -> Points:
     """Return the joints, or raise if two bars are in line: there, rates and forces are endless."""
     joints = linkage.positions(angles, placement)
-    for row, column in np.argwhere(transmission_angles(joints) < 1e-4)[:1]:
-        first, second = list(HINGES.values())[row]
+    sines = _squared_sines(joints)
+    if sines.min(initial=1.0) < 1e-12:
+        row, column = np.unravel_index(sines.argmin(), sines.shape)
         raise InputError(
             f"dead point at crank angle {np.degrees(np.ravel(angles)[column]) % 360:.1f} deg:"
-            f" links {first} and {second} are in line."
+            f" links {' and '.join(list(HINGES.values())[row])} are in line."
         )
     return joints
+
+
+def _squared_sines(joints: Points) -> Floats:
+    poses = np.ascontiguousarray(joints).reshape(len(JOINTS), -1)
+    sines = np.empty((len(HINGES), poses.shape[1]))
+    for row, (start, pin, end) in zip(sines, _HINGE_JOINTS, strict=True):
+        fill_squared_sines(poses[start], poses[pin], poses[end], row)
+    return sines.reshape(len(HINGES), *joints.shape[1:])
 
 
 TABLE_1 = {

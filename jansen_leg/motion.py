@@ -1,13 +1,16 @@
 """The joints' velocities and accelerations, in closed form."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jansen_leg.kinematics import JOINTS
-from jansen_leg.linkage import HINGES, Linkage, Placement, off_dead_points
-from jansen_leg.plane import Points, cross, dot
+from jansen_leg.kinematics import JOINTS, Geometries
+from jansen_leg.lanes import every, pair
+from jansen_leg.linkage import Linkage, Placement, off_dead_points
+from jansen_leg.plane import Points, kernel_cross, kernel_dot
+from worm_common.arrays import Floats
+from worm_common.compile import compiled, inlined
 
 
 class Motion(NamedTuple):
@@ -27,33 +30,48 @@ def joint_motion(
 ) -> Motion:
     """Return the motion for the crank's angles [rad] and their rates [rad/s, rad/s^2]."""
     positions = off_dead_points(linkage, angles, placement)
-    state = np.stack([positions, np.zeros_like(positions), np.zeros_like(positions)])
-    at = {name: state[:, row] for row, name in enumerate(JOINTS)}
-    hand = -1.0 if placement and placement.mirror else 1.0
-    crank, turning = at["A"][0] - at["O"][0], 1j * hand * np.asarray(speeds)
-    at["A"][1:] = crank * turning, crank * (turning**2 + 1j * hand * np.asarray(accelerations))
-    upper, middle, lower = ([at[name] for name in hinge] for hinge in HINGES)
-    _follow_hinge(*upper)
-    _follow_hinge(*middle)
-    _follow_plate(at["B"], at["C"], at["D"])
-    _follow_hinge(*lower)
-    _follow_plate(at["E"], at["F"], at["G"])
-    return Motion(*state)
+    crank = np.empty((2, positions.shape[1]))
+    crank[0], crank[1] = speeds, accelerations
+    rates = np.empty((2, len(JOINTS), positions.shape[1]), np.complex128)
+    _fill_rates(linkage.geometry(placement), positions, crank, rates)
+    return Motion(positions, *rates)
 
 
-def _follow_hinge(start: Points, pin: Points, end: Points) -> None:
-    """Fill in the pin's rates from its two bars, neither of which stretches."""
-    first, second = pin[0] - start[0], pin[0] - end[0]
+@compiled
+def _fill_rates(geometries: Geometries, at: Points, crank: Floats, rates: Points) -> None:
+    """Each joint's rates are a pair: its velocity and its acceleration."""
+    spin, upper, lower = geometries[0]["spin"], geometries[0]["upper"], geometries[0]["lower"]
+    still = 0j, 0j
+    for i in every(at.shape[1]):
+        arm, speed = at[1, i] - at[0, i], spin * crank[0, i]
+        a = arm * pair(0.0, speed), arm * pair(-speed * speed, spin * crank[1, i])
+        c = _hinge(at[3, i] - at[2, i], still, at[3, i] - at[1, i], a)
+        e = _hinge(at[5, i] - at[2, i], still, at[5, i] - at[1, i], a)
+        d = c[0] * upper, c[1] * upper
+        f = _hinge(at[6, i] - at[4, i], d, at[6, i] - at[5, i], e)
+        g = e[0] + (f[0] - e[0]) * lower, e[1] + (f[1] - e[1]) * lower
+        for joint, (velocity, acceleration) in enumerate((still, a, still, c, d, e, f, g)):
+            rates[0, joint, i], rates[1, joint, i] = velocity, acceleration
 
-    def with_projections(on_first: Points, on_second: Points) -> Points:
-        return 1j * (on_second * first - on_first * second) / cross(first, second)
 
-    pin[1] = with_projections(dot(first, start[1]), dot(second, end[1]))
-    pin[2] = with_projections(
-        dot(first, start[2]) - np.abs(pin[1] - start[1]) ** 2,
-        dot(second, end[2]) - np.abs(pin[1] - end[1]) ** 2,
+@inlined
+def _hinge(first: Any, start: Any, second: Any, end: Any) -> tuple[Any, Any]:
+    """Return the rates of a pin at the tips of two bars, whose other ends are `start` and `end`.
+
+    Neither bar stretches, which gives each one's turning rate, and then how fast that changes.
+    """
+    inverse = 1.0 / kernel_cross(first, second)
+    apart = end[0] - start[0]
+    first_rate, second_rate = (
+        kernel_dot(apart, second) * inverse,
+        kernel_dot(apart, first) * inverse,
     )
-
-
-def _follow_plate(start: Points, end: Points, corner: Points) -> None:
-    corner[1:] = start[1:] + (end[1:] - start[1:]) * (corner[0] - start[0]) / (end[0] - start[0])
+    along_second = (
+        kernel_dot(end[1] - start[1], second)
+        + first_rate * first_rate * kernel_dot(first, second)
+        - second_rate * second_rate * kernel_dot(second, second)
+    )
+    return (
+        start[0] + first * pair(0.0, first_rate),
+        start[1] + first * pair(-first_rate * first_rate, along_second * inverse),
+    )

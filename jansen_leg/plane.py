@@ -52,6 +52,14 @@ def by_length(path: Points, count: int) -> Points:
     return np.interp(np.arange(count) / count * travelled[-1], travelled, closed)
 
 
+@compiled
+def fill_squared_sines(starts: Points, corners: Points, ends: Points, sines: Floats) -> None:
+    for at in every(len(sines)):
+        first, second = starts[at] - corners[at], ends[at] - corners[at]
+        area = kernel_cross(first, second)
+        sines[at] = area * area / (kernel_dot(first, first) * kernel_dot(second, second))
+
+
 def nearest(points: Points, paths: Points) -> tuple[Floats, Points]:
     """For each row of `points`, find the nearest places on that row's closed path.
 

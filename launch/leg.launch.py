@@ -16,6 +16,8 @@ from worm_bringup.cli.leg import design_source
 from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint, Drives
 
 RATE = 100.0
+PRIORITY = 40
+"""Below ros2_control's 50."""
 PLAY_ARGUMENTS = {
     "cadence": "Steps a minute. A crank turn is two steps.",
     "acceleration": "Steps a minute gained each second.",
@@ -41,6 +43,7 @@ def generate_launch_description() -> LaunchDescription:
                 for name, (default, text) in texts.items()
             ),
             launching.switch("rviz", True, "Show the leg in rviz."),
+            launching.switch("real_time", True, "With ros2_control, run at real-time priority."),
             OpaqueFunction(function=lambda context: processes(context.launch_configurations)),
         ]
     )
@@ -53,6 +56,7 @@ def processes(arguments: dict[str, str]) -> list:
     hardware = arguments["hardware"]
     preview, simulated = hardware == "none", hardware in ("none", "sim", "mock")
     namespace = arguments["namespace"] or ("leg_sim" if simulated else "leg")
+    timing = {"priority": PRIORITY * (launching.is_on(arguments["real_time"]) and not preview)}
     description = robot_description(design)
     actions = [launching.this_computer_only()] if simulated else []
 
@@ -62,7 +66,7 @@ def processes(arguments: dict[str, str]) -> list:
         to_servo = [wiring[0], (STATES_TOPIC, wiring[1][1]), (COMMANDS_TOPIC, "preview/unused")]
     else:
         wiring = [launching.TO_DRIVES]
-        to_servo = [(name, f"sim/{name}") for name in (STATES_TOPIC, COMMANDS_TOPIC, "commands")]
+        to_servo = launching.SIMULATED_DRIVES
         drives = Drives((DrivenJoint(CRANK, 0.0, play.max_speed, max_effort=0.0),), rate=RATE)
         topics = f"{namespace}/sim" if simulated else namespace
         description = ros2_control.with_hardware(
@@ -71,11 +75,13 @@ def processes(arguments: dict[str, str]) -> list:
         actions += launching.controller_manager(drives, namespace)
     if hardware in ("none", "sim"):
         motor = {"joints": [CRANK], "initial_positions": [0.0], "max_speeds": [play.max_speed]}
-        actions.append(launching.own_node("servo", namespace, motor | {"rate": RATE}, to_servo))
+        actions.append(
+            launching.own_node("servo", namespace, motor | timing | {"rate": RATE}, to_servo)
+        )
 
     parameters = {"design": arguments["design"], "preview": preview, **dataclasses.asdict(play)}
     actions += [
-        launching.own_node("leg_kinematics", namespace, parameters, wiring),
+        launching.own_node("leg_kinematics", namespace, parameters | timing, wiring),
         launching.state_publisher(description, namespace, [("joint_states", "linkage_states")]),
     ]
     if launching.is_on(arguments["rviz"]):

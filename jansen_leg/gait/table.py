@@ -77,7 +77,8 @@ class Table:
         rows = self._rows(self._header_at + headed)
         if headed and self.subheader():
             next(rows)
-        values, last_filled, first_gap = [], 0, None
+        values: list[list[float | None]] = []
+        last_filled, first_gap = 0, None
         width = max(columns) + 1
         for line, row in rows:
             if len(row) > len(self.header) and not gaps and any(row[len(self.header) :]):

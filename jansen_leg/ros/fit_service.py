@@ -48,6 +48,7 @@ class FitService:
             process = self._process = subprocess.Popen(
                 self._command(), stdout=design, stderr=errors, start_new_session=True
             )
+            os.sched_setscheduler(process.pid, os.SCHED_OTHER, os.sched_param(0))
             os.setpriority(os.PRIO_PROCESS, process.pid, max(os.nice(0), _NICENESS))
             self._ended = Future()
             await self._ended

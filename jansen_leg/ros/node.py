@@ -23,7 +23,7 @@ from worm_common.errors import InfeasibleError, InputError, WormError
 from worm_common.ros.guarded import GuardedNode
 from worm_common.ros.messages import drive_command
 from worm_common.ros.node import setting
-from worm_common.safety import JointSample
+from worm_common.safety import JointError, JointSample
 
 NAME = "leg_kinematics"
 _READ_ONCE = {"design", "preview", *(field.name for field in dataclasses.fields(PlayOptions))}
@@ -63,10 +63,8 @@ class LegNode(GuardedNode):
         if self._starts_itself and not self.interlock.running and not self.reading_problem():
             self._start()
         if self.interlock.running:
-            self.commands.publish(drive_command([CRANK], [self._player.step(sample.time, crank)]))
-            if self._player.stopping and self._player.at_rest:
-                self.interlock.stop()
-        elif self._must_hold and not self.reading_problem():  # an old reading would pull it back
+            self._drive(sample.time, crank)
+        if self._must_hold and not self.reading_problem():  # an old reading would pull it back
             self.commands.publish(drive_command([CRANK], [crank]))
         self._must_hold = False
         self._display.show_crank(sample.time, crank)
@@ -80,6 +78,14 @@ class LegNode(GuardedNode):
     def destroy_node(self) -> None:
         self._fits.close()
         super().destroy_node()
+
+    def _drive(self, time: float, crank: float) -> None:
+        try:
+            self.commands.publish(drive_command([CRANK], [self._player.step(time, crank)]))
+        except JointError as error:
+            self.halt(str(error))
+        if self._player.stopping and self._player.at_rest:
+            self.interlock.stop()
 
     def _start(self) -> str:
         was_running = self.interlock.running

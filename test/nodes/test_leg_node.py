@@ -122,7 +122,6 @@ def test_a_blocked_crank_and_an_emergency_stop_both_latch(bench):
     rig.call("leg_kinematics/start")
     rig.run(1.0, blocked=True)
     assert "not following" in rig.leg.health()[1]
-    rig.until(lambda: not rig.leg.reading_problem())
     rig.run(0.2)
     assert not rig.leg.interlock.running
     assert rig.commands[-1].points[0].positions[0] == rig.angle, "the set-point must not pull on"
