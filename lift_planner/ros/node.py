@@ -69,7 +69,10 @@ class LiftNode(GuardedNode):
         moving, self.player, self._ready = self.player, None, None
         self._requests.cancel()
         if moving and self._sample:
-            self.command(drive_command(self.joints, self._sample.positions))
+            # Drives that follow are already on their way to their last set-point: leave them there.
+            now, measured = self._sample.time, np.array(self._sample.positions)
+            angles = measured if moving.straying(now, measured) else moving.state(now)[0]
+            self.command(drive_command(self.joints, angles))
 
     def halt(self, cause: str) -> None:
         # If it was this process that slept, its last reading is old and the drives are braking.
