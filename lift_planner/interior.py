@@ -41,10 +41,11 @@ class Blocks(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """For each problem: the variables, and the largest row, which is at most 0 if all hold."""
+    """For each problem: the variables, the largest row (at most 0 if all hold), and convergence."""
 
     x: Floats
     violation: Floats
+    settled: Bools
 
 
 def minimise(
@@ -109,7 +110,7 @@ def minimise(
         if done.mean() > 0.9:
             break
         mu = np.maximum(mu * (1.0 - 0.7 * np.minimum(share, dual_share) ** 2), barrier[1])
-    return Solution(x, rows.max(axis=1))
+    return Solution(x, rows.max(axis=1), done[:, 0])
 
 
 class _NewtonSystem:
@@ -153,7 +154,7 @@ class _NewtonSystem:
         if self._batch > 1 or self._band >= size:
             return np.linalg.solve(matrices, vectors[..., None])[..., 0]
         matrix, vector, columns = matrices[0], vectors[0], np.arange(size)
-        rows = np.clip(columns + np.arange(-self._band, self._band + 1)[:, None], 0, size - 1)
+        rows = (columns + np.arange(-self._band, self._band + 1)[:, None]) % size
         sides = np.column_stack([vector[:-1], matrix[:-1, -1]])
         band = (self._band, self._band)
         plain, coupled = solve_banded(band, matrix[rows, columns], sides, check_finite=False).T

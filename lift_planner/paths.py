@@ -38,8 +38,10 @@ class Route:
         return self.rules().shifted(pad * spline.freedom(points, samples))
 
     def control_blocks(self, points: int, firmness: float = 1.0) -> list[Blocks]:
-        """Return the rows on control points. A spline stays within its control points' ranges."""
-        first = 1 if self.grip is None else 0
+        """Return the rows on control points. A spline stays within its control points' ranges.
+
+        `firmness` raises the price of missing the load, or of reaching it from out of range.
+        """
 
         def blocks(which: range, rows: Rows) -> Blocks:
             weights = np.ones((len(which), 1, 1))
@@ -48,12 +50,11 @@ class Route:
             )
             return Blocks(*inputs, rows)
 
-        ranges = blocks(range(first, points - 1), range_rows(self.lifter))
-        return (
-            [ranges]
-            if self.grip is None
-            else [ranges, blocks(range(1), self.grip.scaled(firmness))]
-        )
+        ranges = range_rows(self.lifter)
+        inner = blocks(range(1, points - 1), ranges)
+        if self.grip is None:
+            return [inner]
+        return [inner, blocks(range(1), self.grip.scaled(firmness) & ranges.scaled(firmness**0.5))]
 
     def free(self, points: int) -> Bools:
         """Return which of the solver's variables may move."""
@@ -63,11 +64,12 @@ class Route:
 
     def judge(self, control: Floats) -> "Path":
         """Return a spline with its peak and its worst breach of a static rule."""
-        tilts = spline.sample(control, DENSE)[0]
-        breaches = [self.rules().at(tilts).max(), range_rows(self.lifter).at(control).max()]
+        rows = (ratio_rows(self.lifter) & self.rules()).at(spline.sample(control, DENSE)[0])
+        ratios, rules = np.hsplit(rows, [2 * self.lifter.count])
+        breaches = [rules.max(), range_rows(self.lifter).at(control).max()]
         if self.grip is not None:
             breaches.append(self.grip.at(control[0]).max())
-        return Path(control, float(ratio_rows(self.lifter).at(tilts).max()), float(max(breaches)))
+        return Path(control, float(ratios.max()), float(max(breaches)))
 
 
 class Path(NamedTuple):
@@ -134,7 +136,7 @@ def _solve(route: Route, guess: Floats, samples: int, pad: float, barrier: float
     which, weights = spline.basis(points, samples)
     rows = ratios.minimised() & route.padded_rules(points, samples, pad)
     along = Blocks(*spline.solver_inputs(which, weights[:, :1], points, joints), rows)
-    x, _ = minimise(
+    x, *_ = minimise(
         [along, *route.control_blocks(points)],
         np.append(guess, ratios.at(guess).max() + 0.5)[None],
         route.free(points),

@@ -45,7 +45,7 @@ class PostureSearch:
         seeds = np.concatenate([self._seeds(*pair) for pair in zip(gates, starts, strict=True)])
         rows = self._cost.minimised() & self._rules & _stacked(gates, starts)
         size = seeds.shape[1] + 1
-        x, violation = minimise(
+        x, violation, _ = minimise(
             [Blocks(np.arange(size)[None], np.eye(size), rows)],
             np.column_stack([seeds, _largest(self._cost, seeds) + 0.3]),
             np.ones(size, dtype=bool),

@@ -4,6 +4,8 @@ The first and last control points count three times. So a motion starts and ends
 speed and no acceleration, and no torque jumps.
 """
 
+import functools
+
 import numpy as np
 
 from worm_common.arrays import Floats, Ints
@@ -15,6 +17,7 @@ def span_count(points: int) -> int:
     return points + 1
 
 
+@functools.lru_cache(16)
 def basis(points: int, samples: int) -> tuple[Ints, Floats]:
     """Return the control points (s, 4) and their weights (s, 3, 4) at `samples` steps a span.
 

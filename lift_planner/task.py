@@ -52,7 +52,7 @@ class Start(Settings):
 
 @dataclass(frozen=True)
 class Pace(Settings):
-    """By default a lift takes 5% longer than the quickest, and spends that on less strain.
+    """By default a lift takes 6% longer than the quickest, and spends that on less strain.
 
     No joint passes `max_strain` of its torque limit, inertia included. The static peak may rise by
     the share `slack` over the least, for a quicker lift. A lift takes at least `min_duration` [s].

@@ -19,12 +19,15 @@ from lift_planner.task import Pace
 from worm_common.arrays import Floats
 
 POINTS = 23
-ROUNDS = ((3, 1.0), (6, 5.0), (12, 25.0), (12, 125.0))
-"""Samples a span, and the price of a broken row. A low price converges best, so it comes first."""
+ROUNDS = ((3, 1, True), (6, 5, False), (12, 25, False), (6, 25, True), (12, 125, False))
+"""Samples a span, the price of a broken row, and whether to begin again from the static path.
+
+A low price converges best, but can let the motion slide into a valley where the rules fail.
+"""
 GRIP_FIRMNESS = 300.0
 """Letting go of the load would save much time, and so must cost more than any other breach."""
 MIN_DURATION = 0.1
-EASE = 1.05
+EASE = 1.06
 """The quickest lift takes some joint to its limit. This much more time takes off about a third."""
 PAD = 6e-3
 """Rows are tightened by this much, over the samples in a span, for what happens between samples."""
@@ -42,23 +45,30 @@ class Motion(NamedTuple):
 def timed(route: Route, path: Path, pace: Pace) -> Motion:
     """Return a motion near a valid `path`: the quickest, then eased to the least strain."""
     problem = _Timing(route, path.peak, pace)
-    best = Motion(path.control, problem.least_duration(path.control))
-    if best.duration < MIN_DURATION:
-        return best._replace(duration=max(pace.min_duration, MIN_DURATION))
-    control = spline.resampled(path.control, POINTS)
-    for samples, penalty in ROUNDS:
-        control, promised = problem.quickest(control, samples, penalty)
-        duration = problem.least_duration(control)
-        if duration < best.duration:
-            best = Motion(control, duration)
-        if duration < EASE * promised:
-            break
-    even = best._replace(duration=max(EASE * best.duration, pace.min_duration, MIN_DURATION))
-    if len(even.control) != POINTS or not np.isfinite(even.duration):
-        return even
-    control = problem.gentlest(even, max(samples, 5), max(penalty, 5.0))
-    eased = Motion(control, max(even.duration, problem.least_duration(control)))
-    return min(even, eased, key=problem.strain) if eased.duration < 1.02 * even.duration else even
+    shortest = max(pace.min_duration, MIN_DURATION)
+    best = problem.safe(Motion(path.control, 0.0))
+    first = spline.resampled(path.control, POINTS)
+    control, promised = first, np.inf
+    for samples, penalty, afresh in ROUNDS if best.duration > MIN_DURATION else ():
+        before = promised
+        (control, promised), settled = problem.quickest(
+            first if afresh else control, samples, penalty
+        )
+        best = min(best, problem.safe(Motion(control, 0.0)), key=lambda motion: motion.duration)
+        settled = settled or abs(promised / before - 1.0) < 0.03
+        # What little a coarse grid misses between its samples, the easing mends on a finer one.
+        if (
+            settled
+            and problem.holds(control, 0.01)
+            and problem.least_duration(control) < 1.1 * promised
+        ):
+            target = Motion(control, max(EASE * promised, shortest))
+            eased = problem.safe(problem.gentlest(target, max(samples, 5), max(penalty, 5.0)))
+            if eased.duration < 1.02 * target.duration:
+                return eased
+            if best.duration < 1.1 * promised:
+                break
+    return best._replace(duration=max(EASE * best.duration, shortest))
 
 
 class _Timing:
@@ -70,31 +80,35 @@ class _Timing:
         max_ratio = max(pace.max_strain * (1.0 - SPARE), (pace.max_strain + peak) / 2.0)
         self._rows = MotionRows(route.lifter, max_ratio)
 
-    def quickest(self, guess: Floats, samples: int, penalty: float) -> Motion:
-        """Minimise the logarithm of the duration."""
+    def quickest(self, guess: Floats, samples: int, penalty: float) -> tuple[Motion, bool]:
+        """Minimise the logarithm of the duration, and say whether that converged."""
         lifter = self._route.lifter
         by_speed = self._rows.speed_shares(spline.sample(guess, samples)[1]).max()
         leisurely = 2.0 * max(by_speed, 2.0 * np.sqrt(lifter.height / GRAVITY))
-        control, found = self._solve(guess, np.log(leisurely), samples, penalty)
-        return Motion(control, float(np.exp(found)))
+        control, found, settled = self._solve(guess, np.log(leisurely), samples, penalty)
+        return Motion(control, float(np.exp(found))), settled
 
-    def gentlest(self, guess: Motion, samples: int, penalty: float) -> Floats:
+    def gentlest(self, guess: Motion, samples: int, penalty: float) -> Motion:
         """Minimise the largest torque, inertia included, in the same duration."""
-        return self._solve(guess.control, 1.0, samples, penalty, guess.duration)[0]
+        control, *_ = self._solve(guess.control, 1.0, samples, penalty, guess.duration)
+        return Motion(control, guess.duration)
+
+    def safe(self, motion: Motion) -> Motion:
+        """Return the motion slowed to its limits, with an infinite duration if none will do."""
+        least = self.least_duration(motion.control) if self.holds(motion.control) else np.inf
+        return motion._replace(duration=max(motion.duration, least))
+
+    def holds(self, control: Floats, excess: float = 0.0) -> bool:
+        """Say whether a spline meets the static rules, to within `excess`."""
+        path = self._route.judge(control)
+        return path.breach < HOLDS + excess and path.peak <= self._ceiling * (1.0 + excess)
 
     def least_duration(self, control: Floats) -> float:
         """Return the time in which a spline just meets its limits: inertia goes as 1 / time^2."""
-        path = self._route.judge(control)
-        if not (path.valid and path.peak <= self._ceiling):
-            return np.inf
         tilts, spins, spin_ups = spline.sample(control, DENSE)
         resting, moving = self._rows.split(tilts, spins, spin_ups)
         by_inertia = np.sqrt(max((moving / (np.maximum(-resting, 0.0) + HOLDS)).max(), 0.0))
         return float(max(by_inertia, self._rows.speed_shares(spins).max()) * (1.0 + SPARE))
-
-    def strain(self, motion: Motion) -> float:
-        resting, moving = self._rows.split(*spline.sample(motion.control, DENSE))
-        return float((resting + moving / motion.duration**2)[:, self._rows.torque_rows].max())
 
     def _solve(
         self,
@@ -103,7 +117,7 @@ class _Timing:
         samples: int,
         penalty: float,
         duration: float | None = None,
-    ) -> tuple[Floats, float]:
+    ) -> tuple[Floats, float, bool]:
         route, (points, joints) = self._route, guess.shape
         which, weights = spline.basis(points, samples)
         pad = PAD / samples * spline.freedom(points, samples)
@@ -130,7 +144,7 @@ class _Timing:
             Blocks(*spline.solver_inputs(pairs, steps, points, joints), speeds),
             *route.control_blocks(points, GRIP_FIRMNESS),
         ]
-        x, _ = minimise(
+        x, _, settled = minimise(
             groups,
             np.append(guess, first)[None],
             route.free(points),
@@ -140,4 +154,4 @@ class _Timing:
             damping=1.0,
             penalty=penalty,
         )
-        return x[0, :-1].reshape(points, joints), float(x[0, -1])
+        return x[0, :-1].reshape(points, joints), float(x[0, -1]), bool(settled[0])

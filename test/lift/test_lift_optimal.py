@@ -74,7 +74,13 @@ def test_the_search_is_not_dragged_off_the_best_grip(payload, load):
 
 @pytest.mark.parametrize(
     ("payload", "load"),
-    [(2, (-0.382, 1.367)), (45.7, (0.483, 0.558)), (67.2, (-0.067, 1.573)), (107, (-0.141, 1.195))],
+    [
+        (2, (-0.382, 1.367)),
+        (45.7, (0.483, 0.558)),
+        (67.2, (-0.067, 1.573)),
+        (107, (-0.141, 1.195)),
+        (26.6, (-0.076, 1.441)),
+    ],
 )
 def test_a_grip_on_the_edge_of_balance_still_lifts_quickly(payload, load):
     plan = plan_lift(payload, Start(load_at=load))
