@@ -75,6 +75,8 @@ class Design:
             "timed_rms_mm": 1e3 * rms(self.path(len(self.target)) - self.target),
             "profile_rms_mm": 1e3 * rms(foot - self.target),
         }
+        if self.leg is not None and (beyond := self.leg.overreach(self.target)) > 1e-9:
+            figures["target_out_of_reach_mm"] = 1e3 * beyond
         if leg := self.leg_in_reach:
             errors = np.subtract(leg.nearest_angles(foot), leg.nearest_angles(self.target))
             figures["hip_rms_deg"], figures["knee_rms_deg"] = map(rms, np.degrees(errors))

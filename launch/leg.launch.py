@@ -81,7 +81,9 @@ def processes(arguments: dict[str, str]) -> list:
 
     parameters = {"design": arguments["design"], "preview": preview, **dataclasses.asdict(play)}
     actions += [
-        launching.own_node("leg_kinematics", namespace, parameters | timing, wiring),
+        launching.own_node(
+            "leg_kinematics", namespace, parameters | timing, wiring, required=preview
+        ),
         launching.state_publisher(description, namespace, [("joint_states", "linkage_states")]),
     ]
     if launching.is_on(arguments["rviz"]):

@@ -162,8 +162,9 @@ class Problem:
             sectors = np.abs(joints[FOOT]).reshape(rows, _REACH_SECTORS, -1)
             farthest = sectors.argmax(axis=2) + np.arange(0, steps, steps // _REACH_SECTORS)
             foot = joints[FOOT][every_row[:, None], farthest]
-            # The errors push hard against this limit, so it is stiffer than the others.
-            outward = 2.0 / self._size * foot / np.abs(foot)
+            # The errors push hard against this limit: it starts softest and ends stiffest.
+            weight = min(0.35 + 2.0 * self._stiffness, 8.0)
+            outward = weight / self._size * foot / np.abs(foot)
             edge = (
                 (self._goal.leg.reach - self._goal.limits.reach_margin - _REACH_MARGIN)
                 * foot

@@ -31,6 +31,7 @@ def read_angles(table: Table, options: GaitOptions) -> Gait:
     if "pelvistilt" in table.names:
         joints.append(table.names.index("pelvistilt"))
     values = table.read([clock, *joints])
+    values = values[np.diff(values, axis=0, prepend=np.nan).any(axis=1)]  # OpenSim repeats rows
     if len(values) < MIN_POINTS:
         raise InputError(f"too few points: {len(values)}. A stride needs {MIN_POINTS} or more.")
     times, angles = values[:, 0], values[:, 1:]

@@ -31,9 +31,11 @@ def stride_starts(forward: Floats) -> Floats:
 def cut_stride(track: Points, number: int, gaps_in: str = "") -> Points:
     """Return the `number`-th stride without a gap. Frames are evenly spaced in time."""
     starts = stride_starts(track.real) if np.isfinite(track).sum() > 2 else np.empty(0)
+    if len(starts) < 2 and _is_one_lap(track):
+        starts = np.array([0.0, len(track) - 1.0])
     if len(starts) < 2:
         raise InputError("less than one stride: the ankle does not reach its front twice.")
-    gaps_before = np.append(0, np.cumsum(~np.isfinite(track)))
+    gaps_before = np.cumsum(np.pad(~np.isfinite(track), 1))
     whole = np.flatnonzero(
         gaps_before[starts[1:].astype(int) + 2] == gaps_before[starts[:-1].astype(int)]
     )
@@ -44,6 +46,12 @@ def cut_stride(track: Points, number: int, gaps_in: str = "") -> Points:
         raise InputError(f"no stride {number}: the recording has {len(whole)} whole ones.")
     first = whole[number - 1]
     return close_stride(np.arange(len(track)), track, starts[first], starts[first + 1])
+
+
+def _is_one_lap(track: Points) -> bool:
+    """Tell whether a recording is already one stride: once back and forth, to its start."""
+    width, travel = np.ptp(track.real), np.abs(np.diff(track.real)).sum()
+    return bool(abs(track[-1] - track[0]) < 0.1 * width and 1.9 * width < travel < 2.2 * width)
 
 
 def close_stride(times: np.ndarray, track: Points, start: float, end: float) -> Points:

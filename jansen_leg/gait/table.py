@@ -24,11 +24,11 @@ _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 
 def plain(label: str) -> str:
     """Return a label without case, punctuation or a unit: `R.Ankle (mm)` is `rankle`."""
-    return re.sub(r"[\W_]", "", _UNIT.sub("", label.lower()))
+    return re.sub(r"[\W_]", "", _UNIT.sub("", label.strip().lower()))
 
 
 def unit_of(label: str) -> str:
-    match = _UNIT.search(label.lower())
+    match = _UNIT.search(label.strip().lower())
     return (match[1] or match[2] or "") if match else ""
 
 

@@ -173,6 +173,15 @@ def test_opensim_angles(read, degrees):
     assert_is_the_walk(read(walks.mot_text(degrees)))
 
 
+def test_a_recording_of_exactly_one_stride_with_its_last_row_twice(read):
+    text = walks.mot_text(times=np.linspace(-0.33, 0.77, 111))
+    assert np.abs(read(f"{text}\n{text.splitlines()[-1]}").path - PATH).max() < 2e-3
+
+
+def test_a_trc_header_padded_with_spaces_and_tabs(read):
+    assert_is_the_walk(read(walks.trc_text(walks.marker_tracks()).replace("\tmm", "\t\t mm")))
+
+
 def test_angles_at_uneven_times(read):
     even = read(walks.mot_text())
     uneven = read(walks.mot_text(times=4.0 * np.linspace(0.0, 1.0, 900) ** 1.5))

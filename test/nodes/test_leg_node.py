@@ -1,14 +1,13 @@
-# ruff: noqa: E402
+import contextlib
 import math
-import time
 
 import pytest
 
-rclpy = pytest.importorskip("rclpy")
+pytest.importorskip("rclpy")
 
 from nav_msgs.msg import Path
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
+from rig import Rig
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
@@ -19,119 +18,86 @@ from jansen_leg.player import PlayOptions
 from jansen_leg.ros.node import LegNode
 from worm_bringup.cli.leg import design_source
 from worm_bringup.mains.leg import fit_command
-from worm_common.ros.messages import joint_state, seconds
+from worm_common.ros.messages import joint_state
 from worm_common.ros.node import LATCHED
 
 DESIGN = load_design(design_source("example"))
-TICK, PATIENCE = 0.05, 120.0
+TICK = 0.05
 
 
-class Bench:
+class Bench(Rig):
     """The node beside a motor that reports in lockstep, so that a slow computer changes nothing."""
 
-    def __init__(self, context, command=fit_command, preview=False):
-        place = {"context": context, "namespace": "leg_test"}
-        self.leg = LegNode(DESIGN, PlayOptions(), command, preview, stale_after=1e6, **place)
-        self.probe = rclpy.create_node("probe", **place)
-        self.executor = SingleThreadedExecutor(context=context)
+    def __init__(self, folder, command=fit_command, preview=False):
+        super().__init__(folder, "leg")
+        self.leg = LegNode(DESIGN, PlayOptions(), command, preview, stale_after=1e6, **self.place)
         self.executor.add_node(self.leg)
-        self.executor.add_node(self.probe)
         self.time, self.angle = 1.0, 2.0
-        self.commands, self.states, self.paths = [], [], []
-        self.motor = self.probe.create_publisher(JointState, "joint_states", 1)
-        self.probe.create_subscription(JointTrajectory, "commands", self.commands.append, 10)
-        self.probe.create_subscription(JointState, "linkage_states", self.states.append, 10)
-        self.probe.create_subscription(Path, "foot_path", self.paths.append, LATCHED)
+        self.motor = self.node.create_publisher(JointState, "joint_states", 1)
+        self.commands = self.record(JointTrajectory, "commands")
+        self.states = self.record(JointState, "linkage_states")
+        self.paths = self.record(Path, "foot_path", LATCHED)
         self.until(lambda: self.paths and self.motor.get_subscription_count())
         self.until(self.leg.commands.get_subscription_count)
 
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            assert time.monotonic() < deadline
-            self.executor.spin_once(timeout_sec=0.02)
-
-    def run(self, duration, blocked=False):
+    def turn(self, duration, blocked=False):
         for _ in range(round(duration / TICK)):
             self.time += TICK
-            sent = len(self.commands)
+            sent, shown = len(self.commands), len(self.states)
             self.motor.publish(joint_state(self.time, ["crank"], [self.angle]))
-            self.until(
-                lambda: self.states and seconds(self.states[-1].header.stamp) > self.time - 1e-6
-            )
+            self.until(lambda shown=shown: len(self.states) > shown)
             if self.leg.interlock.running:
                 self.until(lambda sent=sent: len(self.commands) > sent)
                 self.angle = self.angle if blocked else self.commands[-1].points[0].positions[0]
 
-    def request(self, service):
-        client = self.probe.create_client(Trigger, service)
-        self.until(client.service_is_ready)
-        return client.call_async(Trigger.Request())
-
-    def call(self, service):
-        answer = self.request(service)
-        self.until(answer.done)
-        return answer.result()
-
 
 @pytest.fixture
-def bench(monkeypatch):
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    context, benches = rclpy.Context(), []
-    rclpy.init(context=context)
-
-    def build(**options):
-        benches.append(Bench(context, **options))
-        return benches[-1]
-
-    yield build
-    for built in benches:
-        built.leg.destroy_node()
-        built.probe.destroy_node()
-    rclpy.shutdown(context=context)
+def bench(tmp_path):
+    with contextlib.ExitStack() as stack:
+        yield lambda **options: stack.enter_context(Bench(tmp_path, **options))
 
 
 def test_the_crank_moves_only_between_start_and_stop(bench):
     rig = bench()
     assert "waiting for joint_states" in rig.call("leg_kinematics/start").message
-    rig.run(0.3)
+    rig.turn(0.3)
     assert not rig.commands
     assert {"crank", "link_d", "plate_efg", "hip", "knee"} <= set(rig.states[-1].name)
 
     assert rig.call("leg_kinematics/start").success
-    rig.run(TICK)
+    rig.turn(TICK)
     assert rig.angle == pytest.approx(2.0, abs=0.01)
-    rig.run(2.1)
+    rig.turn(2.1)
     before = rig.angle
-    rig.run(2.0)
+    rig.turn(2.0)
     assert rig.angle - before == pytest.approx(DESIGN.crank.direction * math.tau)
 
     assert not rig.leg.set_parameters([Parameter("cadence", value=500)])[0].successful
-    cadence = rig.probe.create_publisher(Float64, "cadence", 1)
+    cadence = rig.node.create_publisher(Float64, "cadence", 1)
     rig.until(cadence.get_subscription_count)
     cadence.publish(Float64(data=30.0))
     rig.until(lambda: rig.leg.get_parameter("cadence").value == 30.0)
     assert rig.call("leg_kinematics/stop").success
-    rig.run(1.0)
+    rig.turn(1.0)
     assert not rig.leg.interlock.running and not rig.leg.interlock.fault
 
 
 def test_a_blocked_crank_and_an_emergency_stop_both_latch(bench):
     rig = bench()
-    rig.run(TICK)
+    rig.turn(TICK)
     rig.call("leg_kinematics/start")
-    rig.run(1.0, blocked=True)
+    rig.turn(1.0, blocked=True)
     assert "not following" in rig.leg.health()[1]
-    rig.run(0.2)
+    rig.turn(0.2)
     assert not rig.leg.interlock.running
     assert rig.commands[-1].points[0].positions[0] == rig.angle, "the set-point must not pull on"
 
     assert rig.call("leg_kinematics/start").success
-    rig.run(0.5)
+    rig.turn(0.5)
     rig.call("emergency_stop")
     assert "Call `reset`" in rig.call("leg_kinematics/start").message
     rig.call("reset")
-    rig.run(0.2)
+    rig.turn(0.2)
     assert not rig.leg.interlock.running
 
 
@@ -146,8 +112,10 @@ def test_the_preview_turns_while_a_fit_runs_and_then_shows_it(bench, tmp_path):
         str(result),
     ]
     rig = bench(command=lambda _: slow_fit, preview=True)
-    answer = rig.request("leg_kinematics/fit")
-    rig.run(1.0)
+    client = rig.node.create_client(Trigger, "leg_kinematics/fit")
+    rig.until(client.service_is_ready)
+    answer = client.call_async(Trigger.Request())
+    rig.turn(1.0)
     assert abs(rig.angle - 2.0) > 0.3 and not answer.done()
     assert "already running" in rig.call("leg_kinematics/fit").message
     go.touch()

@@ -56,6 +56,7 @@ _FIGURES = {
     "hip_rms_deg": ("Hip error", "{:.1f} deg RMS"),
     "knee_rms_deg": ("Knee error", "{:.1f} deg RMS"),
     "reach_margin_mm": ("Margin to the leg's reach", "{:.2f} mm"),
+    "target_out_of_reach_mm": ("The target is out of the leg's reach by", "{:.1f} mm"),
     "min_transmission_deg": ("Least transmission angle", "{:.1f} deg"),
     "min_crank_speed": ("Slowest crank speed", "{:.2f} of the mean"),
     "max_crank_speed": ("Fastest crank speed", "{:.2f} of the mean"),
