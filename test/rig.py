@@ -1,4 +1,4 @@
-"""Real ROS processes, and a probe that watches them. Import this only once rclpy is known to exist."""
+"""Real ROS processes, and a probe that watches them. This needs rclpy."""
 
 import contextlib
 import os
@@ -15,8 +15,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from std_srvs.srv import Trigger
 
-PATIENCE = 300.0
-"""[s]. Generous, since CI may emulate another processor."""
+PATIENCE = float(os.environ.get("WORM_TEST_PATIENCE", "60"))
+"""[s]. CI raises it where it emulates another processor."""
 ROOT = Path(__file__).parents[1]
 
 
@@ -55,10 +55,7 @@ class Rig:
         return self.log_path.read_text()
 
     def run(self, *command):
-        env = os.environ | {
-            "ROS_DOMAIN_ID": str(self.domain),
-            "ROS_PYTHON_CHECK_FIELDS": self.checks,
-        }
+        env = os.environ | {"ROS_DOMAIN_ID": str(self.domain)}
         with self.log_path.open("a") as log:
             process = subprocess.Popen(
                 list(map(str, command)),
@@ -70,8 +67,6 @@ class Rig:
             )
         self.processes.append(process)
         return process
-
-    checks = "0"
 
     def launch(self, name, **arguments):
         """Run a launch file of the package as colcon built it."""

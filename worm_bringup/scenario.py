@@ -1,5 +1,6 @@
 """A scenario: one worm, its method and its world. `worm sim` and every node load it here."""
 
+import dataclasses
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -18,7 +19,16 @@ from worm_common.settings import (
     parse_yaml,
     read_yaml,
 )
-from worm_control.settings import Course, Fault, Plant, Robot, Sensors, Tracking, check_count
+from worm_control.settings import (
+    Course,
+    Fault,
+    Plant,
+    Robot,
+    Sensors,
+    Tracking,
+    check_count,
+    check_time_step,
+)
 
 BUILT_IN = CONFIG / "scenarios"
 FORMAT = 1
@@ -90,6 +100,7 @@ class Scenario(Settings):
         if not all(0 < resting < count for resting in self.transition.resting_counts):
             raise SettingError("transition.resting_counts", f"each must be from 1 to {count - 1}.")
         self._check_parts()
+        check_time_step(self.robot, self.plant)
 
     def _check_parts(self) -> None:
         if self.gait and self.gait_name == "wave":
@@ -112,28 +123,34 @@ def load_scenario(source: str | Path = "ramp", overrides: Iterable[str] = ()) ->
     elif not path.exists():
         raise InputError(f"{source}: no such file. Built in are {', '.join(built_in_names())}.")
     values = read_yaml(path) or {}
+    defaults = dataclasses.asdict(Scenario())
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals or not key.strip():
             raise InputError(f"--set {override}: expected KEY=VALUE, as robot.mass=1.2.")
-        values = _with_value(
-            values, key.replace("[", ".").replace("]", "").split("."), parse_yaml(text, key)
-        )
+        keys = key.replace("[", ".").replace("]", "").split(".")
+        values = _with_value(values, defaults, keys, parse_yaml(text, key))
     scenario = from_mapping(Scenario, values)
     if ":" in scenario.gait_name + scenario.law_name:  # a user's module may lie beside the file
         sys.path.extend({str(path.parent.resolve()), str(Path.cwd())} - set(sys.path))
     return scenario
 
 
-def _with_value(values: Any, keys: list[str], value: Any) -> Any:
+def _with_value(values: Any, defaults: Any, keys: list[str], value: Any) -> Any:
+    """Return `values` with one key set. An item of a list that is not given is the default's."""
     if not keys:
         return value
     key = normal_key(keys[0])
-    if isinstance(values, list) and key.isdigit() and int(key) < len(values):
-        return [
-            _with_value(v, keys[1:], value) if i == int(key) else v for i, v in enumerate(values)
-        ]
     if key.isdigit():
-        raise InputError(f"--set: the scenario lists no item {key} there. Give the whole list.")
+        items = defaults if values is None else values
+        if not isinstance(items, list | tuple) or int(key) >= len(items):
+            raise InputError(f"--set: the scenario lists no item {key} there. Give the whole list.")
+        index = int(key)
+        return [
+            *items[:index],
+            _with_value(items[index], None, keys[1:], value),
+            *items[index + 1 :],
+        ]
     named = {normal_key(str(k)): v for k, v in values.items()} if isinstance(values, dict) else {}
-    return named | {key: _with_value(named.get(key), keys[1:], value)}
+    default = defaults.get(key) if isinstance(defaults, dict) else None
+    return named | {key: _with_value(named.get(key), default, keys[1:], value)}

@@ -16,12 +16,12 @@ from worm_bringup.scenario import Scenario
 from worm_common.compile import inlined, kernel, precompile, uncompiled
 from worm_common.errors import InputError
 from worm_control import referee as verdicts
-from worm_control.controller import built_in_law
+from worm_control.controller import control_built_in
 from worm_control.estimator import restart_peaks
 from worm_control.gaits import advance_gait
 from worm_control.loop import CONTINUOUS_RATE, Loop, new_loop, run_built_in, run_samples
 from worm_control.physics import mean_distance
-from worm_control.plugins import gait_function, law_function
+from worm_control.plugins import control_function, gait_function
 from worm_control.referee import Referee
 from worm_control.reference import LEAD
 from worm_control.settings import GRAVITY
@@ -49,7 +49,7 @@ def simulate(
         longest = scenario.duration * MAX_TRACE_VALUES / values
         raise InputError(f"duration: a trace of this robot is limited to {longest:.0f} s.")
     scenario = assembly.with_ranked_gaits(scenario)
-    loop, manager, schedule = _assemble(scenario, trace)
+    loop, manager, schedule = assemble(scenario, trace)
     chain, state = loop.simulator.chain, loop.controller.estimator.estimate.header
     run = _runner(scenario)
     run(loop, manager, schedule, 0)  # compiles
@@ -81,7 +81,7 @@ def simulate(
     return _result(scenario, loop, manager, schedule, changes, seconds, recording)
 
 
-def _assemble(scenario: Scenario, trace: bool) -> tuple[Loop, Manager, Schedule]:
+def assemble(scenario: Scenario, trace: bool) -> tuple[Loop, Manager, Schedule]:
     robot, as_published = scenario.robot, scenario.law_name == "paper"
     if as_published:
         rate = CONTINUOUS_RATE * max(1, round(robot.rest_length**-0.5))
@@ -130,19 +130,19 @@ def _run(
 
 
 @kernel
-def _run_built_in(loop: Loop, manager: Manager, schedule: Schedule, count: int) -> None:
+def run_built_in_parts(loop: Loop, manager: Manager, schedule: Schedule, count: int) -> None:
     _run(loop, manager, schedule, count, run_built_in)
 
 
 def _runner(scenario: Scenario) -> Callable[[Loop, Manager, Schedule, int], None]:
     """A user's gait or law is Python, so the same loop then runs uncompiled around it."""
     gait = gait_function(scenario.gait_name, scenario.robot)
-    law = law_function(scenario.law_name, scenario.robot)
-    if gait is advance_gait and law is built_in_law:
-        return _run_built_in
+    control = control_function(scenario.law_name, scenario.robot)
+    if gait is advance_gait and control is control_built_in:
+        return run_built_in_parts
 
     def run(loop: Loop, count: int) -> None:
-        uncompiled(run_samples)(loop, count, gait, law)
+        uncompiled(run_samples)(loop, count, gait, control)
 
     return lambda *state: uncompiled(_run)(*state, run)
 

@@ -7,6 +7,7 @@ so `1e-3`, `2` and `0,5` are all numbers, `010` is ten, and a joint may be named
 import dataclasses
 import difflib
 import functools
+import json
 import math
 import numbers
 import re
@@ -115,13 +116,16 @@ def convert(value: Any, hint: Any) -> Any:
 def parse_yaml(text: str | bytes, source: str) -> Any:
     """Parse YAML into dicts, lists, strings and None. `source` names it in errors."""
     try:
-        return yaml.load(text, _TextLoader)
+        decoded = (
+            text if isinstance(text, str) else text.decode(json.detect_encoding(text), "replace")
+        )
+        return yaml.load(decoded.expandtabs(4), _TextLoader)
     except yaml.MarkedYAMLError as error:
         marks = [mark for mark in (error.context_mark, error.problem_mark) if mark]
         lines = " to ".join(dict.fromkeys(str(mark.line + 1) for mark in marks))
         raise InputError(f"{source}: broken YAML at line {lines}: {error.problem}.") from None
     except yaml.reader.ReaderError as error:
-        raise InputError(f"{source}: not UTF-8 text at byte {error.position}.") from None
+        raise InputError(f"{source}: not text, at character {error.position}.") from None
     except (RecursionError, ValueError):
         raise InputError(f"{source}: broken YAML: nested too deeply, or a bad tag.") from None
 

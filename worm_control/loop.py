@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.compile import inlined, kernel
-from worm_control.controller import Controller, Law, built_in_law, control
+from worm_control.controller import Controller, control_built_in
 from worm_control.gaits import Gait, advance_gait
-from worm_control.plugins import GaitFunction
+from worm_control.plugins import ControlFunction, GaitFunction
 from worm_control.referee import Referee, judge
 from worm_control.reference import (
     Reference,
@@ -61,7 +61,9 @@ def new_loop(
 
 
 @inlined
-def run_samples(loop: Loop, count: int, gait_function: GaitFunction, law: Law) -> None:
+def run_samples(
+    loop: Loop, count: int, gait_function: GaitFunction, control: ControlFunction
+) -> None:
     """Run for `count` samples, or until the referee ends the run."""
     simulator, reference, body = loop.simulator, loop.reference, loop.controller.body
     clock = simulator.chain.header
@@ -70,7 +72,7 @@ def run_samples(loop: Loop, count: int, gait_function: GaitFunction, law: Law) -
         while end_time(reference) < needed_until(body, clock.time) + loop.header.lead - 1e-9:
             gait_function(loop.gait, loop.order, body.period, loop.motion)
             append(reference, loop.motion)
-        control(loop.controller, simulator.reading, reference, simulator.command, law)
+        control(loop.controller, simulator.reading, reference, simulator.command)
         accept_command(simulator)
         for _ in range(loop.header.frames):
             drive(simulator, body.period / loop.header.frames)
@@ -89,4 +91,4 @@ def run_samples(loop: Loop, count: int, gait_function: GaitFunction, law: Law) -
 
 @kernel
 def run_built_in(loop: Loop, count: int) -> None:
-    run_samples(loop, count, advance_gait, built_in_law)
+    run_samples(loop, count, advance_gait, control_built_in)

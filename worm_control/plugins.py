@@ -6,6 +6,7 @@
 - a law maps a `Reading` and the reference `Motion` to the actuator forces [N].
 """
 
+import functools
 import pkgutil
 from collections.abc import Callable
 from typing import Any
@@ -13,14 +14,16 @@ from typing import Any
 import numpy as np
 
 from worm_common.arrays import Floats
+from worm_common.compile import uncompiled
 from worm_common.errors import InputError
-from worm_control.controller import Controller, Law, built_in_law
+from worm_control.controller import Controller, control, control_built_in
 from worm_control.gaits import Gait, advance_gait, advance_phase
 from worm_control.reference import Reference
 from worm_control.settings import Robot
 from worm_control.signals import Command, Motion, Order, Reading
 
 GaitFunction = Callable[[Gait, Order, float, Motion], None]
+ControlFunction = Callable[[Controller, Reading, Reference, Command], None]
 _PHASE_STEP = 1e-4
 
 
@@ -43,9 +46,9 @@ def gait_function(name: str, robot: Robot) -> GaitFunction:
     return advance
 
 
-def law_function(name: str, robot: Robot) -> Law:
+def control_function(name: str, robot: Robot) -> ControlFunction:
     if ":" not in name:
-        return built_in_law
+        return control_built_in
     forces_for, limit = _load("parts.law", name, robot), robot.max_actuator_force
 
     def law(
@@ -60,7 +63,7 @@ def law_function(name: str, robot: Robot) -> Law:
         command.target.lengths[:] = reading.lengths  # leaves the drives' own feedback idle
         command.target.rates[:] = reading.rates
 
-    return law
+    return functools.partial(uncompiled(control), law=law)
 
 
 def _load(key: str, name: str, robot: Robot) -> Callable[..., Floats]:

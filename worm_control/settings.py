@@ -164,3 +164,15 @@ class Tracking(Settings):
 def check_count(key: str, values: tuple[object, ...], count: int, part: str) -> None:
     if len(values) != count:
         raise SettingError(key, f"expected {count} values, one a {part}, got {len(values)}.")
+
+
+def check_time_step(robot: Robot, plant: Plant) -> None:
+    """Refuse a body so stiff for its mass that a physics step would be under a microsecond."""
+    lightest = min(plant.masses or robot.masses)
+    for name, most in ("damping", 2.5e4), ("stiffness", 2.5e9):
+        owner, source = ("robot", robot) if getattr(plant, name) is None else ("plant", plant)
+        if getattr(source, name) > most * lightest:
+            problem = (
+                f"at most {most * lightest:g} can be simulated with a mass of {lightest:g} kg."
+            )
+            raise SettingError(f"{owner}.{name}", problem)

@@ -156,4 +156,4 @@ def _spread(figure: dict[str, float] | None, scale: float, runs: int) -> str:
     if figure is None:
         return ""
     mean = f"{scale * figure['mean']:.4g}"
-    return f"{mean} +- {scale * figure['deviation']:.1g}" if runs > 1 else mean
+    return f"{mean} +- {round(scale * figure['deviation'], 9):.1g}" if runs > 1 else mean

@@ -8,7 +8,7 @@ from rclpy.node import Node
 
 from worm_bringup import assembly
 from worm_bringup.scenario import Scenario, load_scenario
-from worm_common.compile import precompile, uncompiled
+from worm_common.compile import precompile
 from worm_common.ros.node import run_node, setting
 from worm_common.settings import NonNegative, Positive
 from worm_control.body import Body
@@ -81,23 +81,18 @@ def adaptive_controller(parameters: Node, scenario: Scenario, body: Body) -> Nod
     from worm_control import controller as control
     from worm_control import reference as ring
     from worm_control.estimator import restart_peaks
-    from worm_control.plugins import law_function
+    from worm_control.plugins import control_function
     from worm_control.ros.controller import ControllerNode
 
-    state, law = (
-        assembly.build_controller(scenario, body),
-        law_function(scenario.law_name, scenario.robot),
-    )
+    state = assembly.build_controller(scenario, body)
+    step = control_function(scenario.law_name, scenario.robot)
     reading, reference = new_reading(body), ring.new_reference(body)
-    precompile(control.control_built_in, state, reading, reference, new_command(body))
+    precompile(step, state, reading, reference, new_command(body))
     precompile(control.stand_by, state, reading)
     precompile(restart_peaks, state.estimator.estimate)
     precompile(ring.append, reference, new_motion(body))
     precompile(ring.end_time, reference)
     precompile(ring.needed_until, body, 0.0)
-    step: Callable[..., None] = control.control_built_in
-    if law is not control.built_in_law:
-        step = functools.partial(uncompiled(control.control), law=law)
     drives_node = setting(parameters, "drives_node", "worm_simulator")
     return ControllerNode(scenario.robot, state, step, drives_node, _patience(parameters))
 

@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from worm_common.safety import JointError, JointSample
 from worm_control.controller import Controller, stand_by
 from worm_control.estimator import restart_peaks
 from worm_control.joints import FAULT_STRAIN, JointMap
+from worm_control.plugins import ControlFunction
 from worm_control.reference import LEAD, START_WINDOW, append, end_time, needed_until, new_reference
 from worm_control.ros.gains import GainSender
 from worm_control.ros.records import RecordWriter
@@ -36,7 +36,7 @@ class ControllerNode(GuardedNode):
         self,
         robot: Robot,
         controller: Controller,
-        control: Callable[..., None],
+        control: ControlFunction,
         drives_node: str = "worm_simulator",
         patience: float = 0.0,
         **options: Any,
@@ -62,7 +62,7 @@ class ControllerNode(GuardedNode):
         self._reading, self._command = new_reading(body), new_command(body)
         self._reference, self._point = new_reference(body), new_motion(body)
         self._last_sample: JointSample | None = None
-        self._waiting_since: float | None = None
+        self._read_at, self._unanswered, self._owes_hold = 0.0, False, False
         self._reported_at = self._changed_at = 0.0
         self._aim_at_change = list(self._reading.lengths)
         self._latencies: deque[float] = deque(maxlen=20_000)
@@ -82,7 +82,7 @@ class ControllerNode(GuardedNode):
             raise JointError("a force drive needs velocities in the joint states")
         if self._is_repeated(sample):
             return
-        self._last_sample, self._waiting_since = sample, time.monotonic()
+        self._last_sample, self._read_at, self._unanswered = sample, time.monotonic(), True
         reading.header.time = sample.time
         reading.lengths[:] = self._map.lengths(sample.positions)
         if sample.velocities and reading.header.has_rates:
@@ -90,13 +90,14 @@ class ControllerNode(GuardedNode):
         self._answer()
 
     def hold(self) -> None:
-        if self._last_sample and self._estimate.header.active:
-            still = [0.0] * len(self._map.names)
-            efforts = () if self._controller.body.position_drive else still
-            self.commands.publish(
-                drive_command(self._map.names, self._last_sample.positions, still, efforts)
-            )
+        self._owes_hold = self._owes_hold or bool(self._estimate.header.active)
         self._estimate.header.active = False
+        # A hold at an old reading would be a jump. With none that is fresh, the drives time out.
+        if self._owes_hold and self._last_sample and self._is_fresh():
+            self._owes_hold, still = False, [0.0] * len(self._map.names)
+            efforts = () if self._controller.body.position_drive else still
+            positions = self._last_sample.positions
+            self.commands.publish(drive_command(self._map.names, positions, still, efforts))
 
     def health(self) -> Health:
         if self._estimate.header.failed_actuator:
@@ -131,7 +132,7 @@ class ControllerNode(GuardedNode):
             self._retry()
 
     def _retry(self) -> None:
-        if self._waiting_since is not None:
+        if self._unanswered:
             try:
                 self._answer()
             except JointError as error:
@@ -144,18 +145,18 @@ class ControllerNode(GuardedNode):
         complete = self._sensing.has_reached(now) and (
             covered or at_rest or not self.interlock.running
         )
-        if not complete and time.monotonic() - (self._waiting_since or 0.0) < self._patience:
+        if not complete and time.monotonic() - self._read_at < self._patience:
             return
-        self._waiting_since = None
+        self._unanswered = False
         self._sensing.complete(self._reading)
         if self.interlock.running and not covered and not at_rest:
             self.halt("the reference ran out: is reference_generator running?")
         elif self.interlock.running and now - end_time(self._reference) > START_WINDOW:
             self.interlock.stop()
-            self.hold()
         if self.interlock.running:
             self._drive()
         else:
+            self.hold()
             stand_by(self._controller, self._reading)
             if self._patience:
                 self.commands.publish(JointTrajectory())
@@ -181,16 +182,23 @@ class ControllerNode(GuardedNode):
             point.effort = floats(self._map.efforts(command.forces))
         if self._controller.header.paper_law:
             point.accelerations = floats(self._map.velocities(command.target.accelerations))
+        if not self._is_fresh():
+            raise JointError("joint_states are stale: this node was held up")
         self.commands.publish(self._outgoing)
         if body.latency:
             self._latencies.append(self._age())
             self._worst_latency = max(self._worst_latency, self._latencies[-1])
 
+    def _is_fresh(self) -> bool:
+        if self._controller.body.latency:
+            return self._age() < COMMAND_TIMEOUT
+        return time.monotonic() - self._read_at < (1.5 * self._patience or COMMAND_TIMEOUT)
+
     def _age(self) -> float:
         return self.get_clock().now().nanoseconds / NANO - self._reading.header.time
 
     def _is_repeated(self, sample: JointSample) -> bool:
-        """A bridge to the drives repeats its last reading under new stamps when they fall silent."""
+        """A bridge repeats its last reading under new stamps when the drives fall silent."""
         body, last = self._controller.body, self._last_sample
         aim = self._controller.estimator.deviation.wanted.lengths
         if self._patience or not (self.interlock.running and last and last[1:] == sample[1:]):

@@ -65,6 +65,7 @@ class _SimulatedRobot(HealthNode):
     def figures(self) -> dict[str, float | str]:
         clock = self.clock
         return {
+            "time [s]": round(clock.time, 3),
             "run time [s]": round(max(min(clock.time, self._ended_at) - self._began_at, 0.0), 3),
             "finished": str(self._ended_at < math.inf),
             "distance [m]": round(mean_distance(self.simulator.chain), 4),

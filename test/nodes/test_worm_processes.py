@@ -1,0 +1,133 @@
+"""The worm's nodes as separate processes on the real rclpy, in lockstep."""
+
+import signal
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+from geometry_msgs.msg import Twist, Vector3
+from rig import PATIENCE, Rig
+from rosgraph_msgs.msg import Clock
+
+from worm_common.ros.messages import seconds
+
+NODES = "simulator", "reference_generator", "adaptive_controller", "gait_manager"
+SMALL_WORM = """
+robot: {segments: 5, mass: 2, max_actuator_force: 150, max_spike_force: 150}
+sensors: {rate: 100}
+course: {length: null, sections: [{start: 0, slope_deg: 20}]}
+"""
+
+
+class Worm(Rig):
+    def start_all(self, **parameters):
+        options = {"lockstep": True, "patience": 3, "real_time_factor": 20} | parameters
+        self.nodes = {name: self.start_node(f"worm:{name}", **options) for name in NODES}
+        self.clock = self.record(Clock, "/clock", 1)
+        self.speeds = self.node.create_publisher(Twist, "cmd_vel", 1)
+
+    def go_on(self, duration):
+        """Let simulated time pass, and return the distance and the time at a report after that."""
+        self.until(lambda: self.clock)
+        end = seconds(self.clock[-1].clock) + duration
+        self.until(lambda: self.figure("time [s]") >= end)
+        return self.figure("distance [m]"), self.figure("time [s]")
+
+    def travel(self, duration):
+        first, _ = self.go_on(0.0)
+        return self.go_on(duration)[0] - first
+
+    def start(self):
+        self.insist("gait_manager/start")
+        self.reports("adaptive_controller", "running")
+
+
+def test_example_1_over_ros_goes_as_far_as_the_paper_says(tmp_path):
+    with Worm(tmp_path) as worm:
+        worm.start_all(scenario="paper-1", autostart=True)
+        worm.until(lambda: "finished True" in worm.log, patience=4 * PATIENCE)
+        head = float(worm.log.split("head distance [m] ")[1].split(",")[0])
+    assert head == pytest.approx(18.05, rel=0.05)
+
+
+@pytest.fixture(scope="module")
+def worm(tmp_path_factory):
+    """One worm for the tests below, which run in order. It lives in a namespace (W8)."""
+    folder = tmp_path_factory.mktemp("worm")
+    (folder / "small.yaml").write_text(SMALL_WORM)
+    with Worm(folder, "left") as rig:
+        rig.start_all(scenario=folder / "small.yaml", real_time_factor=1)
+        rig.reports("gait_manager", "waiting for start")
+        yield rig
+
+
+def test_nothing_moves_until_start(worm):
+    assert worm.go_on(1.0)[0] < 1e-3
+
+
+def test_cmd_vel_sets_the_speed(worm):
+    worm.until(worm.speeds.get_subscription_count)
+    worm.speeds.publish(Twist(linear=Vector3(x=0.8)))
+    worm.start()
+    first, began = worm.go_on(4.0)
+    last, ended = worm.go_on(2.0)
+    assert (last - first) / (ended - began) == pytest.approx(0.8, rel=0.05)
+
+
+def test_stop_brings_it_to_rest_and_a_restart_does_not_jump(worm):
+    assert worm.call("gait_manager/stop").success
+    worm.reports("adaptive_controller", "waiting for start")
+    assert worm.travel(0.5) < 1e-3
+    worm.start()
+    assert worm.travel(2.0) > 0.5
+    assert worm.figure("peak strain") < 0.4
+    assert worm.figure("peak spike [N]") < 150
+    assert not worm.errors
+
+
+def test_an_emergency_stop_latches_until_reset(worm):
+    assert worm.call("emergency_stop").success
+    worm.reports("gait_manager", "adaptive_controller has stopped")
+    worm.go_on(1.0)
+    assert worm.travel(0.5) < 1e-3
+    assert "emergency stop" in worm.call("gait_manager/start").message
+    assert worm.call("reset").success
+    assert worm.travel(0.5) < 1e-3
+    worm.start()
+    assert worm.travel(2.0) > 0.5
+
+
+@pytest.mark.parametrize("name", NODES[1:])
+def test_a_frozen_node_stops_the_worm_and_its_return_starts_nothing(worm, name):
+    """W1, W2 and W13."""
+    worm.nodes[name].send_signal(signal.SIGSTOP)
+    worm.go_on(2.0)
+    assert worm.travel(0.5) < 1e-3
+    worm.nodes[name].send_signal(signal.SIGCONT)
+    assert worm.travel(2.5) < 1e-3
+    worm.start()
+    assert worm.travel(2.0) > 0.5
+    assert worm.figure("peak spike [N]") < 150
+
+
+def test_a_killed_controller_leaves_the_drives_holding(worm):
+    worm.nodes.pop("adaptive_controller").kill()
+    worm.reports("worm_simulator", "holding")
+    worm.go_on(1.5)
+    assert worm.travel(0.5) < 1e-3
+
+
+def test_sigint_and_sigterm_end_every_node_quietly(worm):
+    """W3."""
+    signals = signal.SIGINT, signal.SIGTERM, signal.SIGINT
+    assert list(map(worm.interrupt, worm.nodes.values(), signals)) == [0, 0, 0]
+    assert "Traceback" not in worm.log
+
+
+def test_a_bad_scenario_is_one_line_and_exit_2(tmp_path):
+    (tmp_path / "bad.yaml").write_text("robot: {mas: 2}")
+    with Rig(tmp_path) as rig:
+        assert rig.start_node("worm:gait_manager", scenario=tmp_path / "bad.yaml").wait() == 2
+        assert "robot.mas: unknown key" in rig.log
+        assert "Traceback" not in rig.log

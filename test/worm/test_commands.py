@@ -1,0 +1,136 @@
+"""`worm sim`, `gaits`, `compare`, `sweep` and `report`, as a user runs them."""
+
+import csv
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+
+SHORT = "--set", "course.length=3"
+PLUGINS = """
+import numpy as np
+
+def ripple(robot):
+    lags = np.arange(1, robot.segments) / robot.segments
+    return lambda phase: robot.rest_length * (1 + 0.2 * np.sin(2 * np.pi * (phase - lags)))
+
+def stiff(robot):
+    return lambda now, aim: 900 * (now.lengths - aim.lengths) + 15 * (now.rates - aim.rates)
+
+def broken(robot):
+    return lambda reading, wanted: [1, 2]
+"""
+
+
+def test_sim_writes_its_figures_plots_trace_and_a_scenario_that_repeats_it(worm, tmp_path):
+    figures = json.loads(worm("sim", *SHORT, "--json", "--out", tmp_path, "--animate").stdout)
+    trace = np.genfromtxt(tmp_path / "trace.csv", delimiter=",", names=True)
+    assert trace["time"][-1] == pytest.approx(figures["time_s"])
+    assert trace["x_0"][-1] == pytest.approx(figures["head_distance_m"])
+    assert {"v_9", "spike_0", "actuator_9", "reference_1", "slope_9"} < set(trace.dtype.names)
+    assert Image.open(tmp_path / "worm.gif").n_frames > 20
+    assert Image.open(tmp_path / "loads.png").size == Image.open(tmp_path / "motion.png").size
+    again = json.loads(worm("sim", tmp_path / "scenario.yaml", "--json").stdout)
+    assert again | {"seconds": 0} == figures | {"seconds": 0}
+
+
+@pytest.mark.parametrize(
+    ("override", "status"), [("robot.mass=50", "stopped"), ("duration=1", "timed_out")]
+)
+def test_a_goal_out_of_reach_is_exit_1_with_a_reason(worm, override, status):
+    done = worm("sim", "--set", override, "--json")
+    figures = json.loads(done.stdout)
+    assert (done.returncode, figures["status"], bool(figures["reason"])) == (1, status, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (("sim", "nowhere.yaml"), "nowhere.yaml"),
+        (("sim", "--set", "robot.mass"), "KEY=VALUE"),
+        (("sim", "--animate"), "--out"),
+        (("sim", "--set", "parts.law=nowhere:law"), "parts.law"),
+        (("sim", "--set", "robot.segments=1000", "--out", "{}"), "duration"),
+        (("gaits", "--segments", "41"), "up to 40"),
+        (("sweep", "--vary", "robot.mas=1,2"), "robot.mas"),
+        (("sweep", "--vary", "duration=1:2:1000", "--seeds", "101"), "limit"),
+        (("compare", "--law", "magic"), "parts.law"),
+        (("report", "{}"), "scenario"),
+        (("report", "{}", "--scenario", "ramp"), "bag"),
+    ],
+)
+def test_bad_input_is_exit_2_and_one_line(worm, tmp_path, arguments, named):
+    done = worm(*(word.format(tmp_path) for word in arguments))
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert named in done.stderr
+
+
+def test_a_scenario_names_a_users_own_gait_and_law(worm, tmp_path):
+    (tmp_path / "mine.py").write_text(PLUGINS)
+    scenario = tmp_path / "mine.yaml"
+    scenario.write_text(
+        "duration: 6\ncourse: {length: null}\nparts: {law: 'mine:stiff'}\npacing: {max_speed: 0.5}"
+    )
+    own_law = json.loads(worm("sim", scenario, "--json").stdout)
+    own_gait = json.loads(
+        worm(
+            "sim",
+            scenario,
+            "--json",
+            "--set",
+            "parts={gait: 'mine:ripple'}",
+            "--set",
+            "gait={frequency: 0.2}",
+        ).stdout
+    )
+    assert (own_law["distance_m"] > 1, own_law["peak_error_m"] > 0.01) == (True, True)
+    assert (own_gait["distance_m"] > 1, own_gait["peak_strain"] < 0.3) == (True, True)
+    assert "9 finite values" in worm("sim", scenario, "--set", "parts.law=mine:broken").stderr
+
+
+def test_gaits_scores_each_count_from_1(worm, tmp_path):
+    gaits = json.loads(worm("gaits", "--segments", 3, "--json", "--out", tmp_path).stdout)["gaits"]
+    assert len(gaits) == 12
+    assert [min(g["score"] for g in gaits if len(g["resting"]) == a) for a in (1, 2)] == [1, 1]
+    assert (tmp_path / "ranking.png").is_file()
+
+
+def test_compare_runs_each_mix_on_the_same_seeds(worm, tmp_path):
+    arguments = "--gait", "wave", "--gait", "paper", "--seeds", 2, "--json", "--out", tmp_path
+    table = json.loads(worm("compare", *SHORT, *arguments).stdout)
+    wave, paper = table["cases"]
+    assert [run["seed"] for run in table["runs"]] == [0, 1, 0, 1]
+    assert wave["speed_m_s"]["mean"] > 2 * paper["speed_m_s"]["mean"]
+    assert wave["peak_spike_n"]["deviation"] > 0
+    assert (tmp_path / "compare.png").is_file()
+
+
+def test_a_failed_run_of_a_sweep_loses_no_other_and_text_stays_text(worm, tmp_path):
+    done = worm("sweep", *SHORT, "--vary", "robot.mass=1,'=1+1',50,@x", "--out", tmp_path)
+    rows = list(csv.DictReader((tmp_path / "sweep.csv").open()))
+    assert done.returncode == 0
+    assert [row["status"] for row in rows] == ["finished", "error", "stopped", "error"]
+    assert rows[3]["robot.mass"] == "'@x"
+    assert (tmp_path / "sweep.png").is_file()
+
+
+def test_ctrl_c_keeps_what_a_sweep_has_done(tmp_path):
+    arguments = "sweep", *SHORT, "--vary", "robot.mass=0.5:2:20000", "--out", tmp_path
+    table = tmp_path / "sweep.csv"
+    with subprocess.Popen(
+        [sys.executable, "-m", "worm_bringup", *arguments],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not (
+            table.is_file() and table.read_text().count("\n") > 3
+        ):
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    assert {row["status"] for row in csv.DictReader(table.open())} == {"finished"}
+    assert (tmp_path / "sweep.png").is_file()

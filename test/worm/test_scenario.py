@@ -1,0 +1,94 @@
+"""Scenario files as people type them, and what is refused."""
+
+import pytest
+
+from worm_bringup import Scenario, assembly, load_scenario
+from worm_bringup.scenario import built_in_names
+from worm_common.errors import InputError
+from worm_common.settings import to_yaml
+
+CLEAN = "method: paper\nrobot:\n  mass: 0.001\n  rest_length: 2.0\nfaults: []\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, *overrides):
+        path = tmp_path / "scenario.yaml"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load_scenario(path, overrides)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        CLEAN.replace("0.001", "1e-3").replace("2.0", "2"),  # W10
+        CLEAN.replace("0.001", "0,001"),
+        CLEAN.upper(),
+        CLEAN.replace("rest_length", "Rest Length"),
+        CLEAN.replace("\n", "\r\n\r\n"),
+        CLEAN.replace(" []", ""),
+        CLEAN.replace("  ", "\t"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+    ],
+)
+def test_a_file_as_typed_is_the_clean_one(load, typed):
+    assert load(typed) == load(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("robot: {mas: 1}", "robot.mas: unknown key. Did you mean `mass`?"),
+        ("robot: {mass: -1}", "robot.mass"),
+        ("robot: {damping: .nan}", "robot.damping"),
+        ("robot: {mass: [1, 2]}", "robot.mass: expected 10 values"),
+        ("robot: {mass: 1,5}", "write 1.5"),
+        ("robot:\n  mass: 1,500", "ambiguous"),
+        ("robot: {segments: 2}", "robot.segments"),
+        ("robot: {segments: 1001}", "robot.segments: must be from 3 to 1000"),
+        ("robot: {segments: 4.5}", "whole number"),
+        ("robot: {mass: 0.0001, damping: 1e6}", "robot.damping"),
+        ("robot: {segments: 3, joints: [{name: a}, {name: '<b>'}]}", "robot.joints[1].name"),
+        ("duration: 1e9", "duration"),
+        ("plant: {masses: []}", "plant.masses"),
+        ("faults: [{time: 1, spike: 10}]", "faults[0].spike"),
+        ("faults: [{time: 1, actuator: 0}]", "faults[0].actuator"),
+        ("faults: [{time: 1}]", "faults[0]"),
+        ("course: {sections: []}", "course.sections"),
+        ("course: {sections: [{start: 0}, {start: 0}]}", "course.sections[1].start"),
+        ("method: paper\ngait: {resting: [10]}", "gait.resting"),
+        ("gait: {resting: [1]}", "method: paper"),
+        ("format: 2", "format"),
+        ("duration: 1\nduration: 2", "given twice"),
+        ("robot:\n  mass: [1\ncourse: 2", "line 2"),
+        ("just words", "expected keys"),
+    ],
+)
+def test_bad_input_names_its_key_or_line(load, content, named):
+    with pytest.raises(InputError) as error:
+        load(content)
+    assert named in str(error.value)
+
+
+def test_an_override_changes_one_key(load):
+    scenario = load(CLEAN, "Robot.Damping=2", "course.sections[1].slope_deg=45")
+    assert (scenario.robot.mass, scenario.robot.damping) == (0.001, 2)
+    assert [section.slope_deg for section in scenario.course.sections] == [30, 45, 30]
+
+
+def test_an_empty_file_and_the_ramp_are_the_defaults(load):
+    assert load("") == load_scenario("ramp") == Scenario()
+
+
+@pytest.mark.parametrize("name", built_in_names())
+def test_a_scenario_with_every_value_filled_in_reads_back(load, name):
+    scenario = load_scenario(name)
+    assert load(to_yaml(scenario)) == scenario
+
+
+def test_hardware_refuses_the_papers_law_on_slow_drives():
+    with pytest.raises(InputError, match="2000 Hz"):
+        assembly.for_hardware(load_scenario("paper-1"))
