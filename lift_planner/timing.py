@@ -19,7 +19,14 @@ from lift_planner.task import Pace
 from worm_common.arrays import Floats
 
 POINTS = 23
-ROUNDS = ((3, 1, True), (6, 5, False), (12, 25, False), (6, 25, True), (12, 125, False))
+ROUNDS = (
+    (3, 1, True),
+    (6, 5, False),
+    (12, 25, False),
+    (6, 5, True),
+    (6, 25, False),
+    (12, 125, False),
+)
 """Samples a span, the price of a broken row, and whether to begin again from the static path.
 
 A low price converges best, but can let the motion slide into a valley where the rules fail.

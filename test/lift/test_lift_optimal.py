@@ -80,6 +80,7 @@ def test_the_search_is_not_dragged_off_the_best_grip(payload, load):
         (67.2, (-0.067, 1.573)),
         (107, (-0.141, 1.195)),
         (26.6, (-0.076, 1.441)),
+        (46.5, (-0.181, 1.791)),
     ],
 )
 def test_a_grip_on_the_edge_of_balance_still_lifts_quickly(payload, load):
