@@ -1,0 +1,41 @@
+# `make demo`, `make test` and `make bench` need only Python 3.10 or later. Each builds its own
+# environment under .venv/.
+
+PYTHON ?= python3
+VENV := .venv/main
+BIN := $(VENV)/bin
+TEST_TOOLS := pytest hypothesis ruff mypy types-PyYAML import-linter build uv mujoco
+BENCH_PEERS := casadi pylinkage psutil
+# The Python that runs the node tests: a sourced ROS 2, or else wheels of rclpy on x86_64.
+NODE_PYTHON ?= $(shell test/node_python.sh)
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/installed
+	$(BIN)/worm sim --out out/demo
+
+lint: $(VENV)/test-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	env -u PYTHONPATH $(BIN)/pytest --ignore test/nodes --ignore test/launch
+	python="$(NODE_PYTHON)"; [ -z "$$python" ] || test/on_loopback.sh $$python -m pytest test/nodes
+
+bench: $(VENV)/bench-peers
+	$(BIN)/python benchmarks
+
+$(VENV)/installed: setup.py
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch .venv/COLCON_IGNORE $@
+
+$(VENV)/test-tools: $(VENV)/installed Makefile
+	$(BIN)/pip install --quiet $(TEST_TOOLS)
+	touch $@
+
+$(VENV)/bench-peers: $(VENV)/installed Makefile
+	$(BIN)/pip install --quiet $(BENCH_PEERS)
+	touch $@

@@ -1,0 +1,113 @@
+"""robot.launch.py on real processes: fault injection, a soak, and the loop's latency and CPU share.
+
+Needs a sourced ROS 2 with ros2_control, and this package built by colcon:
+
+    test/on_loopback.sh python benchmarks/hardware.py ramp [--load] | faults | soak
+"""
+
+import argparse
+import os
+import random
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
+
+from rig import Rig
+from worm.injection import CONTROL_PATH, Injector
+
+SOAK_WORM = """
+duration: 100000
+robot: {segments: 6}
+sensors: {rate: 100}
+course: {length: null, sections: [{start: 0, slope_deg: 30}]}
+"""
+
+
+def ramp(folder, options):
+    with Rig(folder, "robot") as rig:
+        for _ in range(os.cpu_count() if options.load else 0):
+            rig.run(sys.executable, "-c", "while True: pass")
+        processes = start(rig, real_time=not options.ordinary_priority)
+        rig.until(lambda: rig.figures.get("finished") == "True" or own_errors(rig), patience=300)
+        shares = {name: process.cpu_percent() for name, process in processes.items()}
+        names = "run time", "peak", "latency", "distance"
+        print({key: value for key, value in rig.figures.items() if key.startswith(names)})
+        print("CPU [% of a core]:", shares, "errors:", own_errors(rig))
+
+
+def faults(folder, options):
+    random.seed(0)
+    print("| process | signal | trials | safe state: median, worst | passed |")
+    with Injector(folder) as rig:
+        for name in CONTROL_PATH:
+            for number in signal.SIGSTOP, signal.SIGKILL:
+                trials = [
+                    rig.trial(name, number, random.uniform(2, 2.7)) for _ in range(options.trials)
+                ]
+                delays = sorted(trial.safe_after for trial in trials)
+                passed = sum(trial.passed for trial in trials)
+                times = f"{delays[len(delays) // 2]:.3f} s, {delays[-1]:.3f} s"
+                print(
+                    f"| {name} | {number.name} | {len(trials)} | {times} | {passed} |", flush=True
+                )
+                print(*(trial for trial in trials if not trial.passed), sep="\n", file=sys.stderr)
+        print({key: value for key, value in rig.figures.items() if key.startswith("peak")})
+
+
+def soak(folder, options):
+    scenario = Path(folder) / "soak.yaml"
+    scenario.write_text(SOAK_WORM)
+    with Rig(folder, "robot") as rig:
+        processes, began = start(rig, scenario=scenario), time.monotonic()
+        for minute in range(5, options.minutes + 1, 5):
+            rig.wait(began + 60 * minute - time.monotonic())
+            memory = {name: round(p.memory_info().rss / 1e6, 1) for name, p in processes.items()}
+            print(
+                minute,
+                "min",
+                rig.figures["distance [m]"],
+                "m; MB:",
+                memory,
+                own_errors(rig),
+                flush=True,
+            )
+        print(
+            {
+                key: value
+                for key, value in rig.figures.items()
+                if key.startswith(("peak", "latency"))
+            }
+        )
+
+
+def start(rig, **arguments):
+    rig.launch("robot", **arguments)
+    rig.until_driven()
+    rig.insist("gait_manager/start")
+    names = *CONTROL_PATH, "worm_odometry", "worm_simulator"
+    processes = {name: psutil.Process(rig.pid(name)) for name in names}
+    for process in processes.values():
+        process.cpu_percent()
+    return processes
+
+
+def own_errors(rig):
+    return [error for error in rig.errors if not error[0].startswith("controller_manager")]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", choices=["ramp", "faults", "soak"])
+    parser.add_argument("--load", action="store_true", help="keep every core busy")
+    parser.add_argument("--ordinary-priority", action="store_true")
+    parser.add_argument("--trials", type=int, default=20)
+    parser.add_argument("--minutes", type=int, default=30)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        {"ramp": ramp, "faults": faults, "soak": soak}[options.run](folder, options)
