@@ -101,7 +101,7 @@ def _add(series: Series, topic: str, message: Any, scenario: Scenario, joints: J
         if not set(wanted) <= set(message.name):
             raise InputError(f"The bag's {topic} lack {', '.join(wanted)}: is this its scenario?")
         order = [message.name.index(name) for name in wanted]
-        fields = [("spikes", message.effort, list)]
+        fields: list[tuple[str, Any, Any]] = [("spikes", message.effort, list)]
         if topic == "joint_states":
             fields = [
                 ("lengths", message.position, joints.lengths),

@@ -1,6 +1,7 @@
 """`simulate`: the whole closed loop of a scenario, in one process."""
 
 import dataclasses
+import functools
 import math
 import time
 from collections.abc import Callable
@@ -144,7 +145,7 @@ def _runner(scenario: Scenario) -> Callable[[Loop, Manager, Schedule, int], None
     def run(loop: Loop, count: int) -> None:
         uncompiled(run_samples)(loop, count, gait, control)
 
-    return lambda *state: uncompiled(_run)(*state, run)
+    return functools.partial(uncompiled(_run), run=run)
 
 
 def _result(

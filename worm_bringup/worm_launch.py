@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from launch import Action
+from launch.action import Action
 from launch.actions import ExecuteProcess
 
 from worm_bringup import launching

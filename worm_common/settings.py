@@ -13,7 +13,7 @@ import numbers
 import re
 import types
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -162,10 +162,12 @@ class _TextLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-@functools.cache
-def _schema(kind: type[Settings]) -> dict[str, Any]:
+def _read_schema(kind: type[Settings]) -> dict[str, Any]:
     hints = typing.get_type_hints(kind, include_extras=True)
     return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
+
+
+_schema: Callable[[type[Settings]], dict[str, Any]] = functools.cache(_read_schema)
 
 
 def _field_name(kind: type[Settings], key: str) -> str:

@@ -65,7 +65,11 @@ def paper_controller(
     law = vars(tracking.scaled_to(robot))
     highest = _HOPELESS_GAIN * min(max_force, 100.0 * body.max_force) / law["tube"]
     gain = AdaptiveGain(
-        *(law[name] for name in ("initial_gain", "tube", "gamma", "sigma", "dwell")),
+        value=law["initial_gain"],
+        tube=law["tube"],
+        gamma=law["gamma"],
+        sigma=law["sigma"],
+        dwell=law["dwell"],
         unit=robot.rest_length,
         highest=max(highest, 2.0 * law["initial_gain"]),
     )

@@ -39,8 +39,8 @@ class Workspace(NamedTuple):
 
 
 def new_workspace(body: Body) -> Workspace:
-    per_segment = (zeros(body.segments) for _ in range(6))
-    return Workspace(new_motion(body), *per_segment, zeros(body.segments - 1))
+    sizes = [body.segments] * 6 + [body.segments - 1]
+    return Workspace(new_motion(body), *map(zeros, sizes))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The worm's shape in the vertical plane, and its URDF."""
 
 from collections import deque
+from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -76,7 +77,7 @@ def description(robot: Robot) -> str:
         hinge = f"segment_{j}_hinge"
         urdf.add(model, "link", name=hinge)
         urdf.add_joint(model, bend, "continuous", frames[j - 1], hinge, axis=(0, 1, 0))
-        limits = {"lower": lower, "upper": upper, "velocity": speed * abs(scale)}
+        limits: dict[str, Any] = {"lower": lower, "upper": upper, "velocity": speed * abs(scale)}
         limits["effort"] = robot.max_actuator_force / abs(scale)
         slide, driven = joint.name, frames[j]
         if (scale, joint.offset) != (
@@ -85,7 +86,7 @@ def description(robot: Robot) -> str:
         ):  # the drive has units of its own, which the link mimics
             slide, driven = f"segment_{j}_slide", f"segment_{j}_drive"
             urdf.add(model, "link", name=driven)
-            free = {
+            free: dict[str, Any] = {
                 "lower": 0.0,
                 "upper": 3.0 * robot.rest_length,
                 "velocity": speed,

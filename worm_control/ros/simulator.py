@@ -37,6 +37,7 @@ class _SimulatedRobot(HealthNode):
         duration: float,
         simulator: Simulator,
         seed: int,
+        *,
         states_topic: str,
         **options: Any,
     ) -> None:
@@ -79,8 +80,11 @@ class _SimulatedRobot(HealthNode):
     def advance(self, duration: float, epoch: float = 0.0) -> None:
         """Move, and publish a sample stamped `epoch` later than the simulator's own time."""
         simulator, frames = self.simulator, frames_per_sample(duration)
+        was_driven = not simulator.header.holding and simulator.header.samples
         for _ in range(frames):
             drive(simulator, duration / frames)
+        if was_driven and simulator.header.holding:
+            self.get_logger().info("No commands: the drives hold.")
         if simulator.header.samples % NOISE_ROWS == 0:
             draw_noise(simulator, self._random)
         sense(simulator)

@@ -1,0 +1,119 @@
+"""sim.launch.py and robot.launch.py. They need the package built by colcon, and ros2_control."""
+
+import json
+import os
+import signal
+
+import pytest
+
+pytest.importorskip("launch_ros")
+
+from geometry_msgs.msg import Twist, Vector3
+from nav_msgs.msg import Odometry
+from rig import Rig
+from sensor_msgs.msg import JointState
+from tf2_msgs.msg import TFMessage
+from worm.injection import CONTROL_PATH, Injector
+
+from worm_bringup import assembly, load_scenario, simulate
+from worm_common.drives import COMMANDS_TOPIC
+
+
+def finish(rig):
+    rig.until(lambda: rig.figures.get("finished") == "True", patience=240)
+    assert rig.figure("peak spike [N]") <= 100
+    assert rig.figure("peak strain") <= 0.4
+    return rig.figure("run time [s]")
+
+
+def test_the_simulation_climbs_the_ramp_as_worm_sim_does_and_ends_quietly(tmp_path, worm):
+    with Rig(tmp_path, "left") as rig:
+        odometry, transforms = rig.record(Odometry, "odom"), rig.record(TFMessage, "tf")
+        launch = rig.launch("sim", namespace="left", record=tmp_path / "run")
+        time = finish(rig)
+        assert rig.interrupt(launch) == 0
+    assert time == pytest.approx(simulate(load_scenario()).time_s, rel=0.1)
+    assert odometry[-1].pose.pose.position.z == pytest.approx(46.65, abs=1.5)
+    assert {"base_link", "segment_9"} < {t.child_frame_id for m in transforms for t in m.transforms}
+    assert "Traceback" not in rig.log
+    assert "has died" not in rig.log
+    report = json.loads(worm("report", tmp_path / "run", "--json").stdout)
+    assert (report["status"], report["time_s"]) == ("finished", pytest.approx(time, abs=1))
+    assert report["peak_spike_n"] == pytest.approx(rig.figure("peak spike [N]"), rel=0.1)
+
+
+def test_the_ramp_through_ros2_control(tmp_path):
+    expected = simulate(assembly.for_hardware(load_scenario())).time_s
+    with Rig(tmp_path, "robot") as rig:
+        rig.launch("robot")
+        rig.until_driven()
+        rig.wait(2)
+        assert rig.figure("distance [m]") < 0.01
+        rig.insist("gait_manager/start")
+        assert finish(rig) <= 1.2 * expected
+
+
+def test_the_desk_robot_crawls_and_halts_when_its_drives_fall_silent(tmp_path):
+    with Rig(tmp_path, "robot") as rig:
+        rig.launch("robot", scenario="desk")
+        rig.until_driven()
+        rig.insist("gait_manager/start")
+        rig.until(lambda: rig.figure("distance [m]") > 0.3)
+        assert rig.figure("peak strain") < 0.3
+        os.kill(rig.pid("worm_simulator"), signal.SIGSTOP)
+        rig.reports("adaptive_controller", "stand still")
+
+
+def test_the_drive_check_passes_on_the_example_far_side(tmp_path):
+    servos = {"joints": [f"link_{j}" for j in range(1, 6)], "initial_positions": [0.08] * 5}
+    with Rig(tmp_path, "robot") as rig:
+        rig.start_node("servo:servo", max_speeds=[0.1] * 5, **servos)
+        rig.launch("robot", scenario="desk", hardware="topic", check=True)
+        rig.until_driven()
+        rig.insist("drive_check/start")
+        rig.until(lambda: "All drives passed" in rig.log)
+        assert rig.log.count(": ok, 0.058") == 5
+
+
+def test_mock_hardware_is_wired_through(tmp_path):
+    with Rig(tmp_path, "robot") as rig:
+        states = rig.record(JointState, "joint_states")
+        rig.launch("robot", hardware="mock")
+        rig.until_driven()
+        rig.insist("gait_manager/start")
+        rig.until(lambda: states and max(map(abs, states[-1].effort)) > 1)
+        assert list(states[-1].position) == [1] * 9
+
+
+def test_the_simulation_beside_a_robot_sends_it_nothing(tmp_path):
+    """W9. That the robot's commands flow at rest is W5."""
+    with Rig(tmp_path, "robot") as rig:
+        commands = rig.record(JointState, COMMANDS_TOPIC)
+        servos = {"joints": [f"link_{j}" for j in range(1, 6)], "initial_positions": [0.08] * 5}
+        rig.start_node("servo:servo", max_speeds=[0.1] * 5, **servos)
+        rig.launch("robot", scenario="desk", hardware="topic")
+        rig.until_driven()
+        rig.launch("sim", scenario="desk")
+        speeds = rig.node.create_publisher(Twist, "/cmd_vel", 1)
+        rig.until(
+            lambda: (
+                speeds.publish(Twist(linear=Vector3(x=0.05)))
+                or rig.wait(0.5)
+                or rig.figure("distance [m]") > 0.1
+            )
+        )
+        assert {value for command in commands[-500:] for value in command.position} == {0.08}
+
+
+@pytest.fixture(scope="module")
+def injector(tmp_path_factory):
+    with Injector(tmp_path_factory.mktemp("faults")) as rig:
+        yield rig
+
+
+@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL], ids=lambda number: number.name)
+@pytest.mark.parametrize("name", CONTROL_PATH)
+def test_a_dead_or_frozen_process_leaves_the_worm_safe_and_still(injector, name, number):
+    """W1, W2 and W13."""
+    trial = injector.trial(name, number, after=2.5)
+    assert trial.passed, trial
