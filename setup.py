@@ -43,7 +43,6 @@ setup(
         "rich",
         "rosbags",
         "scipy>=1.11",
-        "shapely>=2",
     ],
     extras_require={"test": ["pytest", "hypothesis"]},
     entry_points={

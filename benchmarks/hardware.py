@@ -64,15 +64,17 @@ def soak(folder, options):
     scenario = Path(folder) / "soak.yaml"
     scenario.write_text(SOAK_WORM)
     with Rig(folder, "robot") as rig:
-        processes, began = start(rig, scenario=scenario), time.monotonic()
+        processes, began, halts = start(rig, scenario=scenario), time.monotonic(), 0
         for minute in range(5, options.minutes + 1, 5):
-            rig.wait(began + 60 * minute - time.monotonic())
+            while time.monotonic() < began + 60 * minute:
+                rig.wait(5)
+                halts += rig.call("gait_manager/start").success  # fails while the worm runs
             memory = {name: round(p.memory_info().rss / 1e6, 1) for name, p in processes.items()}
             print(
                 minute,
                 "min",
                 rig.figures["distance [m]"],
-                "m; MB:",
+                f"m, {halts} halts; MB:",
                 memory,
                 own_errors(rig),
                 flush=True,

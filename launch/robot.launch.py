@@ -69,7 +69,7 @@ def processes(arguments: dict[str, str]) -> list:
     rviz = launching.is_on(arguments["rviz"])
     return [
         *actions,
-        *launching.controller_manager(drives, namespace),
+        *launching.controller_manager(drives, namespace, real_time),
         *(
             launching.own_node(
                 name,

@@ -1,6 +1,7 @@
 """The pieces that the launch files are made of."""
 
 import atexit
+import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -91,14 +92,22 @@ def rviz(
     )
 
 
-def controller_manager(drives: Drives, namespace: str) -> list[Node]:
+def controller_manager(drives: Drives, namespace: str, real_time: bool = True) -> list[Node]:
     """Start ros2_control on the `robot_description` of this namespace."""
+    # It raises only its control thread's priority, but commands pass through its other threads.
+    raise_all = "chrt --fifo 35"
+    allowed = (
+        real_time
+        and subprocess.run([*raise_all.split(), "true"], capture_output=True).returncode == 0
+    )
     settings = temporary_yaml(ros2_control.controller_settings(drives))
     manager = Node(
         package="controller_manager",
         executable="ros2_control_node",
         namespace=namespace,
         parameters=[settings],
+        exec_name="ros2_control_node",
+        prefix=raise_all if allowed else None,
         output="screen",
         on_exit=Shutdown(),
     )

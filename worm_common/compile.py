@@ -37,7 +37,9 @@ def inlined(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Like `compiled`, for code that allocates nothing: calls then skip the reference counts."""
-    return _jit(function, _nrt=False, no_cfunc_wrapper=True)
+    # Python never calls a private kernel, and its entry point is much of the time to compile.
+    private = function.__name__.startswith("_")
+    return _jit(function, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=private)
 
 
 def precompile(function: Callable[..., Any], *arguments: Any) -> None:

@@ -119,7 +119,7 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
         decoded = (
             text if isinstance(text, str) else text.decode(json.detect_encoding(text), "replace")
         )
-        return yaml.load(decoded.expandtabs(4), _TextLoader)
+        return yaml.load(decoded.replace("\N{NO-BREAK SPACE}", " ").expandtabs(2), _TextLoader)
     except yaml.MarkedYAMLError as error:
         marks = [mark for mark in (error.context_mark, error.problem_mark) if mark]
         lines = " to ".join(dict.fromkeys(str(mark.line + 1) for mark in marks))

@@ -21,7 +21,7 @@ from worm_control.simulator import Simulator, accept_command, drive, sense
 from worm_control.storage import scalars
 from worm_control.trace import Trace, frames_per_sample, record
 
-CONTINUOUS_RATE = 500.0
+CONTINUOUS_RATE = 200.0
 """[Hz] at which the paper's gain and reference are updated when its law counts as continuous."""
 
 

@@ -17,7 +17,7 @@ from worm_control.settings import GRAVITY, Course, Fault, Plant, Robot
 from worm_control.signals import Command
 from worm_control.storage import clip, scalars, vector, zeros
 
-LONGEST_STEP = 5e-4
+_LONGEST_STEP = 5e-4
 
 
 @dataclass
@@ -132,8 +132,8 @@ def step_count(chain: Chain, drives: Command, duration: float) -> int:
     stiffness = header.stiffness + p_gain
     # The drive's damping only has to be stable; the body's own sets forces, so it must be exact.
     rate = max(
-        1.0 / LONGEST_STEP,
-        (4.0 * d_gain + 40.0 * header.damping) / header.lightest,
+        1.0 / _LONGEST_STEP,
+        (3.0 * d_gain + 40.0 * header.damping) / header.lightest,
         20.0 * math.sqrt(stiffness / header.lightest),
     )
     return max(1, math.ceil(duration * rate - 1e-9))

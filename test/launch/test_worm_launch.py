@@ -42,6 +42,14 @@ def test_the_simulation_climbs_the_ramp_as_worm_sim_does_and_ends_quietly(tmp_pa
     assert report["peak_spike_n"] == pytest.approx(rig.figure("peak spike [N]"), rel=0.1)
 
 
+def test_example_1_goes_as_far_as_in_worm_sim(tmp_path):
+    with Rig(tmp_path) as rig:
+        rig.launch("sim", scenario="paper-1", real_time_factor=5)
+        rig.until(lambda: "finished True" in rig.log, patience=240)
+    head = float(rig.log.split("head distance [m] ")[1].split(",")[0])
+    assert head == pytest.approx(simulate(load_scenario("paper-1")).head_distance_m, rel=0.05)
+
+
 def test_the_ramp_through_ros2_control(tmp_path):
     expected = simulate(assembly.for_hardware(load_scenario())).time_s
     with Rig(tmp_path, "robot") as rig:

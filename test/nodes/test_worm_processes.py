@@ -10,12 +10,14 @@ from geometry_msgs.msg import Twist, Vector3
 from rig import PATIENCE, Rig
 from rosgraph_msgs.msg import Clock
 
+from worm_bringup import load_scenario
 from worm_common.ros.messages import seconds
+from worm_common.settings import to_yaml
 
 NODES = "simulator", "reference_generator", "adaptive_controller", "gait_manager"
 SMALL_WORM = """
 robot: {segments: 5, mass: 2, max_actuator_force: 150, max_spike_force: 150}
-sensors: {rate: 100}
+sensors: {rate: 50}
 course: {length: null, sections: [{start: 0, slope_deg: 20}]}
 """
 
@@ -45,7 +47,11 @@ class Worm(Rig):
 
 def test_example_1_over_ros_goes_as_far_as_the_paper_says(tmp_path):
     with Worm(tmp_path) as worm:
-        worm.start_all(scenario="paper-1", autostart=True)
+        # 50 Hz keeps this short on a slow computer. test/launch runs it at 200 Hz.
+        (tmp_path / "example.yaml").write_text(
+            to_yaml(load_scenario("paper-1", ["sensors.rate=50"]))
+        )
+        worm.start_all(scenario=tmp_path / "example.yaml", autostart=True)
         worm.until(lambda: "finished True" in worm.log, patience=4 * PATIENCE)
         head = float(worm.log.split("head distance [m] ")[1].split(",")[0])
     assert head == pytest.approx(18.05, rel=0.05)

@@ -30,6 +30,7 @@ def load(tmp_path):
         CLEAN.replace("\n", "\r\n\r\n"),
         CLEAN.replace(" []", ""),
         CLEAN.replace("  ", "\t"),
+        CLEAN.replace(": ", ":\N{NO-BREAK SPACE}"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
     ],
