@@ -72,7 +72,7 @@ def processes(arguments: dict[str, str]) -> list:
         description = ros2_control.with_hardware(
             description, drives, hardware, topics, arguments["hardware_parameters"]
         )
-        actions += launching.controller_manager(drives, namespace)
+        actions += launching.controller_manager(drives, namespace, bool(timing["priority"]))
     if hardware in ("none", "sim"):
         motor = {"joints": [CRANK], "initial_positions": [0.0], "max_speeds": [play.max_speed]}
         actions.append(
