@@ -101,6 +101,7 @@ def node():
     )
     client = lifter.create_client(Trigger, "~/plan")
     client.wait_for_service(10.0)
+    time.sleep(3.0)  # while its planning process starts
     began = time.perf_counter()
     executor.spin_until_future_complete(client.call_async(Trigger.Request()))
     gap = 1e3 * np.diff(heard).max()

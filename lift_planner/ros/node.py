@@ -12,7 +12,8 @@ from lift_planner.body import Body
 from lift_planner.model import Lifter
 from lift_planner.player import Following, Player
 from lift_planner.ros.display import Display
-from lift_planner.ros.requests import PlanRequests, Ready, trajectory_message
+from lift_planner.ros.requests import PlanRequests
+from lift_planner.ros.worker import Ready, trajectory_message
 from lift_planner.routine import Held
 from worm_common.arrays import Floats
 from worm_common.drives import COMMAND_TIMEOUT
@@ -50,6 +51,10 @@ class LiftNode(GuardedNode):
         self.create_trigger("~/start", self._start)
         self.create_trigger("~/stop", self._stop)
         self.create_steady_timer(0.02, self._notice_sleep)
+
+    def destroy_node(self) -> None:
+        self._requests.close()
+        super().destroy_node()
 
     def step(self, sample: JointSample) -> None:
         self._sample, now = sample, sample.time
@@ -152,9 +157,9 @@ class LiftNode(GuardedNode):
         self.command(message)
 
     def _grip(self, held: Held | None) -> None:
-        if held is not self._held:
-            self._held = held
+        if (held is None) != (self._held is None):
             self._gripper.publish(Bool(data=held is not None))
+        self._held = held
 
     def _show(self, sample: JointSample) -> None:
         self._shown_at = now = sample.time

@@ -9,7 +9,7 @@ from trajectory_msgs.msg import JointTrajectory
 from lift_planner.body import Body
 from lift_planner.player import Following
 from lift_planner.ros.node import LiftNode
-from lift_planner.ros.requests import Ready
+from lift_planner.ros.worker import Ready
 from worm_common.ros.messages import NANO, joint_state
 from worm_common.safety import JointSample
 

@@ -1,11 +1,10 @@
-"""The `~/plan` service and clicked points. Planning runs on a thread, so the node never waits."""
+"""The `~/plan` service and clicked points. The node runs on while it waits for a plan."""
 
 import dataclasses
 import functools
-import os
 from collections.abc import Callable
 from concurrent import futures
-from typing import Annotated, NamedTuple, Protocol
+from typing import Annotated, Protocol
 
 from geometry_msgs.msg import PointStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -15,25 +14,15 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from lift_planner.body import Body, Mass
-from lift_planner.braking import Brakes
 from lift_planner.description import FOOT
 from lift_planner.ros.display import Display
+from lift_planner.ros.worker import Ready, Worker
 from lift_planner.routine import Held, Routine, plan_routine
 from lift_planner.task import Pace, Start
-from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError, InputError, WormError
-from worm_common.ros.messages import trajectory_point
 from worm_common.ros.node import LATCHED, HealthNode, setting
 from worm_common.settings import Positive, Range
-
-
-class Ready(NamedTuple):
-    """A checked routine, with all that is slow to work out from it."""
-
-    routine: Routine
-    brakes: Brakes
-    message: JointTrajectory
 
 
 class Robot(Protocol):
@@ -50,7 +39,7 @@ class PlanRequests:
     def __init__(self, node: HealthNode, robot: Robot, body: Body, display: Display) -> None:
         self._node, self._robot, self._body, self._display = node, robot, body, display
         self._height = sum(link.length for link in body.links)
-        self._worker = futures.ThreadPoolExecutor(1, initializer=_leave_real_time)
+        self._worker = Worker()
         self._job: futures.Future[Ready] | None = None
         self._done, self._wanted = Future(), False
         self.refusal = ""
@@ -65,6 +54,9 @@ class PlanRequests:
     @property
     def busy(self) -> bool:
         return self._job is not None
+
+    def close(self) -> None:
+        self._worker.close()
 
     def cancel(self) -> None:
         """Drop the plan that is being made, if there is one."""
@@ -91,7 +83,7 @@ class PlanRequests:
     async def _plan(self) -> str:
         if self.busy:
             raise InfeasibleError("Busy with another plan.")
-        job = self._job = self._worker.submit(_prepare, self._task(*self._robot.at_rest()))
+        job = self._job = self._worker.submit(self._task(*self._robot.at_rest()))
         self._done, self._wanted, self.refusal = Future(), True, ""
         await self._done
         self._job = None
@@ -118,7 +110,7 @@ class PlanRequests:
         )
         pace = Pace(**{key: value(key, usual) for key, usual in dataclasses.asdict(Pace()).items()})
         grip_time = value("grip_time", 0.5, Annotated[float, Range(0.2, 60.0)])
-        return lambda: plan_routine(body, posture, held, payload, start, pace, grip_time)
+        return functools.partial(plan_routine, body, posture, held, payload, start, pace, grip_time)
 
     def _refuse(self, reason: str) -> None:
         self.refusal = reason
@@ -128,24 +120,3 @@ class PlanRequests:
     def _poll(self) -> None:
         if self._job and self._job.done() and not self._done.done():
             self._done.set_result(None)
-
-
-def trajectory_message(joints: list[str], motion: Trajectory) -> JointTrajectory:
-    """Return the waypoints with a zero stamp, which a controller reads as now."""
-    times = (motion.times - motion.times[0]).tolist()
-    waypoints = zip(motion.angles.tolist(), motion.speeds.tolist(), times, strict=True)
-    points = [trajectory_point(angles, speeds, time=time) for angles, speeds, time in waypoints]
-    return JointTrajectory(joint_names=joints, points=points)
-
-
-def _leave_real_time() -> None:
-    """A new thread inherits the node's priority, at which planning would starve other programs."""
-    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
-
-
-def _prepare(plan: Callable[[], Routine]) -> Ready:
-    routine = plan()
-    brakes = Brakes(routine)
-    return Ready(
-        routine, brakes, trajectory_message(routine.lift.lifter.body.joints, brakes.motion)
-    )

@@ -104,8 +104,11 @@ def test_the_preview_lifts_in_a_namespace_without_a_stall_and_ends_quietly(launc
     assert answer.success and answer.message.startswith("45 kg")
     robot.until(robot.lifted)
     assert np.diff(robot.motion()[0]).max() < 0.25
+    threads = Path(f"/proc/{robot.pid('worm_lift_planner')}/task")
+    [worker] = " ".join(path.read_text() for path in threads.glob("*/children")).split()
     os.killpg(robot.process.pid, signal.SIGINT)
     assert robot.process.wait(20) == 0
+    assert not Path("/proc", worker).exists()
     assert not re.search("Traceback|ERROR", robot.log.read_text())
 
 
