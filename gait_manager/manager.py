@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gait_manager.causes import ACTUATOR_FAILED, NONE, OVERLOADED, Cause
-from gait_manager.predictive import Predictive, new_predictive, predict
+from gait_manager.outlook import Predictive, new_predictive
+from gait_manager.predictive import predict
 from gait_manager.reactive import Reactive, new_reactive, react
 from gait_manager.settings import Pacing, StepGait, Transition
 from worm_common.compile import kernel

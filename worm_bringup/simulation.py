@@ -85,10 +85,10 @@ def simulate(
 def assemble(scenario: Scenario, trace: bool) -> tuple[Loop, Manager, Schedule]:
     robot, as_published = scenario.robot, scenario.law_name == "paper"
     if as_published:
-        rate = CONTINUOUS_RATE * max(1, round(robot.rest_length**-0.5))
-        scenario = dataclasses.replace(
-            scenario, sensors=dataclasses.replace(scenario.sensors, rate=min(rate, 20_000.0))
-        )
+        fixed_pace = robot.segments * ((scenario.gait.frequency or 0.0) if scenario.gait else 0.0)
+        rate = CONTINUOUS_RATE * max(1, round(robot.rest_length**-0.5), math.ceil(fixed_pace / 4.0))
+        sensors = dataclasses.replace(scenario.sensors, rate=min(rate, 20_000.0))
+        scenario = dataclasses.replace(scenario, sensors=sensors)
     body = assembly.body_of(scenario)
     referee = Referee(
         length=scenario.course.length or math.inf,
@@ -157,26 +157,16 @@ def _result(
     seconds: float,
     recording: Recording | None,
 ) -> Result:
-    chain, referee, estimate = (
-        loop.simulator.chain,
-        loop.referee,
+    chain, referee, body = loop.simulator.chain, loop.referee, manager.body
+    estimate, peaks, distance = (
         loop.controller.estimator.estimate,
+        chain.header,
+        mean_distance(chain),
     )
-    peaks, distance, cause = chain.header, mean_distance(chain), explain(manager.cause)
-    status, reason = {
-        verdicts.FINISHED: ("finished", ""),
-        verdicts.TIMED_OUT: (
-            "timed_out",
-            f"{distance:.3g} m of {referee.length:g} m in {scenario.duration:g} s",
-        ),
-        verdicts.SLIDING: (
-            "stopped",
-            f"sliding, with no spike to hold it{': ' if cause else ''}{cause}",
-        ),
-        verdicts.AT_REST: ("stopped", cause),
-    }[referee.verdict]
-    if cause and referee.verdict != verdicts.SLIDING and math.isinf(referee.length):
-        status, reason = "stopped", cause
+    status, reason = _outcome(referee, explain(manager.cause), distance)
+    lifted = sum(chain.masses) * GRAVITY * distance
+    estimate_age = peaks.time - estimate.header.time + body.delay * body.period
+    head_then = chain.positions[0] - chain.speeds[0] * estimate_age
     return Result(
         scenario=scenario,
         status=status,
@@ -191,17 +181,18 @@ def _result(
         peak_strain=float(peaks.peak_swing / peaks.rest_length),
         peak_link_speed=float(peaks.peak_link_speed),
         peak_gain=float(schedule.peak_gain),
-        cost_of_transport=float(peaks.work / (sum(chain.masses) * GRAVITY * distance))
-        if distance > 1e-9
-        else None,
-        odometry_error_m=float(
-            estimate.header.head_position
-            - chain.positions[0]
-            + chain.speeds[0]
-            * (peaks.time - estimate.header.time + manager.body.delay * manager.body.period)
-        ),
+        cost_of_transport=float(peaks.work / lifted) if distance > 1e-9 else None,
+        odometry_error_m=float(estimate.header.head_position - head_then),
         failed_spikes=tuple(i for i, failed in enumerate(estimate.failed_spikes) if failed),
         gait_changes=changes,
         seconds=seconds,
         trace=recording,
     )
+
+
+def _outcome(referee: Referee, cause: str, distance: float) -> tuple[str, str]:
+    if referee.verdict == verdicts.SLIDING:
+        return "stopped", ": ".join(filter(None, ["sliding, with no spike to hold it", cause]))
+    if referee.verdict == verdicts.TIMED_OUT:
+        return "timed_out", f"{distance:.3g} m of {referee.length:g} m in {referee.duration:g} s"
+    return ("finished", "") if referee.verdict == verdicts.FINISHED else ("stopped", cause)

@@ -167,7 +167,7 @@ def _read_schema(kind: type[Settings]) -> dict[str, Any]:
     return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
 
 
-_schema: Callable[[type[Settings]], dict[str, Any]] = functools.cache(_read_schema)
+_schema: Callable[..., dict[str, Any]] = functools.cache(_read_schema)
 
 
 def _field_name(kind: type[Settings], key: str) -> str:

@@ -24,7 +24,7 @@ course: {length: null, sections: [{start: 0, slope_deg: 20}]}
 
 class Worm(Rig):
     def start_all(self, **parameters):
-        options = {"lockstep": True, "patience": 3, "real_time_factor": 20} | parameters
+        options = {"lockstep": True, "patience": PATIENCE / 30, "real_time_factor": 20} | parameters
         self.nodes = {name: self.start_node(f"worm:{name}", **options) for name in NODES}
         self.clock = self.record(Clock, "/clock", 1)
         self.speeds = self.node.create_publisher(Twist, "cmd_vel", 1)

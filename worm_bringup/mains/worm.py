@@ -37,7 +37,8 @@ def _patience(parameters: Node) -> float:
 @_main("worm_simulator")
 def simulator(parameters: Node, scenario: Scenario, body: Body) -> Node:
     from worm_control.physics import mean_distance
-    from worm_control.ros.simulator import HardwareSimulatorNode, SimulatorNode
+    from worm_control.ros.simulated_hardware import HardwareSimulatorNode
+    from worm_control.ros.simulator import SimulatorNode
     from worm_control.simulator import accept_command, drive, sense
 
     state = assembly.build_simulator(scenario, body)

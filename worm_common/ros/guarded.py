@@ -44,7 +44,7 @@ class GuardedNode(HealthNode):
         self._sequence = -1
         self._problem, self._problem_at = "", -SETTLING_TIME
         self.create_subscription(JointState, "joint_states", self._read, NEWEST)
-        self.create_steady_timer(COMMAND_TIMEOUT / 2, self._check_age)
+        self.create_steady_timer(stale_after / 2, self._check_age)
         self.create_trigger("emergency_stop", self._emergency_stop)
         self.create_trigger("reset", self._reset)
 

@@ -74,7 +74,7 @@ class ControllerNode(GuardedNode):
         self._outgoing = drive_command(joints.names, ())
         self.create_subscription(JointTrajectory, "reference", self._extend_reference, 20)
         if patience:
-            self.create_steady_timer(0.1, self._retry)
+            self.create_steady_timer(patience / 4, self._retry)
 
     def step(self, sample: JointSample) -> None:
         body, reading = self._controller.body, self._reading

@@ -36,7 +36,7 @@ class ReferenceNode(HealthNode):
         self.create_subscription(ParameterEvent, "gait", self._take_order, 1)
         self.create_subscription(JointState, "joint_states", self._tick, NEWEST)
         if patience:
-            self.create_steady_timer(0.1, self._extend)
+            self.create_steady_timer(patience / 4, self._extend)
 
     def health(self) -> Health:
         if self._generator.expired:
