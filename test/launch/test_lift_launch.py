@@ -21,6 +21,7 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from lift_planner import PAPER_BODY, Lifter
+from worm_common.ros.messages import seconds
 from worm_common.ros.node import LATCHED
 
 LADEN = Lifter(PAPER_BODY, 20)
@@ -30,7 +31,7 @@ TRIALS = range(int(os.environ.get("LIFT_FAULT_TRIALS", "1")))
 
 class Launched(Probe):
     def __init__(self, log, arguments, namespace, states):
-        super().__init__(namespace, states, patience=40.0)
+        super().__init__(namespace, states, patience=120.0)
         command = ["ros2", "launch", "worm_bringup", "lift.launch.py", "rviz:=false", *arguments]
         with log.open("w") as output:
             self.process = subprocess.Popen(
@@ -64,6 +65,15 @@ class Launched(Probe):
 
     def pid(self, executable):
         return int(re.search(rf"{executable}-\d+\]: .* pid \[(\d+)", self.log.read_text())[1])
+
+    def wait(self, duration):
+        """Wait, and catch up with the joint states, which a busy computer leaves in the queue."""
+        end, count = time.time() + duration, 0
+        super().wait(duration)
+        while count < len(self.states) and seconds(self.states[-1].header.stamp) < end:
+            count = len(self.states)
+            for _ in range(10):
+                self.executor.spin_once(timeout_sec=0.01)
 
     def travel(self, duration):
         """Return how far [rad] any joint turns in the next `duration` seconds."""
