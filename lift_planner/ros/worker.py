@@ -73,12 +73,14 @@ def serve() -> None:
     os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))  # not the node's real-time priority
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     answer: Ready | WormError
-    while sys.stdin.buffer.peek(1):
+    while True:
         try:
             routine = pickle.load(sys.stdin.buffer)()
             brakes = Brakes(routine)
             message = trajectory_message(routine.lift.lifter.body.joints, brakes.motion)
             answer = Ready(routine, brakes, serialize_message(message))
+        except EOFError:
+            return
         except WormError as error:
             answer = error
         pickle.dump(answer, sys.stdout.buffer)
