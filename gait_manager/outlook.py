@@ -142,9 +142,10 @@ def highest_pace(
         7.5 * body.loop_lag,
         3.0 * body.drive_lag if body.position_drive else 0.0,
     )
-    link_speed = max(
-        0.9 * body.max_link_speed - 4.5 * body.velocity_noise, 0.2 * body.max_link_speed
-    )
+    # Noise shakes a link, and so does a change of slope until the feedback has caught it.
+    jolt = 0.0 if body.position_drive else 0.4 * GRAVITY * body.prompt_lag
+    link_speed = 0.9 * body.max_link_speed - 3.0 * body.velocity_noise - jolt
+    link_speed = max(link_speed, 0.2 * body.max_link_speed)
     pace = min(pace, link_speed / (2.0 * stroke * swing_per_stroke(manager.trial.header.kind)))
     # Be able to stop before much of the body is over the edge of a descent.
     reach = 0.2 * (body.segments - 1) * body.rest_length

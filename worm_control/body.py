@@ -48,6 +48,10 @@ def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
     noise_lag = max(
         math.sqrt(0.02 * sensors.position_noise / shake), 0.3 * sensors.velocity_noise / shake
     )
+    # And noise must not use up a tight limit on the links' speed.
+    noise_lag *= min(
+        max(15.0 * sensors.velocity_noise / (robot.max_link_speed or math.inf), 1.0), 2.0
+    )
     drive_lag = max((sensors.delay_samples + 0.5) * period, noise_lag, 0.004)
     lightest = min(robot.masses)
     return scalars(
