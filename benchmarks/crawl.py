@@ -89,6 +89,7 @@ def commands():
             "worm compare": (["compare"], {}),
             "worm sweep, 200 runs": (["sweep", "--vary", "robot.mass=0.5:2:200"], {}),
         }
+        run_command("sim")  # so that only the first run below compiles
         for name, (arguments, options) in cases.items():
             seconds, memory, _ = run_command(*arguments, **options)
             report(name, seconds, note=f"{memory:.0f} MB")
@@ -120,8 +121,8 @@ def nodes():
 
 
 def main():
-    library()
     commands()
+    library()
     if find_spec("rclpy"):
         nodes()
 
