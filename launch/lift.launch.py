@@ -64,7 +64,7 @@ def processes(arguments: dict[str, str]) -> list:
         description = ros2_control.with_hardware(
             description, joints, hardware, topics, arguments["hardware_parameters"]
         )
-        actions += launching.controller_manager(joints, namespace)
+        actions += launching.controller_manager(joints, namespace, real_time)
     if hardware == "sim":
         servos = {
             "joints": lifter.body.joints,

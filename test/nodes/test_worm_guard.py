@@ -132,14 +132,17 @@ def test_the_example_servo_follows_commands_and_holds_when_they_stop(rig):
     rig.executor.add_node(ServoNode(["a"], [0.0], [0.5], rate=20.0, **rig.place))
     states = rig.record(JointState, STATES_TOPIC, 1)
     commands = rig.node.create_publisher(JointState, COMMANDS_TOPIC, 1)
-    rig.until(
-        lambda: (
-            commands.publish(joint_state(0, ["a"], [100]))
-            or (states and states[-1].position[0] > 0.2)
-        )
-    )
+
+    def command(*targets):
+        for target in targets:
+            commands.publish(joint_state(0, ["a"], [target]))
+            rig.wait(0.01)
+
+    rig.until(lambda: states)
+    rig.until(lambda: command(states[-1].position[0], 100) or states[-1].position[0] > 0.2)
     rig.wait(1.0)
     held = states[-1].position[0]
-    rig.wait(0.5)
+    for _ in range(20):
+        command(100)  # as from a sender that was frozen
     assert max(state.velocity[0] for state in states) == 0.5
     assert states[-1].position[0] == held < 1.0

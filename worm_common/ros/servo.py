@@ -18,6 +18,9 @@ from worm_common.ros.messages import NANO, joint_state
 from worm_common.ros.node import OK, WARN, Health, HealthNode
 from worm_common.safety import JointError, by_name
 
+_RESUME_WITHIN = 0.005
+"""[s] at full speed. A hold ends only for a set-point this near: a thawed sender's are old."""
+
 
 class ServoNode(HealthNode):
     """Position servos with a first-order `lag` [s], speed limits and a watchdog."""
@@ -54,10 +57,15 @@ class ServoNode(HealthNode):
 
     def _aim(self, names: Sequence[str], positions: Sequence[float]) -> None:
         try:
-            self._targets = by_name(self._joints, names, positions, "position")
+            targets = by_name(self._joints, names, positions, "position")
         except JointError:
             return  # an unusable command does not feed the watchdog
-        self._commanded_at = time.monotonic()
+        if targets and (self._targets or self._is_near(targets)):
+            self._targets, self._commanded_at = targets, time.monotonic()
+
+    def _is_near(self, targets: Sequence[float]) -> bool:
+        joints = zip(targets, self._positions, self._max_speeds, strict=True)
+        return all(abs(target - now) <= speed * _RESUME_WITHIN for target, now, speed in joints)
 
     def _move(self) -> None:
         now = time.monotonic()
