@@ -45,7 +45,7 @@ def faults(folder, options):
     random.seed(0)
     print("| process | signal | trials | safe state: median, worst | passed |")
     with Injector(folder) as rig:
-        for name in CONTROL_PATH:
+        for name in reversed(CONTROL_PATH):
             for number in signal.SIGSTOP, signal.SIGKILL:
                 trials = [
                     rig.trial(name, number, random.uniform(2, 2.7)) for _ in range(options.trials)
@@ -53,6 +53,8 @@ def faults(folder, options):
                 delays = sorted(trial.safe_after for trial in trials)
                 passed = sum(trial.passed for trial in trials)
                 times = f"{delays[len(delays) // 2]:.3f} s, {delays[-1]:.3f} s"
+                if all(trial.controlled_stop for trial in trials):
+                    times = "a controlled stop"
                 print(
                     f"| {name} | {number.name} | {len(trials)} | {times} | {passed} |", flush=True
                 )

@@ -25,6 +25,7 @@ _SERVO_SAG = 0.01
 class SimulatorHeader:
     continuous: bool  # the drive closes its loop at every physics step, on the true state
     max_force: float
+    timeout: float = COMMAND_TIMEOUT
     samples: int = 0
     sensed_at: float = 0.0
     commanded_at: float = -math.inf
@@ -125,7 +126,7 @@ def drive(simulator: Simulator, duration: float) -> None:
     header, body, command = simulator.header, simulator.body, simulator.command
     chain, reading, target = simulator.chain, simulator.reading, command.target
     age = chain.header.time - header.commanded_at
-    if age > COMMAND_TIMEOUT and not header.holding:
+    if age > header.timeout and not header.holding:
         header.holding = True
         copy(reading.lengths, target.lengths)
         fill(target.rates, 0.0)

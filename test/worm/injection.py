@@ -89,7 +89,7 @@ class Injector(Rig):
         if number == signal.SIGSTOP:
             os.kill(pid, signal.SIGCONT)
         elif name == MANAGER:
-            self.launched.wait()
+            self.until(lambda: self.launched.poll() is not None)
             self.bring_up()
         else:
             node = name.removeprefix("worm_")

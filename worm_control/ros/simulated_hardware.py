@@ -5,12 +5,16 @@ from typing import Any
 
 from sensor_msgs.msg import JointState
 
-from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC
+from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC
 from worm_common.ros.messages import seconds
 from worm_common.safety import JointError, by_name
 from worm_control.ros.simulated_robot import SimulatedRobot
 from worm_control.simulator import accept_command
 from worm_control.storage import fill
+
+_FORCE_TIMEOUT = 0.025
+_RESUME_AFTER = 0.4
+"""[s] of commands that are ignored after a silence: a thawed manager's first ones are old."""
 
 
 class HardwareSimulatorNode(SimulatedRobot):
@@ -18,7 +22,11 @@ class HardwareSimulatorNode(SimulatedRobot):
 
     def __init__(self, *robot: Any, **options: Any) -> None:
         super().__init__(*robot, states_topic=STATES_TOPIC, **options)
+        body = self.simulator.body
+        if not body.position_drive:  # a force that nothing corrects soon strains its link
+            self.simulator.header.timeout = max(_FORCE_TIMEOUT, 3.0 * body.period)
         self._epoch = time.time()
+        self._heard_at = self._resume_at = 0.0
         self.create_subscription(JointState, COMMANDS_TOPIC, self._take_command, 5)
         self.create_steady_timer(4.0 * self.simulator.body.period, self._run_unattended)
 
@@ -31,7 +39,11 @@ class HardwareSimulatorNode(SimulatedRobot):
                 values = by_name(self.joints.names, message.name, message.effort, "effort")
         except JointError:
             values = None
-        if values:
+        sent_at = seconds(message.header.stamp)
+        if sent_at - self._heard_at > COMMAND_TIMEOUT:
+            self._resume_at = sent_at + _RESUME_AFTER
+        self._heard_at = sent_at
+        if values and sent_at > self._resume_at:
             if body.position_drive:
                 command.target.lengths[:] = self.joints.lengths(values)
             else:
@@ -39,15 +51,12 @@ class HardwareSimulatorNode(SimulatedRobot):
                 fill(command.p_gains, 0.0)  # the force already includes the feedback
                 fill(command.d_gains, 0.0)
             accept_command(self.simulator)
-        self._run_until(seconds(message.header.stamp) + body.period)
+        self._run_until(sent_at + body.period)
 
     def _run_unattended(self) -> None:
         """Without commands, time goes on, and the drives fall back on their own damped hold."""
-        body, command = self.simulator.body, self.simulator.command
+        body = self.simulator.body
         while self._epoch + self.clock.time < time.time() - 8.0 * body.period:
-            if self.simulator.header.holding:
-                fill(command.p_gains, body.p_gain)
-                fill(command.d_gains, body.d_gain)
             self._run_until(self._epoch + self.clock.time + body.period)
 
     def _run_until(self, end: float) -> None:
@@ -56,3 +65,6 @@ class HardwareSimulatorNode(SimulatedRobot):
             self._epoch = time.time() - self.clock.time
         elif behind > 0.1 * period:
             self.advance(behind, self._epoch)
+        if self.simulator.header.holding:
+            fill(self.simulator.command.p_gains, self.simulator.body.p_gain)
+            fill(self.simulator.command.d_gains, self.simulator.body.d_gain)
