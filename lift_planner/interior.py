@@ -143,7 +143,8 @@ class _NewtonSystem:
         cells = self._batch * self._size
         matrix = np.bincount(self._matrix_cells, _flat(matrices).ravel(), cells * self._size)
         vector = np.bincount(self._vector_cells, _flat(vectors).ravel(), cells)
-        return matrix.reshape(-1, self._size, self._size), vector.reshape(-1, self._size)
+        squares = np.asarray(matrix, float).reshape(-1, self._size, self._size)
+        return squares, np.asarray(vector, float).reshape(-1, self._size)
 
     def solve(self, matrices: Floats, vectors: Floats) -> Floats:
         """Solve each system. Along a path it is banded, but for the last variable.
@@ -152,7 +153,7 @@ class _NewtonSystem:
         """
         size = vectors.shape[1] - 1
         if self._batch > 1 or self._band >= size:
-            return np.linalg.solve(matrices, vectors[..., None])[..., 0]
+            return np.asarray(np.linalg.solve(matrices, vectors[..., None]), float)[..., 0]
         matrix, vector, columns = matrices[0], vectors[0], np.arange(size)
         rows = (columns + np.arange(-self._band, self._band + 1)[:, None]) % size
         sides = np.column_stack([vector[:-1], matrix[:-1, -1]])
