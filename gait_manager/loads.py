@@ -28,6 +28,7 @@ ACTUATOR_USE, SPIKE_USE = 0.93, 0.88
 UNEVEN_BRAKING, PLANNED_BRAKING, ALL_BRAKING = 0.45, 0.35, 0.85
 """Shares of the drag, the only brake there is: for uneven momentum, for slowing, and in all."""
 _LEAST_SLACK = 0.03
+_SERVO_JOLT = 0.35
 _PHASES = (RAMP, 1.0 - RAMP, 1.0 - 0.5 * RAMP), (0.27, 0.73, 0.38)  # where each gait's loads peak
 
 
@@ -165,6 +166,12 @@ def _limit_phase(
         demands[i] = masses[i] * forecast.accelerations[i]
     reaction = inverse_dynamics(demands, forecast.shares, tensions)
     limits.slowing = max(limits.slowing, -reaction)
+    if body.position_drive:  # a servo that overshoots throws the whole body onto one spike
+        jolt = 0.0
+        for acceleration in forecast.accelerations:
+            jolt = max(jolt, _SERVO_JOLT * body.segments * body.mass * abs(acceleration))
+        if (reaction + jolt) * pace * pace > spare:
+            pace = math.sqrt(spare / (reaction + jolt))
     bearable = spare if reaction > 0.0 else UNEVEN_BRAKING * ground.braking
     if abs(reaction) * pace * pace > bearable:
         pace = math.sqrt(bearable / abs(reaction))

@@ -140,7 +140,7 @@ def highest_pace(
     pace = 1.0 / max(
         18.0 * body.period,
         7.5 * body.loop_lag,
-        3.0 * body.drive_lag if body.position_drive else 0.0,
+        8.0 * body.drive_lag if body.position_drive else 0.0,
     )
     # Noise shakes a link, and so does a change of slope until the feedback has caught it.
     jolt = 0.0 if body.position_drive else 0.4 * GRAVITY * body.prompt_lag

@@ -26,14 +26,18 @@ class Rig:
     def __init__(self, folder, namespace=""):
         self.namespace, self.log_path, self.processes = namespace, Path(folder) / "log.txt", []
         self.domain = random.SystemRandom().randrange(1, 100)
-        os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOG_DIR": str(folder)}
+        os.environ |= {
+            "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+            "ROS_LOG_DIR": str(folder),
+            "PYTHONUNBUFFERED": "1",
+        }
         self.context = rclpy.Context()
         rclpy.init(args=[], context=self.context, domain_id=self.domain)
         self.place = {"context": self.context, "namespace": namespace}
         self.node = rclpy.create_node("probe", **self.place)
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
-        self.health, self.figures, self.errors = {}, {}, []
+        self.health, self.figures, self.errors, self._clients = {}, {}, [], {}
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnose, 100)
         self.log_path.write_text("")
 
@@ -109,12 +113,17 @@ class Rig:
         end = time.monotonic() + duration
         self.until(lambda: time.monotonic() > end, duration + PATIENCE)
 
+    def request(self, service):
+        client = self._clients.get(service)
+        if client is None or not client.service_is_ready():
+            client = self._clients[service] = client or self.node.create_client(Trigger, service)
+            self.until(client.service_is_ready)
+            self.wait(0.2)  # the server finds this client a little later
+        return client.call_async(Trigger.Request())
+
     def call(self, service):
-        client = self.node.create_client(Trigger, service)
-        self.until(client.service_is_ready)
-        answer = client.call_async(Trigger.Request())
+        answer = self.request(service)
         self.until(answer.done)
-        self.node.destroy_client(client)
         return answer.result()
 
     def insist(self, service):

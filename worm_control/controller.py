@@ -131,13 +131,14 @@ def built_in_law(
     body = controller.body
     # The drive compares its target with a reading as late as ours.
     arrival = reading.header.time + reading.header.lateness + body.latency * body.period
-    motion_at(reference, arrival - body.delay * body.period, command.target)
+    if not body.position_drive:
+        motion_at(reference, arrival - body.delay * body.period, command.target)
     if controller.header.paper_law:
         _lambda_tracking(controller, command, elapsed)
         return
     motion_at(reference, arrival + 0.5 * body.period, controller.work.ahead)
     if body.position_drive:
-        _lead_servos(controller, reading, command)
+        _lead_servos(controller, command)
     else:
         _feed_forward(controller, reading, command, elapsed)
 
@@ -200,15 +201,14 @@ def _feed_forward(
 
 
 @kernel
-def _lead_servos(controller: Controller, reading: Reading, command: Command) -> None:
-    """Aim each position servo ahead by its lag. The model supplies the loads."""
+def _lead_servos(controller: Controller, command: Command) -> None:
+    """Aim each critically damped servo ahead by its lag. The model supplies the loads."""
     body, ahead, estimator = controller.body, controller.work.ahead, controller.estimator
     estimate, target = estimator.estimate, command.target
     plan_forces(controller.work, body, estimator.deviation, estimate, 0.0, estimate.actuator_forces)
     shortest, longest = body.rest_length - body.max_swing, body.rest_length + body.max_swing
     for j in range(len(target.lengths)):
-        aim = ahead.lengths[j] + body.drive_lag * ahead.rates[j]
-        if estimate.header.failed_actuator:
-            aim = estimate.lengths[j]
-        target.lengths[j] = clip(aim, shortest, longest)
-        target.rates[j] = target.accelerations[j] = 0.0
+        rate = ahead.rates[j] + 0.25 * body.drive_lag * ahead.accelerations[j]
+        aim = ahead.lengths[j] + body.drive_lag * rate
+        if not estimate.header.failed_actuator:  # or else every servo stays where it was sent
+            target.lengths[j] = clip(aim, shortest, longest)

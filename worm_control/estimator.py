@@ -8,7 +8,7 @@ from worm_common.compile import kernel
 from worm_control.body import Body
 from worm_control.deviation import Deviation, compare, locate_errors, new_deviation
 from worm_control.faults import Watch, lost_link, new_watch, watch_actuators, watch_spikes
-from worm_control.learning import Learner, learn, new_learner
+from worm_control.learning import Learner, learn, learn_from_spikes, new_learner
 from worm_control.settings import Robot
 from worm_control.signals import Estimate, Reading, new_estimate
 from worm_control.storage import copy, scalars, table, zeros
@@ -51,7 +51,9 @@ class Estimator(NamedTuple):
 def new_estimator(robot: Robot, body: Body, learns: bool, finds_faults: bool) -> Estimator:
     links = body.segments - 1
     estimate = new_estimate(robot)
-    estimate.header.learned = 0.0 if learns and not body.position_drive else 1.0
+    blind = body.position_drive and not (body.has_spike_force and body.has_imu)
+    # A worm that cannot learn friction, and is not told it, crawls as warily as it begins.
+    estimate.header.learned = float(not learns or (blind and robot.expected_friction > 0.0))
     return Estimator(
         header=scalars(EstimatorHeader(learns and not body.position_drive, finds_faults)),
         estimate=estimate,
@@ -97,6 +99,8 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
     look_up_slopes(estimator.terrain, deviation.wanted_speeds, lead, estimate)
     if header.learns:
         _check_model(estimator, body, reading, elapsed)
+    elif body.position_drive and body.has_spike_force and body.has_imu and state.active:
+        learn_from_spikes(estimator.learner, body, deviation, estimate, elapsed)
     if header.finds_faults and state.active and not state.failed_actuator:
         lost = lost_link(body, deviation)
         if header.learns and body.has_spike_force:  # a dead actuator would have been named

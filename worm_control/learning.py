@@ -59,7 +59,7 @@ def learn(
     trusted: bool,
 ) -> None:
     """Take in one sample. Without `trusted`, only keep up with the motion."""
-    header, friction, masses = learner.header, estimate.header.friction, estimate.masses
+    friction, masses = estimate.header.friction, estimate.masses
     fastest = residual = normal = 0.0
     for speed in deviation.wanted_speeds:
         fastest = max(fastest, speed)
@@ -98,10 +98,39 @@ def learn(
             masses[i] = clip(mass, 0.4 * stated, 2.5 * stated)
     if normal > 0.0:
         # While a segment sticks, this integrates the feedback until it breaks loose.
-        header.travel += fastest * elapsed
-        if header.travel > 0.05 * body.max_swing:
-            header.moving_time += elapsed
-        settling = clip(0.4 * header.moving_time, 8.0 * body.loop_lag, 1.5)
-        estimate.header.friction += residual / normal * min(elapsed / settling, 0.2)
-        progress = min(header.moving_time / LEARNING_TIME, header.travel / (0.5 * body.max_swing))
-        estimate.header.learned = min(progress, 1.0)
+        _correct_friction(learner.header, body, estimate, residual / normal, fastest, elapsed)
+
+
+@kernel
+def learn_from_spikes(
+    learner: Learner, body: Body, deviation: Deviation, estimate: Estimate, elapsed: float
+) -> None:
+    """Learn friction from the whole body's balance, where no actuator's force is known."""
+    fastest = residual = normal = 0.0
+    for i in range(len(estimate.masses)):
+        acceleration = deviation.wanted_accelerations[i] + GRAVITY * estimate.slope_sines[i]
+        residual += estimate.spike_forces[i] - estimate.masses[i] * acceleration
+        fastest = max(fastest, deviation.wanted_speeds[i])
+        if not deviation.anchors[i]:
+            normal += estimate.masses[i] * GRAVITY * max(estimate.slope_cosines[i], 0.1)
+    if fastest > 0.0:
+        error = residual / normal - estimate.header.friction
+        _correct_friction(learner.header, body, estimate, error, fastest, elapsed)
+
+
+@kernel
+def _correct_friction(
+    header: LearnerHeader,
+    body: Body,
+    estimate: Estimate,
+    error: float,
+    speed: float,
+    elapsed: float,
+) -> None:
+    header.travel += speed * elapsed
+    if header.travel > 0.05 * body.max_swing:
+        header.moving_time += elapsed
+    settling = clip(0.4 * header.moving_time, 8.0 * body.loop_lag, 1.5)
+    estimate.header.friction += error * min(elapsed / settling, 0.2)
+    progress = min(header.moving_time / LEARNING_TIME, header.travel / (0.5 * body.max_swing))
+    estimate.header.learned = min(progress, 1.0)

@@ -3,10 +3,10 @@
 Set LIFT_FAULT_TRIALS to repeat each injected fault at more random phases.
 """
 
+import contextlib
 import os
 import re
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -15,7 +15,6 @@ import pytest
 
 pytest.importorskip("launch_ros")
 
-from ament_index_python import get_package_prefix
 from lift.probe import Probe
 from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
@@ -30,41 +29,29 @@ TRIALS = range(int(os.environ.get("LIFT_FAULT_TRIALS", "1")))
 
 
 class Launched(Probe):
-    def __init__(self, log, arguments, namespace, states):
-        super().__init__(namespace, states, patience=120.0)
-        command = ["ros2", "launch", "worm_bringup", "lift.launch.py", "rviz:=false", *arguments]
-        with log.open("w") as output:
-            self.process = subprocess.Popen(
-                command, stdout=output, stderr=subprocess.STDOUT, start_new_session=True
-            )
-        self.processes = [self.process]
-        self.log, self.gripping = log, self.record(Bool, "gripping", LATCHED)
+    def __init__(self, folder, arguments, namespace, states):
+        super().__init__(folder, namespace, states)
+        self.process = self.launch("lift", **dict(word.split(":=") for word in arguments))
+        self.gripping = self.record(Bool, "gripping", LATCHED)
 
     def start_servos(self):
         """Start the far side of `hardware:=topic`, which outlives the launch as a robot does."""
-        program = Path(get_package_prefix("worm_bringup"), "lib", "worm_bringup", "worm_servo")
-        values = {
-            "joints": PAPER_BODY.joints,
-            "initial_positions": LADEN.end.tolist(),
-            "max_speeds": LADEN.max_speeds.tolist(),
-            "priority": 40,
-        }
-        options = [word for item in values.items() for word in ("-p", "{}:={}".format(*item))]
-        command = [program, "--ros-args", "-r", "__ns:=/lift", *options]
-        self.processes.append(subprocess.Popen(command, start_new_session=True))
-        return self.processes[-1]
+        return self.start_node(
+            "servo:servo",
+            joints=PAPER_BODY.joints,
+            initial_positions=LADEN.end.tolist(),
+            max_speeds=LADEN.max_speeds.tolist(),
+            priority=40,
+        )
 
     def ready(self):
-        self.until(lambda: re.search("activated.*drive_controller", self.log.read_text()))
-        self.until(lambda: self.health == "waiting for start")
+        self.until_driven()
+        self.reports("lift_planner", "waiting for start")
 
     def lift(self):
-        self.until(lambda: self.call("lift_planner/start").success)
+        self.insist("lift_planner/start")
         answer = self.call("lift_planner/plan")
         assert answer.success, answer.message
-
-    def pid(self, executable):
-        return int(re.search(rf"{executable}-\d+\]: .* pid \[(\d+)", self.log.read_text())[1])
 
     def wait(self, duration):
         """Wait, and catch up with the joint states, which a busy computer leaves in the queue."""
@@ -84,28 +71,13 @@ class Launched(Probe):
     def lifted(self):
         return self.gripping and np.allclose(self.states[-1].position, LADEN.end, atol=1e-3)
 
-    def close(self):
-        for process in (each for each in self.processes if each.poll() is None):
-            for number in (signal.SIGINT, signal.SIGCONT):
-                os.killpg(process.pid, number)
-            process.wait(30)
-        super().close()
-
 
 @pytest.fixture
-def launched(tmp_path, monkeypatch):
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path))
-    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
-    running = []
-
-    def start(*arguments, namespace="lift_sim", states="joint_states"):
-        running.append(Launched(tmp_path / "launch.log", arguments, namespace, states))
-        return running[-1]
-
-    yield start
-    for robot in running:
-        robot.close()
+def launched(tmp_path):
+    with contextlib.ExitStack() as running:
+        yield lambda *arguments, namespace="lift_sim", states="joint_states": running.enter_context(
+            Launched(tmp_path, arguments, namespace, states)
+        )
 
 
 def test_the_preview_lifts_in_a_namespace_without_a_stall_and_ends_quietly(launched):
@@ -116,10 +88,9 @@ def test_the_preview_lifts_in_a_namespace_without_a_stall_and_ends_quietly(launc
     assert np.diff(robot.motion()[0]).max() < 0.25
     threads = Path(f"/proc/{robot.pid('worm_lift_planner')}/task")
     [worker] = " ".join(path.read_text() for path in threads.glob("*/children")).split()
-    os.killpg(robot.process.pid, signal.SIGINT)
-    assert robot.process.wait(20) == 0
+    assert robot.interrupt(robot.process) == 0
     assert not Path("/proc", worker).exists()
-    assert not re.search("Traceback|ERROR", robot.log.read_text())
+    assert not re.search("Traceback|ERROR", robot.log)
 
 
 def test_two_lifts_run_through_the_controller_and_only_after_start(launched):
@@ -129,7 +100,7 @@ def test_two_lifts_run_through_the_controller_and_only_after_start(launched):
     assert robot.travel(0.5) < 1e-6
     assert robot.call("lift_planner/start").success
     robot.until(robot.lifted)
-    robot.until(lambda: robot.health == "waiting for a plan")
+    robot.until(lambda: robot.says == "waiting for a plan")
     robot.lift()
     robot.until(lambda: len(robot.gripping) == 3 and robot.lifted())
     wrist = LADEN.points(robot.motion()[1])[:, -1]
@@ -193,6 +164,6 @@ def test_a_frozen_or_dead_process_leaves_the_robot_at_rest(launched, victim, num
         print(f"settled by {settling:.2f} degrees")
         assert settling < 5.0
         assert robot.travel(0.5) < 1e-3 and not robot.lifted()
-        assert re.search("stale|off its path|time jumped", robot.health)
+        assert re.search("stale|off its path|time jumped", robot.says)
     elif victim == "worm_servo":
-        assert "off its path" in robot.health
+        assert "off its path" in robot.says

@@ -62,11 +62,9 @@ class Drives:
 
 
 @pytest.fixture
-def probe(monkeypatch):
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    probe = Probe("lift_test")
-    yield probe
-    probe.close()
+def probe(tmp_path):
+    with Probe(tmp_path, "lift_test") as probe:
+        yield probe
 
 
 def test_a_plan_waits_for_start_and_then_lifts(probe):
@@ -96,7 +94,7 @@ def test_a_blocked_joint_halts_it_and_an_emergency_latches(probe):
     assert "Running" in probe.call("lift_planner/plan").message
     drives.run(0.4)
     drives.run(0.5, blocked=True)
-    probe.until(lambda: "off its path" in probe.health and len(drives.commands[-1].points) == 1)
+    probe.until(lambda: "off its path" in probe.says and len(drives.commands[-1].points) == 1)
     assert drives.commands[-1].points[0].positions == pytest.approx(drives.angles)
 
     assert probe.call("emergency_stop").success

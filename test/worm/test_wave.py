@@ -57,6 +57,14 @@ def test_the_ramp_with_each_mass_20_percent_off(run, seed):
         ("sensors={rate: 50}",),
         ("sensors={delay_samples: 4}",),
         ("robot={drive: position, max_link_speed: 3}", "course.friction=0.2", slopes((0, 10))),
+        ("robot={drive: position, max_link_speed: 3}", "course.friction=0.4", slopes((0, 0))),
+        (
+            "robot.drive=position",
+            "sensors.spike_force=false",
+            "course.friction=0.4",
+            slopes((0, 0)),
+        ),
+        ("robot.drive=position", "course.length=20"),
         (*DESK, "course.friction=0.5", slopes((0, 0))),
         (*DESK, "course.slope_change=together", slopes((0, 30), (1, 60))),
     ],
@@ -134,7 +142,7 @@ def test_it_stops_at_rest_and_names_a_failed_actuator(run, setup, link, time):
 
 def test_a_position_drive_names_a_failed_actuator_too(run):
     result = run("faults=[{time: 3, actuator: 2}]", source="desk")
-    assert result.reason == "actuator 2 has failed"
+    assert (result.reason, result.time_s < 5) == ("actuator 2 has failed", True)
     assert result.peak_strain <= 1.6 * 0.3
 
 
