@@ -58,7 +58,8 @@ def plot_plan(plan: Plan) -> Figure:
     for plot in axes[-2:]:
         plot.set_xlabel("step" if motion is None else "time [s]")
     names = [_plain(joint) for joint in body.joints]
-    right.legend(axes[0].lines, names, loc="outside upper center", ncols=6)
+    right.suptitle(" ", fontsize=10 + 12 * (len(names) // 7))  # makes room for the legend
+    right.legend(axes[0].lines, names, loc="upper center", ncols=6, borderaxespad=0.1)
     return figure
 
 
