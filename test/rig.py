@@ -26,11 +26,8 @@ class Rig:
     def __init__(self, folder, namespace=""):
         self.namespace, self.log_path, self.processes = namespace, Path(folder) / "log.txt", []
         self.domain = random.SystemRandom().randrange(1, 100)
-        os.environ |= {
-            "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-            "ROS_LOG_DIR": str(folder),
-            "PYTHONUNBUFFERED": "1",
-        }
+        os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+        os.environ |= {"ROS_LOG_DIR": str(folder), "PYTHONUNBUFFERED": "1"}
         self.context = rclpy.Context()
         rclpy.init(args=[], context=self.context, domain_id=self.domain)
         self.place = {"context": self.context, "namespace": namespace}

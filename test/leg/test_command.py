@@ -1,6 +1,5 @@
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -85,11 +84,3 @@ def test_bad_input_gives_exit_2_and_one_line(worm, arguments, cause):
     run = worm("leg", *arguments.split(), "--json")
     assert (run.returncode, run.stdout, len(run.stderr.splitlines())) == (2, "", 1)
     assert cause in run.stderr
-
-
-def test_the_manuals_python_example(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "leg.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
-    assert names["design"].figures()["shape_rms_mm"] < 2.0

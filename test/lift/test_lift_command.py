@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import shlex
 from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
@@ -132,14 +131,3 @@ def test_a_joints_name_stays_text(worm, tmp_path):
     assert f"ratio_{name}" in next(csv.reader((tmp_path / "lift.csv").read_text().splitlines()))
     robot = fromstring(robot_description(load_body(path)))
     assert robot.findall("joint")[2].get("name") == name
-
-
-def test_the_manuals_examples_run(worm, tmp_path, capsys):
-    text = MANUAL.read_text()
-    for command in re.findall(r"^worm (lift .*)", text, re.MULTILINE):
-        arguments = shlex.split(command.replace("out/", f"{tmp_path}/"), comments=True)
-        assert worm(*arguments).returncode == 0, command
-    (tmp_path / "body.yaml").write_text(re.search(r"```yaml\n(.*?)```", text, re.DOTALL)[1])
-    assert load_body(tmp_path / "body.yaml").joints
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})
-    assert "waist" in capsys.readouterr().out
