@@ -40,9 +40,10 @@ class SimulatorNode(SimulatedRobot):
         self.create_steady_timer(2.0, self._measure_rate)
 
     def health(self) -> Health:
+        state = "holding" if self.simulator.header.holding else "driven"
         if self._rate < 0.9:
-            return WARN, f"/clock runs at {self._rate:.2f} of real time"
-        return OK, "holding" if self.simulator.header.holding else "driven"
+            return WARN, f"{state}; /clock runs at {self._rate:.2f} of real time"
+        return OK, state
 
     def figures(self) -> dict[str, float | str]:
         return super().figures() | {"real-time factor": round(self._rate, 2)}
