@@ -65,6 +65,8 @@ class Rig:
                 env=env,
                 cwd=ROOT,
                 start_new_session=True,
+                # A job in the background would pass on that it ignores Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         self.processes.append(process)
         return process
