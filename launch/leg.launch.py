@@ -6,7 +6,6 @@ This is no medical device.
 import dataclasses
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from jansen_leg import load_design
 from jansen_leg.description import CRANK, robot_description
@@ -36,16 +35,11 @@ def generate_launch_description() -> LaunchDescription:
         "namespace": ("", "By default `leg` with real hardware, and `leg_sim` without."),
         **{key: (str(getattr(PlayOptions(), key)), text) for key, text in PLAY_ARGUMENTS.items()},
     }
-    return LaunchDescription(
-        [
-            *(
-                DeclareLaunchArgument(name, default_value=default, description=text)
-                for name, (default, text) in texts.items()
-            ),
-            launching.switch("rviz", True, "Show the leg in rviz."),
-            launching.switch("real_time", True, "With ros2_control, run at real-time priority."),
-            OpaqueFunction(function=lambda context: processes(context.launch_configurations)),
-        ]
+    return launching.describe(
+        processes,
+        texts,
+        launching.switch("rviz", True, "Show the leg in rviz."),
+        launching.switch("real_time", True, "With ros2_control, run at real-time priority."),
     )
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import yaml
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from lift_planner import Lifter, Pace
 from lift_planner.body import find_body
@@ -30,16 +29,12 @@ ARGUMENTS = {
 
 
 def generate_launch_description() -> LaunchDescription:
-    declared = [
-        DeclareLaunchArgument(name, default_value=default, description=text)
-        for name, (default, text) in ARGUMENTS.items()
-    ]
-    start = OpaqueFunction(function=lambda context: processes(context.launch_configurations))
-    switches = [
+    return launching.describe(
+        processes,
+        ARGUMENTS,
         launching.switch("rviz", True, "Show the lifter in rviz."),
         launching.switch("real_time", True, "With hardware, run the nodes at real-time priority."),
-    ]
-    return LaunchDescription([*declared, *switches, start])
+    )
 
 
 def processes(arguments: dict[str, str]) -> list:

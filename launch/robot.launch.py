@@ -1,7 +1,6 @@
 """The worm's control nodes on ros2_control. Nothing moves until gait_manager/start is called."""
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from worm_bringup import assembly, launching, ros2_control, worm_launch
 from worm_bringup.scenario import load_scenario
@@ -21,17 +20,12 @@ PRIORITIES = {"simulator": 45, "adaptive_controller": 40, "reference_generator":
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription(
-        [
-            *(
-                DeclareLaunchArgument(name, default_value=default, description=text)
-                for name, (default, text) in ARGUMENTS.items()
-            ),
-            launching.switch("rviz", False, "Show the worm in rviz."),
-            launching.switch("real_time", True, "Give the control nodes real-time priority."),
-            launching.switch("check", False, "Check each drive at low force instead of crawling."),
-            OpaqueFunction(function=lambda context: processes(context.launch_configurations)),
-        ]
+    return launching.describe(
+        processes,
+        ARGUMENTS,
+        launching.switch("rviz", False, "Show the worm in rviz."),
+        launching.switch("real_time", True, "Give the control nodes real-time priority."),
+        launching.switch("check", False, "Check each drive at low force instead of crawling."),
     )
 
 

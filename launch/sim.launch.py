@@ -1,7 +1,6 @@
 """The worm in our simulator, shown in rviz. It starts crawling by itself."""
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from worm_bringup import launching, worm_launch
 from worm_bringup.scenario import load_scenario
@@ -16,17 +15,12 @@ ARGUMENTS = {
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription(
-        [
-            *(
-                DeclareLaunchArgument(name, default_value=default, description=text)
-                for name, (default, text) in ARGUMENTS.items()
-            ),
-            launching.switch("rviz", True, "Show the worm in rviz."),
-            launching.switch("lockstep", True, "The simulator waits for each command."),
-            launching.switch("autostart", True, "Crawl without a call to gait_manager/start."),
-            OpaqueFunction(function=lambda context: processes(context.launch_configurations)),
-        ]
+    return launching.describe(
+        processes,
+        ARGUMENTS,
+        launching.switch("rviz", True, "Show the worm in rviz."),
+        launching.switch("lockstep", True, "The simulator waits for each command."),
+        launching.switch("autostart", True, "Crawl without a call to gait_manager/start."),
     )
 
 

@@ -3,12 +3,13 @@
 import atexit
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
-from launch.actions import DeclareLaunchArgument, SetEnvironmentVariable, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -19,6 +20,20 @@ from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, Drives
 OWN_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 TO_DRIVES = ("commands", f"{ros2_control.DRIVE_CONTROLLER}/joint_trajectory")
 SIMULATED_DRIVES = [(topic, f"sim/{topic}") for topic in (STATES_TOPIC, COMMANDS_TOPIC, "commands")]
+
+
+def describe(
+    processes: Callable[[dict[str, str]], list[Any]],
+    arguments: Mapping[str, tuple[str, str]],
+    *switches: DeclareLaunchArgument,
+) -> LaunchDescription:
+    """Declare each argument's default and help text, and start what `processes` makes of them."""
+    declared = (
+        DeclareLaunchArgument(name, default_value=default, description=text)
+        for name, (default, text) in arguments.items()
+    )
+    start = OpaqueFunction(function=lambda context: processes(context.launch_configurations))
+    return LaunchDescription([*declared, *switches, start])
 
 
 def switch(name: str, default: bool, description: str) -> DeclareLaunchArgument:
