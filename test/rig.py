@@ -1,6 +1,7 @@
 """Real ROS processes, and a probe that watches them. This needs rclpy."""
 
 import contextlib
+import itertools
 import os
 import random
 import re
@@ -18,6 +19,8 @@ from std_srvs.srv import Trigger
 PATIENCE = float(os.environ.get("WORM_TEST_PATIENCE", "60"))
 """[s]. CI raises it where it emulates another processor."""
 ROOT = Path(__file__).parents[1]
+_DOMAINS = itertools.cycle(random.SystemRandom().sample(range(1, 100), 99))
+"""In turn, so that a rig never meets what the last ones left behind."""
 
 
 class Rig:
@@ -25,7 +28,7 @@ class Rig:
 
     def __init__(self, folder, namespace=""):
         self.namespace, self.log_path, self.processes = namespace, Path(folder) / "log.txt", []
-        self.domain = random.SystemRandom().randrange(1, 100)
+        self.domain = next(_DOMAINS)
         os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
         os.environ |= {"ROS_LOG_DIR": str(folder), "PYTHONUNBUFFERED": "1"}
         self.context = rclpy.Context()
@@ -46,9 +49,9 @@ class Rig:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        self.executor.shutdown()
-        for node in self.executor.get_nodes():
+        for node in self.executor.get_nodes():  # first, since a shutdown forgets them
             node.destroy_node()
+        self.executor.shutdown()
         rclpy.shutdown(context=self.context)
 
     @property
