@@ -11,17 +11,14 @@ ARGUMENTS = {
     "namespace": ("", "Separates this worm from others."),
     "record": ("", "A new folder to record a bag in, for `worm report`."),
     "real_time_factor": ("1.0", "How fast simulated time runs, if the computer keeps up."),
+    "rviz": (True, "Show the worm in rviz."),
+    "lockstep": (True, "The simulator waits for each command."),
+    "autostart": (True, "Crawl without a call to gait_manager/start."),
 }
 
 
 def generate_launch_description() -> LaunchDescription:
-    return launching.describe(
-        processes,
-        ARGUMENTS,
-        launching.switch("rviz", True, "Show the worm in rviz."),
-        launching.switch("lockstep", True, "The simulator waits for each command."),
-        launching.switch("autostart", True, "Crawl without a call to gait_manager/start."),
-    )
+    return launching.describe(processes, ARGUMENTS)
 
 
 def processes(arguments: dict[str, str]) -> list:

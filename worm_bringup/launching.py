@@ -1,47 +1,40 @@
 """The pieces that the launch files are made of."""
 
 import atexit
-import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
+from launch.action import Action
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from worm_bringup import ros2_control
 from worm_bringup.builtin import CONFIG
-from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, Drives
 
 OWN_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]
-TO_DRIVES = ("commands", f"{ros2_control.DRIVE_CONTROLLER}/joint_trajectory")
-SIMULATED_DRIVES = [(topic, f"sim/{topic}") for topic in (STATES_TOPIC, COMMANDS_TOPIC, "commands")]
+Arguments = Mapping[str, tuple[str | bool, str]]
+"""Each argument's default and help text. Read one that is true or false with `is_on`."""
 
 
 def describe(
-    processes: Callable[[dict[str, str]], list[Any]],
-    arguments: Mapping[str, tuple[str, str]],
-    *switches: DeclareLaunchArgument,
+    processes: Callable[[dict[str, str]], list[Action]], arguments: Arguments
 ) -> LaunchDescription:
-    """Declare each argument's default and help text, and start what `processes` makes of them."""
+    """Declare the arguments, and start what `processes` makes of their values."""
+    words = ["true", "false", "True", "False", "1", "0"]
     declared = (
         DeclareLaunchArgument(name, default_value=default, description=text)
+        if isinstance(default, str)
+        else DeclareLaunchArgument(
+            name, default_value=str(default).lower(), description=text, choices=words
+        )
         for name, (default, text) in arguments.items()
     )
     start = OpaqueFunction(function=lambda context: processes(context.launch_configurations))
-    return LaunchDescription([*declared, *switches, start])
-
-
-def switch(name: str, default: bool, description: str) -> DeclareLaunchArgument:
-    """Declare a true/false argument. Read it with `is_on`."""
-    words = ["true", "false", "True", "False", "1", "0"]
-    return DeclareLaunchArgument(
-        name, default_value=str(default).lower(), description=description, choices=words
-    )
+    return LaunchDescription([*declared, start])
 
 
 def is_on(value: str) -> bool:
@@ -90,50 +83,19 @@ def state_publisher(
     )
 
 
-def rviz(
-    layout: str | Path,
-    namespace: str,
-    sim_time: bool = False,
-    remappings: Sequence[tuple[str, str]] = (),
-) -> Node:
-    """Start rviz with a file from config/rviz, or any other by its full path."""
+def rviz(layout: str, namespace: str, scale: float = 1.0) -> Node:
+    """Start rviz with a file from config/rviz, for a machine `scale` times that file's size."""
+    content = yaml.safe_load((CONFIG / "rviz" / layout).read_bytes())
+    view = content["Visualization Manager"]["Views"]["Current"]
+    view["Distance"] *= scale
+    view["Focal Point"]["Z"] *= scale
     return Node(
         package="rviz2",
         executable="rviz2",
         namespace=namespace,
-        arguments=["-d", str(CONFIG / "rviz" / layout)],
-        parameters=[{"use_sim_time": sim_time}],
-        remappings=[*OWN_TRANSFORMS, *remappings],
+        arguments=["-d", str(temporary_yaml(content))],
+        remappings=OWN_TRANSFORMS,
     )
-
-
-def controller_manager(drives: Drives, namespace: str, real_time: bool = True) -> list[Node]:
-    """Start ros2_control on the `robot_description` of this namespace."""
-    # It raises only its control thread's priority, but commands pass through its other threads.
-    raise_all = "chrt --fifo 35"
-    allowed = (
-        real_time
-        and subprocess.run([*raise_all.split(), "true"], capture_output=True).returncode == 0
-    )
-    settings = temporary_yaml(ros2_control.controller_settings(drives))
-    manager = Node(
-        package="controller_manager",
-        executable="ros2_control_node",
-        namespace=namespace,
-        parameters=[settings],
-        exec_name="ros2_control_node",
-        prefix=raise_all if allowed else None,
-        output="screen",
-        on_exit=Shutdown(),
-    )
-    controllers = ["joint_state_broadcaster", ros2_control.DRIVE_CONTROLLER]
-    spawner = Node(
-        package="controller_manager",
-        executable="spawner",
-        namespace=namespace,
-        arguments=[*controllers, "--param-file", str(settings)],
-    )
-    return [manager, spawner]
 
 
 def temporary_yaml(content: Mapping[str, Any]) -> Path:

@@ -23,10 +23,9 @@ def with_hardware(
     parameters = _read_parameters(parameter_file, drives)
     joint_parameters = parameters.pop("joints")
     if plugin == _TOPIC_PLUGIN:
-        prefix = "/".join(["", *filter(None, namespace.split("/")), ""])
         parameters = {
-            "joint_commands_topic": prefix + COMMANDS_TOPIC,
-            "joint_states_topic": prefix + STATES_TOPIC,
+            "joint_commands_topic": absolute(namespace, COMMANDS_TOPIC),
+            "joint_states_topic": absolute(namespace, STATES_TOPIC),
             "trigger_joint_command_threshold": "-1",  # or commands stop while the joints rest
         } | parameters
     robot = fromstring(description)
@@ -77,6 +76,10 @@ def controller_settings(drives: Drives) -> dict[str, Any]:
         "joint_state_broadcaster": {"joints": list(names), "interfaces": _state_interfaces(drives)},
     }
     return {f"/**/{node}": {"ros__parameters": values} for node, values in nodes.items()}
+
+
+def absolute(namespace: str, topic: str) -> str:
+    return "/".join(["", *filter(None, namespace.split("/")), topic])
 
 
 def _state_interfaces(drives: Drives) -> list[str]:
