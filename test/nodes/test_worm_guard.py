@@ -142,7 +142,6 @@ def test_the_example_servo_follows_commands_and_holds_when_they_stop(rig):
     rig.until(lambda: command(states[-1].position[0], 100) or states[-1].position[0] > 0.2)
     rig.wait(1.0)
     held = states[-1].position[0]
-    for _ in range(20):
-        command(100)  # as from a sender that was frozen
+    command(held, *[held + 0.002] * 60)  # as from a sender that was frozen
     assert max(state.velocity[0] for state in states) == 0.5
     assert states[-1].position[0] == held < 1.0

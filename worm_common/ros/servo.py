@@ -18,8 +18,10 @@ from worm_common.ros.messages import NANO, joint_state
 from worm_common.ros.node import OK, WARN, Health, HealthNode
 from worm_common.safety import JointError, by_name
 
-_RESUME_WITHIN = 0.005
-"""[s] at full speed. A hold ends only for a set-point this near: a thawed sender's are old."""
+_DISTRUST = 3.0 * COMMAND_TIMEOUT
+"""[s] ignored after a silence: a thawed controller manager plays old set-points to its time-out."""
+_RESUME_WITHIN = 0.0005
+"""[s] at full speed. A hold ends only for a set-point this near, as those of a start are."""
 
 
 class ServoNode(HealthNode):
@@ -41,17 +43,25 @@ class ServoNode(HealthNode):
         self._positions = list(initial_positions)
         self._targets: list[float] | None = None
         self._commanded_at = self._moved_at = time.monotonic()
+        self._heard_at, self._trusted_from = math.inf, 0.0
         self._states = self.create_publisher(JointState, STATES_TOPIC, 1)
-        self.create_subscription(
-            JointState, COMMANDS_TOPIC, lambda command: self._aim(command.name, command.position), 1
-        )
-        self.create_subscription(JointTrajectory, "commands", self._aim_at_last_point, 1)
+        self.create_subscription(JointState, COMMANDS_TOPIC, self._take_from_manager, 1)
+        self.create_subscription(JointTrajectory, "commands", self._take_from_node, 1)
         self.create_steady_timer(1.0 / rate, self._move)
 
     def health(self) -> Health:
         return (WARN, "no commands: holding") if self._targets is None else (OK, "following")
 
-    def _aim_at_last_point(self, command: JointTrajectory) -> None:
+    def _take_from_manager(self, command: JointState) -> None:
+        now = time.monotonic()
+        if now - self._heard_at > COMMAND_TIMEOUT:
+            self._trusted_from = now + _DISTRUST
+        self._heard_at = now
+        if now >= self._trusted_from:
+            self._aim(command.name, command.position)
+
+    def _take_from_node(self, command: JointTrajectory) -> None:
+        """A preview has no ros2_control between its node and this one."""
         if command.points:
             self._aim(command.joint_names, command.points[-1].positions)
 
