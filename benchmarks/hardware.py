@@ -1,4 +1,4 @@
-"""robot.launch.py on real processes: fault injection, a soak, and the loop's latency and CPU share.
+"""ros2_control on real processes: fault injection, a soak, and the loop's latency and CPU share.
 
 Needs a sourced ROS 2 with ros2_control, and this package built by colcon:
 
@@ -6,9 +6,9 @@ Needs a sourced ROS 2 with ros2_control, and this package built by colcon:
 """
 
 import argparse
+import itertools
 import os
 import random
-import signal
 import sys
 import tempfile
 import time
@@ -18,9 +18,13 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
+from faults.injector import SIGNALS
+from faults.leg import LegInjector
+from faults.lift import LiftInjector
+from faults.worm import WormInjector
 from rig import Rig
-from worm.injection import CONTROL_PATH, Injector
 
+MACHINES = {"worm": WormInjector, "leg": LegInjector, "lift": LiftInjector}
 SOAK_WORM = """
 duration: 100000
 robot: {segments: 6}
@@ -36,30 +40,26 @@ def ramp(folder, options):
         processes = start(rig, real_time=not options.ordinary_priority)
         rig.until(lambda: rig.figures.get("finished") == "True" or own_errors(rig), patience=300)
         shares = {name: process.cpu_percent() for name, process in processes.items()}
-        names = "run time", "peak", "latency", "distance"
-        print({key: value for key, value in rig.figures.items() if key.startswith(names)})
+        print(figures(rig, "run time", "peak", "latency", "distance"))
         print("CPU [% of a core]:", shares, "errors:", own_errors(rig))
 
 
-def faults(folder, options):
+def inject(folder, options):
     random.seed(0)
-    print("| process | signal | trials | safe state: median, worst | passed |")
-    with Injector(folder) as rig:
-        for name in reversed(CONTROL_PATH):
-            for number in signal.SIGSTOP, signal.SIGKILL:
-                trials = [
-                    rig.trial(name, number, random.uniform(2, 2.7)) for _ in range(options.trials)
-                ]
-                delays = sorted(trial.safe_after for trial in trials)
-                passed = sum(trial.passed for trial in trials)
-                times = f"{delays[len(delays) // 2]:.3f} s, {delays[-1]:.3f} s"
-                if all(trial.controlled_stop for trial in trials):
-                    times = "a controlled stop"
-                print(
-                    f"| {name} | {number.name} | {len(trials)} | {times} | {passed} |", flush=True
-                )
-                print(*(trial for trial in trials if not trial.passed), sep="\n", file=sys.stderr)
-        print({key: value for key, value in rig.figures.items() if key.startswith("peak")})
+    print("| process | signal | safe after: median, worst | moved on return | passed |")
+    with MACHINES[options.machine](folder) as rig:
+        for victim, number in itertools.product(rig.victims, SIGNALS):
+            trials = [rig.trial(victim, number, random.random()) for _ in range(options.trials)]
+            delays = sorted(trial.safe_after for trial in trials)
+            times = f"{delays[len(delays) // 2]:.3f} s, {delays[-1]:.3f} s"
+            times += ", a controlled stop" * all(trial.controlled_stop for trial in trials)
+            moved = max(trial.moved_on_return for trial in trials)
+            passed = f"{sum(trial.passed for trial in trials)} of {len(trials)}"
+            print(f"| {victim} | {number.name} | {times} | {moved:.4f} | {passed} |", flush=True)
+            for trial in trials:
+                if not trial.passed:
+                    print(trial, file=sys.stderr)
+        print(figures(rig, "peak"))
 
 
 def soak(folder, options):
@@ -72,33 +72,24 @@ def soak(folder, options):
                 rig.wait(5)
                 halts += rig.call("gait_manager/start").success  # fails while the worm runs
             memory = {name: round(p.memory_info().rss / 1e6, 1) for name, p in processes.items()}
-            print(
-                minute,
-                "min",
-                rig.figures["distance [m]"],
-                f"m, {halts} halts; MB:",
-                memory,
-                own_errors(rig),
-                flush=True,
-            )
-        print(
-            {
-                key: value
-                for key, value in rig.figures.items()
-                if key.startswith(("peak", "latency"))
-            }
-        )
+            progress = f"{minute} min, {rig.figure('distance [m]'):.0f} m, {halts} halts"
+            print(f"{progress}; MB: {memory}; errors: {own_errors(rig)}", flush=True)
+        print(figures(rig, "peak", "latency"))
 
 
 def start(rig, **arguments):
     rig.launch("robot", **arguments)
     rig.until_driven()
     rig.insist("gait_manager/start")
-    names = *CONTROL_PATH, "worm_odometry", "worm_simulator"
+    names = *WormInjector.victims, "worm_odometry", "worm_simulator"
     processes = {name: psutil.Process(rig.pid(name)) for name in names}
     for process in processes.values():
         process.cpu_percent()
     return processes
+
+
+def figures(rig, *prefixes):
+    return {key: value for key, value in rig.figures.items() if key.startswith(prefixes)}
 
 
 def own_errors(rig):
@@ -110,8 +101,9 @@ if __name__ == "__main__":
     parser.add_argument("run", choices=["ramp", "faults", "soak"])
     parser.add_argument("--load", action="store_true", help="keep every core busy")
     parser.add_argument("--ordinary-priority", action="store_true")
+    parser.add_argument("--machine", choices=MACHINES, default="worm", help="for faults")
     parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--minutes", type=int, default=30)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        {"ramp": ramp, "faults": faults, "soak": soak}[options.run](folder, options)
+        {"ramp": ramp, "faults": inject, "soak": soak}[options.run](folder, options)

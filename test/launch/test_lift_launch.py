@@ -1,7 +1,4 @@
-"""lift.launch.py on real processes. It needs the package built by colcon, and ros2_control.
-
-Set LIFT_FAULT_TRIALS to repeat each injected fault at more random phases.
-"""
+"""lift.launch.py on real processes. It needs the package built by colcon, and ros2_control."""
 
 import contextlib
 import os
@@ -25,7 +22,6 @@ from worm_common.ros.node import LATCHED
 
 LADEN = Lifter(PAPER_BODY, 20)
 FAR_SIDE = "sim/hardware/joint_states"
-TRIALS = range(int(os.environ.get("LIFT_FAULT_TRIALS", "1")))
 
 
 class Launched(Probe):
@@ -33,16 +29,6 @@ class Launched(Probe):
         super().__init__(folder, namespace, states)
         self.process = self.launch("lift", **dict(word.split(":=") for word in arguments))
         self.gripping = self.record(Bool, "gripping", LATCHED)
-
-    def start_servos(self):
-        """Start the far side of `hardware:=topic`, which outlives the launch as a robot does."""
-        return self.start_node(
-            "servo:servo",
-            joints=PAPER_BODY.joints,
-            initial_positions=LADEN.end.tolist(),
-            max_speeds=LADEN.max_speeds.tolist(),
-            priority=40,
-        )
 
     def ready(self):
         self.until_driven()
@@ -135,35 +121,16 @@ def test_a_stop_rests_on_the_path_and_the_next_plan_starts_from_there(launched):
     robot.until(lambda: len(robot.gripping) == 3 and robot.lifted())
 
 
-@pytest.mark.parametrize("trial", TRIALS)
-@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL], ids=["freeze", "kill"])
-@pytest.mark.parametrize("victim", ["worm_lift_planner", "ros2_control_node", "worm_servo"])
-def test_a_frozen_or_dead_process_leaves_the_robot_at_rest(launched, victim, number, trial):
-    robot = launched(
-        "hardware:=topic", "min_duration:=1.5", namespace="lift", states="hardware/joint_states"
-    )
-    servos = robot.start_servos()
+@pytest.mark.parametrize(
+    ("victim", "cause"),
+    [("worm_lift_planner", "frozen"), ("ros2_control_node", "stale"), ("worm_servo", "off its")],
+)
+def test_a_frozen_process_is_named_as_the_cause(launched, victim, cause):
+    robot = launched("hardware:=sim", "min_duration:=1.5")
     robot.ready()
     robot.lift()
-    robot.until(lambda: robot.gripping)
-    robot.wait(np.random.default_rng([trial, number, len(victim)]).uniform(0.6, 1.2))
-    pid = servos.pid if victim == "worm_servo" else robot.pid(victim)
-    struck = time.time()
-    os.kill(pid, number)
+    robot.wait(0.6)
+    os.kill(robot.pid(victim), signal.SIGSTOP)
     robot.wait(1.2)
-    times, angles = robot.motion()
-    moved = times[1:][np.abs(np.diff(angles, axis=0)).max(axis=1) > 0.02 * np.diff(times)]
-    # Without the planner, the controller plays the stop that ends its last command.
-    assert moved[-1] - struck < (1.0 if victim == "worm_lift_planner" else 0.2)
-    assert LADEN.clearance(LADEN.statics(angles[-1]).zmp) > 0.0
-    print(f"at rest after {moved[-1] - struck:.3f} s")
-
-    if number == signal.SIGSTOP:
-        os.kill(pid, signal.SIGCONT)
-        settling = np.degrees(robot.travel(0.8))
-        print(f"settled by {settling:.2f} degrees")
-        assert settling < 5.0
-        assert robot.travel(0.5) < 1e-3 and not robot.lifted()
-        assert re.search("stale|off its path|time jumped", robot.says)
-    elif victim == "worm_servo":
-        assert "off its path" in robot.says
+    os.kill(robot.pid(victim), signal.SIGCONT)
+    robot.reports("lift_planner", cause)

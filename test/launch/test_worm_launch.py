@@ -13,7 +13,6 @@ from nav_msgs.msg import Odometry
 from rig import Rig
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
-from worm.injection import CONTROL_PATH, Injector
 
 from worm_bringup import assembly, load_scenario, simulate
 from worm_common.drives import COMMANDS_TOPIC
@@ -111,17 +110,3 @@ def test_the_simulation_beside_a_robot_sends_it_nothing(tmp_path):
             )
         )
         assert {value for command in commands[-500:] for value in command.position} == {0.08}
-
-
-@pytest.fixture(scope="module")
-def injector(tmp_path_factory):
-    with Injector(tmp_path_factory.mktemp("faults")) as rig:
-        yield rig
-
-
-@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL], ids=lambda number: number.name)
-@pytest.mark.parametrize("name", CONTROL_PATH)
-def test_a_dead_or_frozen_process_leaves_the_worm_safe_and_still(injector, name, number):
-    """W1, W2 and W13."""
-    trial = injector.trial(name, number, after=2.5)
-    assert trial.passed, trial
