@@ -13,7 +13,7 @@ from gait_manager.outlook import (
     set_ground,
     stroke_of,
 )
-from worm_common.compile import kernel
+from worm_common.compile import inlined, kernel
 from worm_control.body import Body
 from worm_control.gaits import next_step, settle
 from worm_control.settings import GRAVITY
@@ -25,7 +25,7 @@ _RATINGS_PER_TICK = 3
 _SWITCHING_GAIN = 1.05
 
 
-@kernel
+@inlined
 def choose(manager: Predictive, body: Body, estimate: Estimate, cause: Cause) -> None:
     """Rate a few candidates whose ground has changed, and take the fastest."""
     header, speeds, friction = manager.header, manager.speeds, manager.forecast.ground.friction

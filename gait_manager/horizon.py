@@ -9,7 +9,7 @@ from gait_manager.outlook import (
     braking_drag,
     set_ground,
 )
-from worm_common.compile import kernel
+from worm_common.compile import inlined
 from worm_control.body import Body
 from worm_control.gaits import Gait, copy_gait, next_step
 from worm_control.settings import GRAVITY
@@ -19,7 +19,7 @@ from worm_control.storage import clip
 _LONGEST_HORIZON = 40
 
 
-@kernel
+@inlined
 def look_ahead(
     manager: Predictive, body: Body, estimate: Estimate, gait: Gait, order: Order, highest: float
 ) -> float:

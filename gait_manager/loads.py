@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gait_manager.causes import ACTUATORS, NONE, SPIKES
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compile import inlined, kernel
 from worm_control.body import Body
 from worm_control.dynamics import (
     find_anchors,
@@ -128,7 +128,7 @@ def _note_load(limits: StepLimits, kind: int, needed: float, allowed: float) -> 
         limits.shortage, limits.needed, limits.allowed = kind, needed, allowed
 
 
-@kernel
+@inlined
 def _stand(forecast: Forecast, body: Body, estimate: Estimate, case: int) -> float:
     """Find the static tensions, and return how much more reaction [N] the spikes can give."""
     anchors, shares, ground = forecast.anchors, forecast.shares, forecast.ground
@@ -156,7 +156,7 @@ def _stand(forecast: Forecast, body: Body, estimate: Estimate, case: int) -> flo
     return max(spare, 0.0)
 
 
-@kernel
+@inlined
 def _limit_phase(
     forecast: Forecast, body: Body, masses: Floats, spare: float, speeding: bool
 ) -> None:

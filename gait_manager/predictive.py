@@ -15,14 +15,14 @@ from gait_manager.outlook import (
     survey,
     true_drag,
 )
-from worm_common.compile import kernel
+from worm_common.compile import inlined, kernel
 from worm_control.body import Body
 from worm_control.gaits import Gait
 from worm_control.signals import TICK, Estimate, Order
 from worm_control.storage import clip, copy
 
 
-@kernel
+@inlined
 def predict(
     manager: Predictive,
     body: Body,

@@ -130,9 +130,12 @@ def _run(
             return
 
 
+_run_built_in = inlined(uncompiled(run_built_in))  # each level of calls compiles all below it again
+
+
 @kernel
 def run_built_in_parts(loop: Loop, manager: Manager, schedule: Schedule, count: int) -> None:
-    _run(loop, manager, schedule, count, run_built_in)
+    _run(loop, manager, schedule, count, _run_built_in)
 
 
 def _runner(scenario: Scenario) -> Callable[[Loop, Manager, Schedule, int], None]:

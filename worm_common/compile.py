@@ -36,16 +36,25 @@ def inlined(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Like `compiled`, for code that allocates nothing: calls then skip the reference counts."""
-    # Python never calls a private kernel, and its entry point is much of the time to compile.
-    private = function.__name__.startswith("_")
-    return _jit(function, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=private)
+    """Like `compiled`, for code that allocates nothing: calls then skip the reference counts.
+
+    Its entry point from Python is much of the time to compile, so other kernels call it without.
+    """
+    if not JIT:
+        return function
+    from numba.extending import overload
+
+    options: Any = {"_nrt": False, "no_cfunc_wrapper": True}
+    dispatcher = _jit(function, **options)
+    call: Any = functools.wraps(function)(lambda *arguments: dispatcher(*arguments))
+    call.dispatcher, call.py_func = dispatcher, function
+    overload(call, options | {"error_model": "numpy"}, strict=False)(lambda *arguments: function)
+    return call
 
 
 def precompile(function: Callable[..., Any], *arguments: Any) -> None:
-    """Get `function` ready for these arguments without running it, so that no call stalls."""
-    dispatcher: Any = function
-    if hasattr(dispatcher, "py_func"):
+    """Get a kernel ready for these arguments without running it, so that no call stalls."""
+    if dispatcher := getattr(function, "dispatcher", None):
         dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
 
 

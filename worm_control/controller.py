@@ -124,7 +124,7 @@ def stand_by(controller: Controller, reading: Reading) -> None:
     note_forces(estimator, observe(estimator, body, reading))
 
 
-@kernel
+@inlined
 def built_in_law(
     controller: Controller, reading: Reading, reference: Reference, command: Command, elapsed: float
 ) -> None:
@@ -157,7 +157,7 @@ def _lambda_tracking(controller: Controller, command: Command, elapsed: float) -
         estimate.actuator_forces[j] = clip(force, -limit, limit)
 
 
-@kernel
+@inlined
 def _feed_forward(
     controller: Controller, reading: Reading, command: Command, elapsed: float
 ) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compile import inlined, kernel
 from worm_control.body import Body
 from worm_control.deviation import Deviation, compare, locate_errors, new_deviation
 from worm_control.faults import Watch, lost_link, new_watch, watch_actuators, watch_spikes
@@ -130,7 +130,7 @@ def restart_peaks(estimate: Estimate) -> None:
     estimate.header.error = estimate.header.spike_peak = 0.0
 
 
-@kernel
+@inlined
 def _check_model(estimator: Estimator, body: Body, reading: Reading, elapsed: float) -> None:
     header, estimate, deviation = estimator.header, estimator.estimate, estimator.deviation
     applied = estimator.applied[header.samples % len(estimator.applied)]
