@@ -14,7 +14,7 @@ from jansen_leg.plane import as_pairs
 from jansen_leg.target import check_target
 from jansen_leg.timing import CrankProfile
 from worm_common.errors import InputError
-from worm_common.files import read_bytes
+from worm_common.files import read_bytes, write_whole
 from worm_common.settings import SettingError, Settings, from_mapping, normal_key
 
 FORMAT = 1
@@ -71,9 +71,7 @@ def save_design(
     """Write one key a line. An interrupted write leaves any earlier file whole."""
     values = (measurements or design.figures()) | to_mapping(design)
     lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in values.items())
-    partial = Path(f"{path}.part")
-    partial.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-    partial.replace(path)
+    write_whole(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def load_design(source: str | Path) -> Design:

@@ -41,6 +41,8 @@ def processes(arguments: dict[str, str]) -> list:
         **dataclasses.asdict(Pace(arguments["max_strain"], min_duration=duration)),
         **dataclasses.asdict(Following(arguments["max_lag_deg"], arguments["max_delay"])),
     }
+    if hardware.simulated:  # which starts with an empty hand
+        parameters["memory"] = str(launching.temporary_folder())
     joints = drives(lifter.body)
     model, actions = hardware.bring_up(robot_description(lifter.body), joints)
     if hardware.name == "sim":

@@ -30,7 +30,7 @@ class Rig:
         self.namespace, self.log_path, self.processes = namespace, Path(folder) / "log.txt", []
         self.domain = next(_DOMAINS)
         os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-        os.environ |= {"ROS_LOG_DIR": str(folder), "PYTHONUNBUFFERED": "1"}
+        os.environ |= {"ROS_HOME": str(folder), "ROS_LOG_DIR": str(folder), "PYTHONUNBUFFERED": "1"}
         self.context = rclpy.Context()
         rclpy.init(args=[], context=self.context, domain_id=self.domain)
         self.place = {"context": self.context, "namespace": namespace}

@@ -1,6 +1,7 @@
 """The pieces that the launch files are made of."""
 
 import atexit
+import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -98,12 +99,16 @@ def rviz(layout: str, namespace: str, scale: float = 1.0) -> Node:
     )
 
 
+def temporary_folder() -> Path:
+    """Make a folder that lasts as long as the launch."""
+    folder = tempfile.mkdtemp(prefix="worm_")
+    atexit.register(shutil.rmtree, folder)
+    return Path(folder)
+
+
 def temporary_yaml(content: Mapping[str, Any]) -> Path:
-    """Write a file that lasts as long as the launch."""
-    with tempfile.NamedTemporaryFile("w", suffix=".yaml", delete=False) as file:
-        yaml.safe_dump(content, file)
-    path = Path(file.name)
-    atexit.register(path.unlink)
+    path = temporary_folder() / "settings.yaml"
+    path.write_text(yaml.safe_dump(content), encoding="utf-8")
     return path
 
 

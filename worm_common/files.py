@@ -1,4 +1,4 @@
-"""Reading the user's files, with one wording for what goes wrong."""
+"""Reading and writing the user's files, with one wording for what goes wrong."""
 
 from pathlib import Path
 
@@ -15,3 +15,10 @@ def read_bytes(path: str | Path, max_bytes: int) -> bytes:
     if len(content) > max_bytes:
         raise InputError(f"{path}: the file is over the limit of {max_bytes / 1e6:g} MB.")
     return content
+
+
+def write_whole(path: str | Path, text: str) -> None:
+    """Write a file so that an interruption leaves the earlier one whole."""
+    partial = Path(f"{path}.part")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from lift_planner.body import Body
+from lift_planner.hand import Hand
 from lift_planner.model import Lifter
 from lift_planner.player import Following, Player
 from lift_planner.ros.display import Display
@@ -31,9 +33,17 @@ class LiftNode(GuardedNode):
     """A plan runs once the node is started, whichever of the two comes first."""
 
     def __init__(
-        self, body: Body, following: Following, watch: bool = True, **options: Any
+        self,
+        body: Body,
+        following: Following,
+        memory: Path | None = None,
+        watch: bool = True,
+        **options: Any,
     ) -> None:
-        """Without `watch` the node reads no joint states, and a subclass calls `step` itself."""
+        """`memory` is a folder that keeps the load in hand through a restart.
+
+        Without `watch` the node reads no joint states, and a subclass calls `step` itself.
+        """
         self._empty, self._following = Lifter(body, 0.0), following
         slack = math.radians(following.max_lag_deg)
         ranges = list(zip(self._empty.lower - slack, self._empty.upper + slack, strict=True))
@@ -41,13 +51,17 @@ class LiftNode(GuardedNode):
         self.joints = body.joints
         self.player: Player | None = None
         self._sample: JointSample | None = None
-        self._held: Held | None = None
+        own = Path(self.get_namespace().strip("/"), "hand.yaml")
+        self._hand = Hand(body.joints, memory / own if memory else None)
         self._ready: Ready | None = None
         self._sent_at = self._shown_at = self._slept_at = -math.inf
         self._awake_at = time.monotonic()
         self._display = Display(self, self._empty)
         self._requests = PlanRequests(self, self, body, self._display)
         self._gripper = self.create_publisher(Bool, "gripping", LATCHED)
+        if self._hand.held:
+            self._gripper.publish(Bool(data=True))
+        self.create_trigger("~/release", self._release)
         self.create_trigger("~/start", self._start)
         self.create_trigger("~/stop", self._stop)
         self.create_steady_timer(0.02, self._notice_sleep)
@@ -96,9 +110,8 @@ class LiftNode(GuardedNode):
         if level != OK:
             return level, message
         if self.player and self._sample:
-            return OK, "stopping" if self.player.stopping else self.player.stage(
-                self._sample.time
-            ).name
+            stage = self.player.stage(self._sample.time)
+            return OK, "stopping" if self.player.stopping else stage.name
         if self._requests.busy:
             return OK, "planning"
         if self._requests.refusal:
@@ -111,7 +124,7 @@ class LiftNode(GuardedNode):
         if (problem := self.reading_problem()) or self._sample is None:
             raise InfeasibleError(f"Cannot plan: {problem or 'waiting for joint_states'}.")
         self._ready = None  # if the new plan fails, a start must not run an older one
-        return np.array(self._sample.positions), self._held
+        return np.array(self._sample.positions), self._hand.held
 
     def accept(self, ready: Ready) -> bool:
         self._ready = ready
@@ -124,7 +137,8 @@ class LiftNode(GuardedNode):
             raise InfeasibleError("Cannot start: the robot is still coming to rest.")
         self.arm()
         if self._ready is None:
-            hand = f"{self._held.payload:g} kg in hand" if self._held else "an empty hand"
+            held = self._hand.held
+            hand = f"{held.payload:g} kg in hand" if held else "an empty hand"
             return f"Started, assuming {hand}. The next plan will run."
         self._begin()
         return "Started the planned lift."
@@ -137,6 +151,13 @@ class LiftNode(GuardedNode):
             self.player.stop(self._sample.time)
             self._send(self.player)
         return "Stopping along the path." if self.player else "Stopped."
+
+    def _release(self) -> str:
+        if self.player or self._requests.busy:
+            raise InfeasibleError("Busy with a lift. Wait for its end, or call stop.")
+        self._ready = None
+        self._grip(None)
+        return "The gripper is open, and the hand counts as empty."
 
     def _begin(self) -> None:
         assert self._ready is not None and self._sample is not None
@@ -157,18 +178,19 @@ class LiftNode(GuardedNode):
         self.command(message)
 
     def _grip(self, held: Held | None) -> None:
-        if (held is None) != (self._held is None):
+        if (held is None) != (self._hand.held is None):
+            self._hand.take(held)
             self._gripper.publish(Bool(data=held is not None))
-        self._held = held
 
     def _show(self, sample: JointSample) -> None:
         self._shown_at = now = sample.time
+        held = self._hand.held
         if self.player:
             loads = self.player.stage(now).lifter.dynamics(*self.player.state(now))
         else:
-            lifter = Lifter(self._empty.body, self._held.payload) if self._held else self._empty
+            lifter = Lifter(self._empty.body, held.payload) if held else self._empty
             loads = lifter.statics(sample.positions)
-        self._display.show_loads(now, loads, self._held is not None)
+        self._display.show_loads(now, loads, held is not None)
 
     def _notice_sleep(self) -> None:
         now = time.monotonic()

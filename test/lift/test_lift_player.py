@@ -6,8 +6,10 @@ from lift.random_bodies import random_body, random_task
 
 from lift_planner import PAPER_BODY, Lifter, Pace, Start
 from lift_planner.braking import Brakes
+from lift_planner.hand import Hand
 from lift_planner.player import HORIZON, LEAD, Following, Player
-from lift_planner.routine import plan_routine
+from lift_planner.routine import Held, plan_routine
+from worm_common.errors import InputError
 
 ERECT = np.radians(PAPER_BODY.end_posture_deg)
 
@@ -87,3 +89,12 @@ def test_lag_is_allowed_and_a_dead_drive_is_named(routine):
     stuck = player.state(0.6)[0]
     stuck[1] = 0.0
     assert player.straying(0.6, stuck).startswith("knee is")
+
+
+def test_the_load_in_hand_outlives_the_process_but_not_a_change_of_body(tmp_path):
+    file, grip = tmp_path / "robot" / "hand.yaml", np.radians([60, 105, -130, -105, 10])
+    Hand(PAPER_BODY.joints, file).take(Held(20.0, grip))
+    held = Hand(PAPER_BODY.joints, file).held
+    assert (held.payload, held.grip.tolist()) == (20.0, grip.tolist())
+    with pytest.raises(InputError, match=r"another body's\. If the hand is empty, delete"):
+        Hand(["ankle", "hip"], file)

@@ -13,9 +13,11 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from lift_planner import Lifter, Trajectory, load_body
+from lift_planner.hand import Hand
 from lift_planner.player import Following
 from lift_planner.ros.node import LiftNode
 from lift_planner.ros.preview import PreviewNode
+from lift_planner.routine import Held
 from worm_bringup.builtin import CONFIG
 from worm_common.ros.messages import joint_state, point, seconds
 from worm_common.ros.node import LATCHED
@@ -35,10 +37,10 @@ def motion_of(message):
 class Drives:
     """Joints that follow the last command, and report in reverse order."""
 
-    def __init__(self, probe):
+    def __init__(self, probe, memory=None):
         self.probe, self.time, self.angles = probe, 1.0, EMPTY.end
         self.node = LiftNode(
-            BODY, Following(), stale_after=1e6, parameter_overrides=TASK, **probe.place
+            BODY, Following(), memory, stale_after=1e6, parameter_overrides=TASK, **probe.place
         )
         probe.executor.add_node(self.node)
         self.commands = probe.record(JointTrajectory, "commands")
@@ -86,6 +88,17 @@ def test_a_plan_waits_for_start_and_then_lifts(probe):
     wrist = EMPTY.points(probe.motion()[1][:, ::-1])[:, -1]
     assert np.linalg.norm(wrist - [0.1, 0.02], axis=1).min() < 1e-3
     assert all(np.allclose(command.points[-1].velocities, 0.0) for command in drives.commands)
+
+
+def test_a_new_node_knows_the_load_that_the_last_one_held(probe, tmp_path):
+    file = tmp_path / probe.namespace / "hand.yaml"
+    Hand(BODY.joints, file).take(Held(0.1, EMPTY.end))
+    gripping = probe.record(Bool, "gripping", LATCHED)
+    Drives(probe, tmp_path)
+    assert "0.1 kg in hand" in probe.call("lift_planner/start").message
+    assert probe.call("lift_planner/release").success
+    probe.until(lambda: gripping and not gripping[-1].data)
+    assert Hand(BODY.joints, file).held is None
 
 
 def test_a_blocked_joint_halts_it_and_an_emergency_latches(probe):

@@ -1,6 +1,8 @@
 """Entry point of the lifter's node."""
 
 import dataclasses
+import os
+from pathlib import Path
 
 from rclpy.node import Node
 
@@ -19,6 +21,8 @@ def lift_planner() -> None:
             return PreviewNode(body)
         defaults = dataclasses.asdict(Following())
         given = {name: setting(parameters, name, value) for name, value in defaults.items()}
-        return LiftNode(body, Following(**given))
+        usual = Path(os.environ.get("ROS_HOME") or "~/.ros", "worm_bringup")
+        memory = Path(setting(parameters, "memory", str(usual))).expanduser()
+        return LiftNode(body, Following(**given), memory)
 
     run_node(NAME, build)
