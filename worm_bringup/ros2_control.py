@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
+from worm_bringup.plugin_parameters import read_plugin_parameters
 from worm_common import urdf
 from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC, Drives
-from worm_common.errors import InputError
-from worm_common.settings import read_yaml
 
 DRIVE_CONTROLLER = "drive_controller"
 _QUANTITIES = ("position", "velocity", "effort")
@@ -20,8 +19,10 @@ def with_hardware(
 ) -> str:
     """Return the URDF with a ros2_control block for `sim`, `mock`, `topic` or a plugin's name."""
     plugin = _PLUGINS.get(hardware, hardware)
-    parameters = _read_parameters(parameter_file, drives)
-    joint_parameters = parameters.pop("joints")
+    names = [joint.name for joint in drives.joints]
+    parameters, joint_parameters = (
+        read_plugin_parameters(parameter_file, names) if parameter_file else ({}, {})
+    )
     if plugin == _TOPIC_PLUGIN:
         parameters = {
             "joint_commands_topic": absolute(namespace, COMMANDS_TOPIC),
@@ -86,17 +87,6 @@ def _state_interfaces(drives: Drives) -> list[str]:
     return list(_QUANTITIES) if drives.interface == "effort" else ["position"]
 
 
-def _read_parameters(path: str, drives: Drives) -> dict[str, Any]:
-    parameters = (read_yaml(path) if path else None) or {}
-    joints = parameters.get("joints") or {} if isinstance(parameters, dict) else None
-    if not isinstance(joints, dict) or not all(isinstance(v, dict) for v in joints.values()):
-        raise InputError(f"{path}: expected `name: value` lines, and `joints: {{JOINT: {{...}}}}`.")
-    names = [joint.name for joint in drives.joints]
-    if unknown := [name for name in joints if name not in names]:
-        raise InputError(f"{path}: no joint `{unknown[0]}`. The joints are {', '.join(names)}.")
-    return parameters | {"joints": joints}
-
-
-def _add_parameters(parent: Element, parameters: Mapping[str, Any]) -> None:
+def _add_parameters(parent: Element, parameters: Mapping[str, str]) -> None:
     for name, value in parameters.items():
-        urdf.add(parent, "param", name=name).text = str(value)
+        urdf.add(parent, "param", name=name).text = value

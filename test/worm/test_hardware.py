@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from worm_bringup import assembly, load_scenario, ros2_control
+from worm_bringup.plugin_parameters import read_plugin_parameters
 from worm_common.errors import InputError
 from worm_control.drive_check import DriveCheck
 from worm_control.joints import JointMap
@@ -54,9 +55,30 @@ def test_a_plugins_parameters_stay_text(tmp_path):
         "multiplier": "-0.02",
         "offset": "1",
     }
-    path.write_text("joints: {middle: {id: 1}}")
-    with pytest.raises(InputError, match="no joint `middle`"):
-        ros2_control.with_hardware(description(GEARED), drives, "a/B", "", str(path))
+
+
+def test_a_plugins_file_may_have_lists_and_capitals(tmp_path):
+    (path := tmp_path / "p.yaml").write_text("baudRate: 1e6\nids: [1, 2]\nJoints:\n\trear: {id: 2}")
+    assert read_plugin_parameters(path, ["rear"]) == (
+        {"baudRate": "1e6", "ids": "1,2"},
+        {"rear": {"id": "2"}},
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("joints: {middle: {id: 1}}", "no joint `middle`"),
+        ("joints: {rear: 1}", "rear: expected `name: value`"),
+        ("gain: 0,5", "Write 0.5, or"),
+        ("port:", "port: expected a value"),
+        ("bus: {port: a}", "bus: expected a value"),
+    ],
+)
+def test_a_plugins_file_is_refused_with_its_cause(tmp_path, text, cause):
+    (path := tmp_path / "p.yaml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_plugin_parameters(path, ["rear"])
 
 
 def test_the_ramps_top_is_where_its_slopes_put_it():
