@@ -15,7 +15,8 @@ from jansen_leg.fitting.problem import Goal
 from jansen_leg.fitting.starts import draw_starts
 from jansen_leg.kinematics import JOINTS, joint_positions
 from jansen_leg.metrics import shape_rms
-from jansen_leg.plane import by_length, even_turn, nearest
+from jansen_leg.nearest import nearest
+from jansen_leg.plane import by_length, even_turn
 from worm_bringup.builtin import CONFIG
 
 EXAMPLE = CONFIG / "leg" / "example_path.csv"

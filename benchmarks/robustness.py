@@ -1,4 +1,4 @@
-"""Our method on seeded random robots and courses: `python benchmarks/robustness.py [COUNT]`."""
+"""Our method on random robots and courses: `python benchmarks/robustness.py [COUNT] [SEED]`."""
 
 import sys
 from collections import Counter
@@ -26,8 +26,9 @@ def outcome(seed):
     )
 
 
-def main(count=200):
-    outcomes = Counter(Parallel(-1, prefer="threads")(map(delayed(outcome), range(count))))
+def main(count=200, first_seed=0):
+    seeds = range(first_seed, first_seed + count)
+    outcomes = Counter(Parallel(-1, prefer="threads")(map(delayed(outcome), seeds)))
     for text, number in outcomes.most_common():
         print(f"{number} of {count} random worms: {text}")
 

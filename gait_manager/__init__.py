@@ -3,5 +3,6 @@
 from worm_common.exports import on_first_use
 
 __all__, __getattr__ = on_first_use(
-    __name__, ranking=["rank_gaits"], settings=["FixedGait", "Pacing", "StepGait", "Transition"]
+    __name__,
+    {"ranking": ["rank_gaits"], "settings": ["FixedGait", "Pacing", "StepGait", "Transition"]},
 )

@@ -3,38 +3,23 @@
 Points are complex numbers, x forward and y up, in metres from the hip.
 """
 
-from jansen_leg.design import Design
-from jansen_leg.design_file import load_design, save_design
-from jansen_leg.fit import Fit, fit_linkage
-from jansen_leg.gait.options import GaitOptions
-from jansen_leg.gait.reader import read_gait
-from jansen_leg.human import HumanLeg
-from jansen_leg.limits import Limits
-from jansen_leg.linkage import TABLE_1, Linkage, Placement, transmission_angles
-from jansen_leg.loads import foot_loads
-from jansen_leg.motion import joint_motion
-from jansen_leg.study import BuildOptions, Study
-from jansen_leg.target import Gait
-from jansen_leg.tolerance import foot_drift
+from worm_common.exports import on_first_use
 
-__all__ = [
-    "TABLE_1",
-    "BuildOptions",
-    "Design",
-    "Fit",
-    "Gait",
-    "GaitOptions",
-    "HumanLeg",
-    "Limits",
-    "Linkage",
-    "Placement",
-    "Study",
-    "fit_linkage",
-    "foot_drift",
-    "foot_loads",
-    "joint_motion",
-    "load_design",
-    "read_gait",
-    "save_design",
-    "transmission_angles",
-]
+__all__, __getattr__ = on_first_use(
+    __name__,
+    {
+        "design": ["Design"],
+        "design_file": ["load_design", "save_design"],
+        "fit": ["Fit", "fit_linkage"],
+        "gait.options": ["GaitOptions"],
+        "gait.reader": ["read_gait"],
+        "human": ["HumanLeg"],
+        "limits": ["Limits"],
+        "linkage": ["TABLE_1", "Linkage", "Placement", "transmission_angles"],
+        "loads": ["foot_loads"],
+        "motion": ["joint_motion"],
+        "study": ["BuildOptions", "Study"],
+        "target": ["Gait"],
+        "tolerance": ["foot_drift"],
+    },
+)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jansen_leg.lanes import every, of_row, pair
-from jansen_leg.plane import Points, kernel_dot
+from jansen_leg.lanes import every, kernel_dot, of_row, pair
+from jansen_leg.plane import Points
 from worm_common.arrays import Floats
 from worm_common.compile import compiled, inlined
 

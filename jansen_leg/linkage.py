@@ -16,8 +16,10 @@ from jansen_leg.kinematics import (
     fill_geometry,
     joint_positions,
 )
-from jansen_leg.plane import Points, even_turn, fill_squared_sines
+from jansen_leg.lanes import every, kernel_cross, kernel_dot
+from jansen_leg.plane import Points, even_turn
 from worm_common.arrays import Floats
+from worm_common.compile import compiled
 from worm_common.errors import InputError
 from worm_common.settings import Range, SettingError, Settings
 
@@ -163,8 +165,16 @@ def _squared_sines(joints: Points) -> Floats:
     poses = np.ascontiguousarray(joints).reshape(len(JOINTS), -1)
     sines = np.empty((len(HINGES), poses.shape[1]))
     for row, (start, pin, end) in zip(sines, _HINGE_JOINTS, strict=True):
-        fill_squared_sines(poses[start], poses[pin], poses[end], row)
+        _fill_squared_sines(poses[start], poses[pin], poses[end], row)
     return sines.reshape(len(HINGES), *joints.shape[1:])
+
+
+@compiled
+def _fill_squared_sines(starts: Points, corners: Points, ends: Points, sines: Floats) -> None:
+    for at in every(len(sines)):
+        first, second = starts[at] - corners[at], ends[at] - corners[at]
+        area = kernel_cross(first, second)
+        sines[at] = area * area / (kernel_dot(first, first) * kernel_dot(second, second))
 
 
 TABLE_1 = {

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from jansen_leg.plane import Points, by_length, nearest
+from jansen_leg.nearest import nearest
+from jansen_leg.plane import Points, by_length
 from worm_common.arrays import Floats
 
 SHAPE_SAMPLES = 400

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jansen_leg.kinematics import JOINTS, Geometries
-from jansen_leg.lanes import every, pair
+from jansen_leg.lanes import every, kernel_cross, kernel_dot, pair
 from jansen_leg.linkage import Linkage, Placement, off_dead_points
-from jansen_leg.plane import Points, kernel_cross, kernel_dot
+from jansen_leg.plane import Points
 from worm_common.arrays import Floats
 from worm_common.compile import compiled, inlined
 

@@ -8,7 +8,7 @@ from typing import Annotated
 from jansen_leg.timing import Cadence, CrankProfile, strides_per_second
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.safety import JointError
-from worm_common.settings import Positive, Range, SettingError, Settings, convert
+from worm_common.settings import Positive, Range, SettingError, Settings, convert_key
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,10 +36,7 @@ class CrankPlayer:
 
     def check_cadence(self, cadence: object) -> float:
         """Return a cadence as a number, or raise if the crank would pass its speed limit."""
-        try:
-            steps: float = convert(cadence, Cadence)
-        except SettingError as error:
-            raise error.under("cadence") from None
+        steps: float = convert_key("cadence", cadence, Cadence)
         peak = 2.0 * math.pi * self._profile.speed_range()[1] * strides_per_second(1.0)
         if steps * peak > self.options.max_speed:
             raise SettingError(

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from jansen_leg.kinematics import Geometries, pose
-from jansen_leg.lanes import choose, every, of_row, pair
-from jansen_leg.plane import Points, kernel_cross, kernel_dot
+from jansen_leg.lanes import choose, every, kernel_cross, kernel_dot, of_row, pair
+from jansen_leg.plane import Points
 from worm_common.arrays import Floats, Ints
 from worm_common.compile import compiled, inlined
 

@@ -11,7 +11,7 @@ from lift_planner.model import Lifter
 from lift_planner.optimal import static_lift
 from lift_planner.plan import Plan
 from lift_planner.task import Start
-from worm_common.settings import SettingError, convert
+from worm_common.settings import convert_key
 
 PRECISION = 5e-4
 """Of the result, as a share of it."""
@@ -38,10 +38,7 @@ def find_capacity(
 
     Raise `NoLiftError` if no payload can be lifted.
     """
-    try:
-        heavy = convert(up_to, Mass)
-    except SettingError as error:
-        raise error.under("up_to") from None
+    heavy = convert_key("up_to", up_to, Mass)
     began, own = time.perf_counter(), sum(link.mass for link in body.links)
 
     def attempt(payload: float) -> Plan | NoLiftError:

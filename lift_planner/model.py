@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from lift_planner.body import Body, Mass
 from worm_common.arrays import Floats
-from worm_common.settings import SettingError, convert
+from worm_common.settings import convert_key
 
 GRAVITY = 9.81
 MIN_FLOOR_SHARE = 0.2
@@ -38,10 +38,7 @@ class Lifter:
     """A body with a point `payload` [kg] at its wrist, as arrays in SI units."""
 
     def __init__(self, body: Body, payload: float) -> None:
-        try:
-            self.payload: float = convert(payload, Mass)
-        except SettingError as error:
-            raise error.under("payload") from None
+        self.payload: float = convert_key("payload", payload, Mass)
         links = body.links
         self.body, self.count = body, len(links)
         self.masses = np.array([link.mass for link in links])

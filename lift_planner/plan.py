@@ -72,3 +72,23 @@ class Plan:
                 "dynamic_peak": self.worst["torque_share"].value,
             }
         return values
+
+    def columns(self) -> dict[str, list[float]]:
+        """Return the angles, speeds and loads at each waypoint, by name."""
+        loads, motion = self.loads(), self.trajectory
+        steps = np.arange(len(self.angles))
+        columns: dict[str, Any] = {"step": steps} if motion is None else {"time_s": motion.times}
+        by_joint = {"angle_deg": np.degrees(self.angles)}
+        if motion is not None:
+            by_joint["speed_deg_s"] = np.degrees(motion.speeds)
+        by_joint |= {"torque_nm": loads.torques, "ratio": loads.ratios}
+        for quantity, values in by_joint.items():
+            names = [f"{quantity}_{joint}" for joint in self.lifter.body.joints]
+            columns |= dict(zip(names, values.T, strict=True))
+        columns |= {
+            "foot_x_m": self.foot_x,
+            "zmp_m": loads.zmp,
+            "heel_force_n": loads.heel_force,
+            "toe_force_n": loads.toe_force,
+        }
+        return {name: values.tolist() for name, values in columns.items()}

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from lift_planner.plan import Plan
 from worm_common.arrays import Floats
-from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure, save_gif
+from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure, save_gif
 
 LOAD_COLOURS = LinearSegmentedColormap.from_list("load", ["#2e9e44", "#e6b800", LIMIT])
 FPS, MAX_FRAMES = 25, 120
@@ -57,7 +57,7 @@ def plot_plan(plan: Plan) -> Figure:
         plot.axhline(limit, color=LIMIT, linestyle="--", linewidth=1.0)
     for plot in axes[-2:]:
         plot.set_xlabel("step" if motion is None else "time [s]")
-    names = [_plain(joint) for joint in body.joints]
+    names = [literal(joint) for joint in body.joints]
     right.suptitle(" ", fontsize=10 + 12 * (len(names) // 7))  # makes room for the legend
     right.legend(axes[0].lines, names, loc="upper center", ncols=6, borderaxespad=0.1)
     return figure
@@ -103,7 +103,7 @@ def _stick_figure(axes: Any, plan: Plan) -> None:
 
 
 def _frame(axes: Any, plan: Plan, points: Floats) -> None:
-    room, joint = 0.15 * plan.lifter.height, _plain(plan.frailest_joint)
+    room, joint = 0.15 * plan.lifter.height, literal(plan.frailest_joint)
     title = f"{plan.lifter.payload:.4g} kg: static peak {plan.peak:.1%}, {joint}"
     axes.set(aspect="equal", xlabel="x [m]", ylabel="z [m]", title=title)
     axes.set_xlim(points[..., 0].min() - room, points[..., 0].max() + room)
@@ -113,8 +113,3 @@ def _frame(axes: Any, plan: Plan, points: Floats) -> None:
 
 def _world_points(plan: Plan) -> Floats:
     return plan.lifter.points(plan.angles) + plan.foot_x[:, None, None] * [1.0, 0.0]
-
-
-def _plain(name: str) -> str:
-    """Stop matplotlib from reading a name as a formula."""
-    return name.replace("$", r"\$")

@@ -3,5 +3,6 @@
 from worm_common.exports import on_first_use
 
 __all__, __getattr__ = on_first_use(
-    __name__, result=["Result"], scenario=["Scenario", "load_scenario"], simulation=["simulate"]
+    __name__,
+    {"result": ["Result"], "scenario": ["Scenario", "load_scenario"], "simulation": ["simulate"]},
 )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gait_manager.ranking import RankedGait
-from worm_common.plotting import LIMIT, OURS, PAPER, new_figure
+from worm_common.plotting import LIMIT, OURS, PAPER, literal, new_figure
 
 _PANELS = {
     "speed_m_s": "speed [m/s]",
@@ -33,12 +33,12 @@ def plot_sweep(
             done = np.array([row["status"] == "finished" for row in runs])
             at = np.unique(points[done, 0])
             means = [points[done & (points[:, 0] == place), 1].mean() for place in at]
-            (line,) = axes.plot(at, means, label=_literal(title))
+            (line,) = axes.plot(at, means, label=literal(title))
             axes.plot(*points[done].T, ".", color=line.get_color())
             axes.plot(*points[~done].T, "x", color=LIMIT)
         ticks = list(places)[:: -(-len(places) // 10)]
-        axes.set_xticks([places[tick] for tick in ticks], map(_literal, ticks))
-        axes.set(ylabel=label, xlabel=_literal(first))
+        axes.set_xticks([places[tick] for tick in ticks], map(literal, ticks))
+        axes.set(ylabel=label, xlabel=literal(first))
         axes.grid(alpha=0.3)
     if others and len(lines) <= 12:
         grid[0, 0].legend(fontsize=8)
@@ -58,7 +58,3 @@ def plot_ranking(gaits: Sequence[RankedGait], path: Path) -> None:
     axes.legend()
     axes.grid(alpha=0.3)
     figure.savefig(path)
-
-
-def _literal(text: str) -> str:
-    return text.replace("$", r"\$")

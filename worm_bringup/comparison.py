@@ -50,9 +50,10 @@ def draw(
     source: str, overrides: Sequence[str], cases: Mapping[str, Case], folder: Path, animate: bool
 ) -> None:
     from worm_bringup import animation, plots
+    from worm_common.plotting import literal
 
     results = {
-        name.replace("$", r"\$"): simulate(
+        literal(name): simulate(
             load_scenario(source, [*overrides, *as_overrides(case)]), trace=True
         )
         for name, case in list(cases.items())[:_MOST_DRAWN]

@@ -1,11 +1,13 @@
-"""A package's top-level names, imported on first use so that `worm --help` does not load numba."""
+"""A package's top-level names, imported on first use so that numba loads only if needed."""
 
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 
-def on_first_use(package: str, **modules: list[str]) -> tuple[list[str], Callable[[str], Any]]:
+def on_first_use(
+    package: str, modules: dict[str, list[str]]
+) -> tuple[list[str], Callable[[str], Any]]:
     """Return `__all__` and `__getattr__` for a package, given the names in each of its modules."""
     homes = {name: module for module, names in modules.items() for name in names}
 

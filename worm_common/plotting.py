@@ -22,6 +22,11 @@ def new_figure(
     return figure, figure.subplots(rows, columns, **options)
 
 
+def literal(text: str) -> str:
+    """Return a user's text in the form that matplotlib does not read as a formula."""
+    return text.replace("$", r"\$")
+
+
 def save_gif(
     figure: Figure,
     draw: Callable[[Frame], Iterable[Artist]],

@@ -61,10 +61,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, hint in _schema(type(self)).items():
-            try:
-                object.__setattr__(self, name, convert(getattr(self, name), hint))
-            except SettingError as error:
-                raise error.under(name) from None
+            object.__setattr__(self, name, convert_key(name, getattr(self, name), hint))
         self.check()
 
     def check(self) -> None:
@@ -85,6 +82,14 @@ def from_mapping(kind: type[Record], values: Any) -> Record:
         if required and field.name not in given:
             raise SettingError(field.name, "this key is required.")
     return kind(**given)
+
+
+def convert_key(key: str, value: Any, hint: Any) -> Any:
+    """Like `convert`, with an error that names `key`."""
+    try:
+        return convert(value, hint)
+    except SettingError as error:
+        raise error.under(key) from None
 
 
 def convert(value: Any, hint: Any) -> Any:
@@ -195,13 +200,8 @@ def _items(value: Any, hints: tuple[Any, ...]) -> tuple[Any, ...]:
         hints = hints[:1] * len(values)
     if len(values) != len(hints):
         raise SettingError("", f"expected {len(hints)} values, got {len(values)}.")
-    items = []
-    for index, (item, hint) in enumerate(zip(values, hints, strict=True)):
-        try:
-            items.append(convert(item, hint))
-        except SettingError as error:
-            raise error.under(f"[{index}]") from None
-    return tuple(items)
+    pairs = enumerate(zip(values, hints, strict=True))
+    return tuple(convert_key(f"[{index}]", item, hint) for index, (item, hint) in pairs)
 
 
 def _choice(value: Any, options: Mapping[str, Any]) -> Any:

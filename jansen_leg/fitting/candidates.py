@@ -83,6 +83,11 @@ def values_of(sizes: dict[str, Floats]) -> Floats:
     return values
 
 
+def length_ranges(limits: Limits) -> list[tuple[float, float]]:
+    """Return the ranges of the frame and of LENGTHS."""
+    return [limits.frame_range(), *map(limits.range_of, LENGTHS)]
+
+
 def log_lengths(values: Floats) -> tuple[Floats, Floats]:
     """Return logarithms[row, length] of the frame and LENGTHS, and slopes[row, Change, length]."""
     logarithms = np.empty((len(values), 12))

@@ -5,12 +5,13 @@ import math
 
 import numpy as np
 
-from jansen_leg.fitting.candidates import LENGTHS, Candidates, log_lengths
+from jansen_leg.fitting.candidates import Candidates, length_ranges, log_lengths
 from jansen_leg.fitting.least_squares import Linearised
 from jansen_leg.human import HumanLeg
 from jansen_leg.kinematics import FOOT, JOINTS, Geometries, joint_positions
 from jansen_leg.limits import Limits
-from jansen_leg.plane import Points, by_length, by_time, dot, even_turn, extent, nearest
+from jansen_leg.nearest import nearest
+from jansen_leg.plane import Points, by_length, by_time, dot, even_turn, extent
 from jansen_leg.statics import Change, virtual_work
 from worm_common.arrays import Floats, Ints
 
@@ -50,8 +51,7 @@ class Problem:
             self._samples = by_time(goal.target, np.arange(count) / count)
         else:
             self._samples = by_length(goal.target, steps)
-        ranges = [goal.limits.frame_range(), *map(goal.limits.range_of, LENGTHS)]
-        self._shortest, self._longest = np.log(ranges).T
+        self._shortest, self._longest = np.log(length_ranges(goal.limits)).T
 
     def linearise(self, candidates: Candidates) -> Linearised:
         geometries = candidates.geometries()

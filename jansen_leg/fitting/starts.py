@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from jansen_leg.fitting.candidates import LENGTHS, Candidates, log_lengths, values_of
+from jansen_leg.fitting.candidates import LENGTHS, Candidates, length_ranges, log_lengths, values_of
 from jansen_leg.fitting.problem import Goal
 from jansen_leg.kinematics import FOOT, joint_positions
 from jansen_leg.linkage import TABLE_1, Linkage, transmission_angles
@@ -64,7 +64,7 @@ def _lay_over(goal: Goal, starts: Candidates) -> tuple[Candidates, Floats]:
     overlaps = overlaps[np.arange(len(foot)), shifts]
     powers = np.sum(np.abs(foot) ** 2, axis=1)
     factors = overlaps / powers
-    ranges = [goal.limits.frame_range(), *map(goal.limits.range_of, LENGTHS)]
+    ranges = length_ranges(goal.limits)
     room = np.log([high for _, high in ranges]) - log_lengths(starts.values)[0]
     factors *= np.minimum(np.exp(room.min(axis=1)) / np.abs(factors), 1.0)
     if any(low == high for low, high in ranges):

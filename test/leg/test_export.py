@@ -12,8 +12,8 @@ from jansen_leg import Placement, load_design
 from jansen_leg.description import joint_angles, robot_description
 from jansen_leg.export.outlines import lay_out, write_dxf, write_svg
 from jansen_leg.linkage import BARS
+from jansen_leg.nearest import nearest
 from jansen_leg.parts import PARTS
-from jansen_leg.plane import nearest
 from worm_common.errors import InputError
 
 EXAMPLE = load_design(walks.EXAMPLE_DESIGN)

@@ -1,5 +1,7 @@
 """`worm leg`: read a gait, fit a linkage to it, and write what is needed to build one."""
 
+from __future__ import annotations
+
 import contextlib
 import re
 from collections.abc import Callable, Mapping
@@ -21,7 +23,10 @@ from worm_bringup.cli.output import (
 from worm_common.errors import InputError
 
 if TYPE_CHECKING:
-    from jansen_leg import Fit, Gait, Limits, Linkage
+    from jansen_leg.fit import Fit
+    from jansen_leg.limits import Limits
+    from jansen_leg.linkage import Linkage
+    from jansen_leg.target import Gait
 
 MAX_PATH_POINTS = 1_000_000
 _GAIT_OPTIONS = {
@@ -192,14 +197,14 @@ def build(design: str, as_json: bool, out: Path | None, animate: bool, **options
         print_table([*_figure_rows(figures), ("Peak pin forces", f"{forces} N")])
 
 
-def _read_gait(file: str, options: Mapping[str, Any]) -> "Gait":
+def _read_gait(file: str, options: Mapping[str, Any]) -> Gait:
     from jansen_leg import GaitOptions, read_gait
 
     source = CONFIG / "leg" / "example_angles.csv" if file == "example" else file
     return read_gait(source, GaitOptions(**_given(options, _GAIT_OPTIONS)))
 
 
-def _limits(options: Mapping[str, Any], base: "Linkage | None") -> "Limits":
+def _limits(options: Mapping[str, Any], base: Linkage | None) -> Limits:
     from jansen_leg import Limits
 
     bounds: list[Any] = []
@@ -215,7 +220,7 @@ def _limits(options: Mapping[str, Any], base: "Linkage | None") -> "Limits":
     return limits.keeping(base, re.sub(r"[\s,;]", "", options["free"].lower()))
 
 
-def _write_fit(result: "Fit", measurements: dict[str, Any], out: Path, animate: bool) -> None:
+def _write_fit(result: Fit, measurements: dict[str, Any], out: Path, animate: bool) -> None:
     from jansen_leg import Study, save_design
     from jansen_leg.export.folder import write_build_files
     from jansen_leg.export.pictures import animate_fit
@@ -234,7 +239,7 @@ def _print_path(points: Any, as_json: bool, **more: Any) -> None:
         click.echo("\n".join(["x,y", *(f"{x:.6f},{y:.6f}" for x, y in pairs)]))
 
 
-def _print_fit(result: "Fit", measurements: Mapping[str, Any], out: Path | None) -> None:
+def _print_fit(result: Fit, measurements: Mapping[str, Any], out: Path | None) -> None:
     from jansen_leg.linkage import BARS
 
     place, changes = result.design.placement, result.changes_percent()

@@ -21,11 +21,14 @@ from worm_bringup.cli.output import (
     print_json,
     print_table,
     progress,
+    write_csv,
 )
 from worm_common.errors import InputError
 
 if TYPE_CHECKING:
-    from lift_planner import Body, Plan, Start
+    from lift_planner.body import Body
+    from lift_planner.plan import Plan
+    from lift_planner.task import Start
 
 _body_option = click.option(
     "--body", default="paper", metavar="NAME|FILE", help="paper (the default), desk or a YAML file."
@@ -209,10 +212,10 @@ def _describe(found: Plan) -> Iterator[tuple[str, str]]:
 
 def _write(found: Plan, summary: dict[str, Any], out: Path, animate: bool) -> None:
     from lift_planner.plots import animate_plan, plot_plan
-    from lift_planner.table import write_csv
 
     (out / "lift.json").write_text(json.dumps(summary))
-    write_csv(found, out / "lift.csv")
+    columns = found.columns()
+    write_csv(out / "lift.csv", list(columns), zip(*columns.values(), strict=True))
     plot_plan(found).savefig(out / "lift.png")
     if animate:
         animate_plan(found, out / "lift.gif")

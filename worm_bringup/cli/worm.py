@@ -1,5 +1,7 @@
 """`worm sim`, `worm report` and `worm gaits`."""
 
+from __future__ import annotations
+
 import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -108,7 +110,7 @@ def gaits(
     )
 
 
-def _present(result: "Result", out: Path | None, animate: bool, as_json: bool) -> None:
+def _present(result: Result, out: Path | None, animate: bool, as_json: bool) -> None:
     if out:
         from worm_bringup.plots import write_run
 

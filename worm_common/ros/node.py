@@ -18,7 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from worm_common.errors import WormError
-from worm_common.settings import SettingError, convert
+from worm_common.settings import convert_key
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -90,10 +90,7 @@ class HealthNode(Node):
 def setting(node: Node, name: str, default: Any, kind: Any = None) -> Any:
     """Return a parameter as the type `kind` (that of `default`), so `2` serves as 2.0."""
     value = node.get_parameter_or(name, Parameter(name)).value
-    try:
-        return default if value is None else convert(value, kind or type(default))
-    except SettingError as error:
-        raise error.under(name) from None
+    return default if value is None else convert_key(name, value, kind or type(default))
 
 
 def _run_in_real_time(node: Node, priority: int) -> None:
