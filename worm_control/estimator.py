@@ -14,6 +14,7 @@ from worm_control.signals import Estimate, Reading, new_estimate
 from worm_control.storage import copy, scalars, table, zeros
 from worm_control.terrain import (
     Terrain,
+    feel_edges,
     look_up_slopes,
     new_terrain,
     notice_tilt,
@@ -95,8 +96,7 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
         copy(reading.spike_forces, estimate.spike_forces)
     walk(estimator.terrain, deviation, estimate)
     record_slope(estimator.terrain, reading.header.slope)
-    lead = (body.delay + body.latency + 0.5) * body.period
-    look_up_slopes(estimator.terrain, deviation.wanted_speeds, lead, estimate)
+    look_up_slopes(estimator.terrain, body, deviation.wanted_speeds, estimate)
     if header.learns:
         _check_model(estimator, body, reading, elapsed)
     elif body.position_drive and body.has_spike_force and body.has_imu and state.active:
@@ -148,6 +148,7 @@ def _check_model(estimator: Estimator, body: Body, reading: Reading, elapsed: fl
     trusted = trusted and not estimate.header.failed_actuator
     grounded = trusted and deviation.header.anchor_count > 0
     learn(estimator.learner, body, reading, deviation, estimate, elapsed, grounded)
+    feel_edges(estimator.terrain, body, estimator.learner.felt_sines, elapsed)
     if trusted and body.has_spike_force:
         notice_tilt(estimator.terrain, body, estimate, estimator.learner.supports)
         if header.finds_faults:

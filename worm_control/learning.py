@@ -36,6 +36,7 @@ class Learner(NamedTuple):
     stated_masses: Floats
     forces: Floats  # the links' and the spike's on each segment, over the last sample
     supports: Floats  # the same where a segment surely rested, and NaN elsewhere
+    felt_sines: Floats  # the slope that those forces imply where a segment should move, or NaN
     last_speeds: Floats
     last_anchors: Floats
     force_sums: Floats
@@ -44,7 +45,7 @@ class Learner(NamedTuple):
 
 
 def new_learner(masses: tuple[float, ...]) -> Learner:
-    sums = (zeros(len(masses)) for _ in range(7))
+    sums = (zeros(len(masses)) for _ in range(8))
     return Learner(scalars(LearnerHeader()), vector(masses), *sums)
 
 
@@ -70,11 +71,14 @@ def learn(
         acceleration = (speed - learner.last_speeds[i]) / elapsed
         rested = deviation.anchors[i] and learner.last_anchors[i]
         learner.last_speeds[i], learner.last_anchors[i] = speed, deviation.anchors[i]
-        learner.supports[i] = math.nan
+        learner.supports[i] = learner.felt_sines[i] = math.nan
         if not trusted:
             continue
         slope, grip = GRAVITY * estimate.slope_sines[i], GRAVITY * estimate.slope_cosines[i]
         force, weight = learner.forces[i], 0.0
+        if wanted > 0.0 and not deviation.anchors[i]:
+            rubbing = 0.0 if spike > 0.0 else friction * grip
+            learner.felt_sines[i] = (force / masses[i] - acceleration - rubbing) / GRAVITY
         if rested and spike > 0.1 * GRAVITY * masses[i]:
             learner.supports[i] = force
             if abs(force - masses[i] * slope) < 0.6 * masses[i] * abs(slope):

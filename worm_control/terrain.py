@@ -10,9 +10,12 @@ from worm_control.body import Body
 from worm_control.deviation import Deviation
 from worm_control.settings import GRAVITY
 from worm_control.signals import Estimate
-from worm_control.storage import fill, scalars, zeros
+from worm_control.storage import clip, fill, scalars, zeros
 
 _CELLS_PER_LINK = 64
+_LEAST_DOUBT, _DRIFT = 0.05, 0.01
+"""Rest lengths by which an edge may be misplaced: at the head, and more for each link behind it."""
+_FEELING_LAGS = 3.0
 
 
 @dataclass
@@ -28,12 +31,13 @@ class Terrain(NamedTuple):
     sines: Floats  # rings of cells along the ground
     cosines: Floats
     positions: Floats
+    corrections: Floats  # to each segment's sine, near an edge
 
 
 def new_terrain(body: Body) -> Terrain:
     cells = 2 * _CELLS_PER_LINK * body.segments
     header = scalars(TerrainHeader(body.rest_length / _CELLS_PER_LINK))
-    return Terrain(header, zeros(cells), zeros(cells), zeros(body.segments))
+    return Terrain(header, zeros(cells), zeros(cells), zeros(body.segments), zeros(body.segments))
 
 
 @kernel
@@ -78,12 +82,49 @@ def record_slope(terrain: Terrain, slope: float) -> None:
 
 
 @kernel
-def look_up_slopes(terrain: Terrain, speeds: Floats, lead: float, estimate: Estimate) -> None:
-    """Give each segment the slope where it will be in `lead` seconds."""
+def look_up_slopes(terrain: Terrain, body: Body, speeds: Floats, estimate: Estimate) -> None:
+    """Give each segment the slope where it will be when the next command acts.
+
+    Near an edge, that may be anything between the slopes on its two sides.
+    """
+    sines, corrections = terrain.sines, terrain.corrections
+    lead = (body.delay + body.latency + 0.5) * body.period
     for i in range(len(speeds)):
-        cell = _cell_at(terrain, terrain.positions[i] + lead * speeds[i])
-        estimate.slope_sines[i] = terrain.sines[cell]
-        estimate.slope_cosines[i] = terrain.cosines[cell]
+        place = terrain.positions[i] + lead * speeds[i]
+        doubt = (_LEAST_DOUBT + _DRIFT * i) * body.rest_length
+        cell = _cell_at(terrain, place)
+        sine, cosine = sines[cell], terrain.cosines[cell]
+        behind = sines[_cell_at(terrain, place - doubt)]
+        ahead = sines[_cell_at(terrain, place + doubt)]
+        if behind == ahead or not i:
+            corrections[i] = 0.0
+        else:
+            expected = _expected_sine(body, sine, behind)
+            sine = clip(expected + corrections[i], min(behind, ahead), max(behind, ahead))
+            cosine, corrections[i] = math.sqrt(1.0 - sine * sine), sine - expected
+        estimate.slope_sines[i], estimate.slope_cosines[i] = sine, cosine
+
+
+@kernel
+def feel_edges(terrain: Terrain, body: Body, felt_sines: Floats, elapsed: float) -> None:
+    """Correct the slopes by those that the segments' forces imply, which are NaN if unknown.
+
+    Odometry drifts, so a segment meets an edge a little before or after the record says.
+    """
+    share = min(elapsed / (_FEELING_LAGS * body.loop_lag), 1.0)
+    for i in range(len(felt_sines)):
+        if not math.isnan(felt_sines[i]):
+            place, doubt = terrain.positions[i], (_LEAST_DOUBT + _DRIFT * i) * body.rest_length
+            sine = terrain.sines[_cell_at(terrain, place)]
+            expected = _expected_sine(body, sine, terrain.sines[_cell_at(terrain, place - doubt)])
+            terrain.corrections[i] += share * (felt_sines[i] - expected - terrain.corrections[i])
+
+
+@kernel
+def _expected_sine(body: Body, recorded: float, behind: float) -> float:
+    """Where a push that comes too soon would break the links' speed limit, let it come late."""
+    wary = body.max_link_speed < 2.0 * GRAVITY * body.prompt_lag
+    return min(recorded, behind) if wary else recorded
 
 
 @kernel
