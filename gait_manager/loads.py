@@ -19,7 +19,8 @@ from worm_control.dynamics import (
     spike_limit,
 )
 from worm_control.feedforward import DAMPING
-from worm_control.gaits import RAMP, WAVE, Gait, step_motion
+from worm_control.gaits import RAMP, WAVE, Gait, peak_link_rate, step_motion
+from worm_control.settings import GRAVITY
 from worm_control.signals import Estimate, Motion, new_motion
 from worm_control.storage import fill, scalars, zeros
 
@@ -91,7 +92,9 @@ def limit_step(
 ) -> None:
     """Find the limits of the step that `gait` is in, looking no further than the pace `highest`."""
     limits = forecast.limits
-    limits.pace, limits.push, limits.shortage = highest, math.inf, NONE
+    # After a change of gait, a step may still have the old, longer stroke.
+    limits.pace = min(highest, 1.05 * usable_link_speed(body) / max(peak_link_rate(gait), 1e-12))
+    limits.push, limits.shortage = math.inf, NONE
     limits.momentum = limits.slowing = limits.needed = 0.0
     limits.allowed = 1.0
     # Position servos cannot share a load: any one anchor may end up with all of it.
@@ -106,6 +109,14 @@ def limit_step(
             _limit_phase(forecast, body, estimate.masses, spare, index == 1)
     if limits.shortage:
         limits.pace = 0.0
+
+
+@kernel
+def usable_link_speed(body: Body) -> float:
+    """Noise shakes a link, and so does a change of slope until the feedback has caught it."""
+    jolt = 0.0 if body.position_drive else 0.4 * GRAVITY * body.prompt_lag
+    speed = 0.9 * body.max_link_speed - 3.0 * body.velocity_noise - jolt
+    return max(speed, 0.2 * body.max_link_speed)
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gait_manager.candidates import candidates, spread_out
 from gait_manager.causes import Cause
-from gait_manager.loads import Forecast, new_forecast
+from gait_manager.loads import Forecast, new_forecast, usable_link_speed
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.body import Body
@@ -142,11 +142,8 @@ def highest_pace(
         7.5 * body.loop_lag,
         8.0 * body.drive_lag if body.position_drive else 0.0,
     )
-    # Noise shakes a link, and so does a change of slope until the feedback has caught it.
-    jolt = 0.0 if body.position_drive else 0.4 * GRAVITY * body.prompt_lag
-    link_speed = 0.9 * body.max_link_speed - 3.0 * body.velocity_noise - jolt
-    link_speed = max(link_speed, 0.2 * body.max_link_speed)
-    pace = min(pace, link_speed / (2.0 * stroke * swing_per_stroke(manager.trial.header.kind)))
+    swing = stroke * swing_per_stroke(manager.trial.header.kind)
+    pace = min(pace, usable_link_speed(body) / (2.0 * swing))
     # Be able to stop before much of the body is over the edge of a descent.
     reach = 0.2 * (body.segments - 1) * body.rest_length
     pace = min(

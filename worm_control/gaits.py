@@ -201,6 +201,17 @@ def step_motion(gait: Gait, phase: float, pace: float, pace_rate: float, motion:
 
 
 @kernel
+def peak_link_rate(gait: Gait) -> float:
+    """Return the fastest that a link moves in the present step, at a pace of 1."""
+    advances, last_advances, peak = gait.advances, gait.last_advances, 0.0
+    for j in range(len(gait.lengths)):
+        peak = max(peak, abs(advances[j] - advances[j + 1]))
+        if gait.header.kind == WAVE:
+            peak = max(peak, abs(last_advances[j] - last_advances[j + 1]))
+    return peak if gait.header.kind == WAVE else 2.0 * peak
+
+
+@kernel
 def _blend(phase: float) -> tuple[float, float, float]:
     """Return the integral, value and slope of a smooth rise from 0 to 1.
 
