@@ -25,7 +25,7 @@ test: lint
 	python="$(NODE_PYTHON)"; [ -z "$$python" ] || test/on_loopback.sh $$python -m pytest test/nodes
 
 bench: $(VENV)/bench-peers
-	$(BIN)/python benchmarks
+	test/on_loopback.sh $(BIN)/python benchmarks
 
 $(VENV)/installed: setup.py
 	$(PYTHON) -m venv $(VENV)

@@ -2,12 +2,12 @@
 
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
-print(
-    "| case | time | peer, and how many times slower | note |\n| --- | --- | --- | --- |",
-    flush=True,
-)
+names = ["crawl", "leg", "lift", *["nodes"] * bool(find_spec("rclpy")), "robustness"]
+print("| case | time | peer, and how many times slower | note |")
+print("| --- | --- | --- | --- |", flush=True)
 # Each in a process of its own, since a command's peak memory counts from its parent's.
-for name in "crawl", "leg", "lift", "robustness":
+for name in names:
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

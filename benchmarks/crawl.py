@@ -1,12 +1,8 @@
-"""The worm: against scipy's solve_ivp, by size and duration, through the command and the nodes."""
+"""The worm: against scipy's solve_ivp, by size and duration, and through the command."""
 
-import json
 import math
-import sys
 import tempfile
 import time
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 from harness import best_time, report, run_command
@@ -15,8 +11,6 @@ from scipy.integrate import solve_ivp
 from gait_manager import rank_gaits
 from worm_bringup import load_scenario, simulate
 from worm_control import Robot
-
-sys.path.append(str(Path(__file__).parents[1] / "test"))
 
 ENDLESS = "course={length: null, sections: [{start: 0, slope_deg: 30}]}"
 
@@ -67,7 +61,7 @@ def library():
         seconds = computing_time(ENDLESS, f"robot.segments={count}", f"duration={duration}")
         note = f"{1e6 * seconds / count / duration:.0f} us a segment and second"
         report(f"{count} segments for {duration} s, library", seconds, note=note)
-    report("ranking of 10 segments, library", best_time(lambda: rank_gaits(Robot()), 1))
+    report("ranking of 10 segments, library", best_time(lambda: rank_gaits(Robot()), 2))
 
 
 def commands():
@@ -86,45 +80,20 @@ def commands():
             "worm sim, 10000 s": (["sim", "--set", ENDLESS, "--set", "duration=10000"], {}),
             "worm sim paper-1": (["sim", "paper-1"], {}),
             "worm sim paper-1, without numba": (["sim", "paper-1"], {"numba": False}),
+            "worm gaits": (["gaits"], {}),
             "worm compare": (["compare"], {}),
             "worm sweep, 200 runs": (["sweep", "--vary", "robot.mass=0.5:2:200"], {}),
         }
         run_command("sim")  # so that only the first run below compiles
+        run_command("gaits", "--segments", 3)
         for name, (arguments, options) in cases.items():
             seconds, memory, _ = run_command(*arguments, **options)
             report(name, seconds, note=f"{memory:.0f} MB")
 
 
-def nodes():
-    """Time 10 simulated seconds through the four control nodes, in lockstep and flat out."""
-    from rig import Rig
-
-    for count in 10, 100:
-        with tempfile.TemporaryDirectory() as folder, Rig(folder) as rig:
-            scenario = Path(folder) / "scenario.yaml"
-            scenario.write_text(json.dumps({"robot": {"segments": count}}))
-            options = {
-                "scenario": scenario,
-                "lockstep": True,
-                "autostart": True,
-                "real_time_factor": 100,
-            }
-            for name in "simulator", "reference_generator", "adaptive_controller", "gait_manager":
-                rig.start_node(f"worm:{name}", **options)
-            rig.until(lambda: rig.figure("run time [s]") > 1, patience=300)
-            first, started = rig.figure("run time [s]"), time.perf_counter()
-            rig.until(lambda first=first: rig.figure("run time [s]") > first + 10, patience=300)
-            factor = (rig.figure("run time [s]") - first) / (time.perf_counter() - started)
-            report(
-                f"{count} segments for 10 s, nodes", 10 / factor, note=f"{factor:.2f} x real time"
-            )
-
-
 def main():
     commands()
     library()
-    if find_spec("rclpy"):
-        nodes()
 
 
 if __name__ == "__main__":

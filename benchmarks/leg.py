@@ -136,6 +136,11 @@ def fits():
 
 
 def commands():
+    run_command("leg", "fit", "example")  # so that only the cold run below compiles
+    with tempfile.TemporaryDirectory() as out:
+        for name, arguments in {"read": ["example"], "path": [], "build": ["--out", out]}.items():
+            seconds, megabytes, _ = min(run_command("leg", name, *arguments) for _ in range(2))
+            report(f"`worm leg {name}`", seconds, note=f"{megabytes:.0f} MB")
     for case, options in {"cold": {"cold": True}, "warm": {}, "no numba": {"numba": False}}.items():
         seconds, megabytes, output = run_command("leg", "fit", "example", "--json", **options)
         note = f"{megabytes:.0f} MB; the fit itself {json.loads(output)['seconds']:.2f} s"

@@ -1,7 +1,6 @@
-"""The lift planner: the library beside CasADi with IPOPT, the command, and the node."""
+"""The lift planner: the library beside CasADi with IPOPT, and the command."""
 
 import time
-from importlib.util import find_spec
 
 import numpy as np
 from harness import best_time, report, run_command
@@ -35,8 +34,6 @@ def main():
     rdk()
     timed_plans()
     sizes()
-    if find_spec("rclpy"):
-        node()
 
 
 def rdk():
@@ -71,44 +68,16 @@ def sizes():
 
 def commands():
     paper = "lift plan --method rdk --payload 45 --start A --json"
+    run_command(*paper.split())  # so that only the first run below compiles
     for case, arguments, options in [
         ("worm lift plan", "lift plan --payload 20 --load-at 0.4,0.197 --json", {}),
+        ("worm lift capacity", "lift capacity --load-height 0.197 --json", {}),
         ("worm lift plan --method rdk, first run", paper, {"cold": True}),
         ("worm lift plan --method rdk", paper, {}),
         ("worm lift plan --method rdk, without numba", paper, {"numba": False}),
     ]:
         seconds, megabytes, _ = run_command(*arguments.split(), **options)
         report(case, seconds, note=f"{megabytes:.0f} MB")
-
-
-def node():
-    import rclpy
-    from rclpy.executors import SingleThreadedExecutor
-    from sensor_msgs.msg import JointState
-    from std_srvs.srv import Trigger
-
-    from lift_planner.ros.preview import PreviewNode
-
-    rclpy.init()
-    lifter, executor, heard = (
-        PreviewNode(PAPER_BODY, namespace="bench"),
-        SingleThreadedExecutor(),
-        [],
-    )
-    executor.add_node(lifter)
-    lifter.create_subscription(
-        JointState, "joint_states", lambda _: heard.append(time.perf_counter()), 10
-    )
-    client = lifter.create_client(Trigger, "~/plan")
-    client.wait_for_service(10.0)
-    time.sleep(3.0)  # while its planning process starts
-    began = time.perf_counter()
-    executor.spin_until_future_complete(client.call_async(Trigger.Request()))
-    gap = 1e3 * np.diff(heard).max()
-    note = f"reach and lift; its 20 ms joint states were at most {gap:.0f} ms apart"
-    report("lift: the node's plan service", time.perf_counter() - began, note=note)
-    lifter.destroy_node()
-    rclpy.shutdown()
 
 
 if __name__ == "__main__":

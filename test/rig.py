@@ -79,14 +79,13 @@ class Rig:
         words = (f"{key}:={value}" for key, value in ({"rviz": False} | arguments).items())
         return self.run("ros2", "launch", "worm_bringup", f"{name}.launch.py", *words)
 
-    def start_node(self, main, **parameters):
+    def start_node(self, main, *ros_arguments, **parameters):
         """Run a node from the source tree. `main` is as `worm:simulator`."""
         module, function = main.split(":")
         code = f"from worm_bringup.mains.{module} import {function}; {function}()"
         words = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
-        return self.run(
-            sys.executable, "-c", code, "--ros-args", "-r", f"__ns:=/{self.namespace}", *words
-        )
+        place = "-r", f"__ns:=/{self.namespace}"
+        return self.run(sys.executable, "-c", code, "--ros-args", *place, *ros_arguments, *words)
 
     def pid(self, executable):
         """Return the process that a launch last started under this name."""
