@@ -30,6 +30,8 @@ UNEVEN_BRAKING, PLANNED_BRAKING, ALL_BRAKING = 0.45, 0.35, 0.85
 """Shares of the drag, the only brake there is: for uneven momentum, for slowing, and in all."""
 _LEAST_SLACK = 0.03
 _SERVO_JOLT = 0.35
+_HARDEST_BRAKING = 1.3
+"""In spike limits. A segment that stops early is pressed onto its spike by its braking force."""
 _PHASES = (RAMP, 1.0 - RAMP, 1.0 - 0.5 * RAMP), (0.27, 0.73, 0.38)  # where each gait's loads peak
 
 
@@ -114,7 +116,8 @@ def limit_step(
 @kernel
 def usable_link_speed(body: Body) -> float:
     """Noise shakes a link, and so does a change of slope until the feedback has caught it."""
-    jolt = 0.0 if body.position_drive else 0.4 * GRAVITY * body.prompt_lag
+    crest = max(0.85 * math.sin(body.worst_slope), 0.4)  # in g
+    jolt = 0.0 if body.position_drive else crest * GRAVITY * body.prompt_lag
     speed = 0.9 * body.max_link_speed - 3.0 * body.velocity_noise - jolt
     return max(speed, 0.2 * body.max_link_speed)
 
@@ -175,6 +178,8 @@ def _limit_phase(
     demands, tensions, pace = forecast.demands, forecast.tensions, limits.pace
     for i in range(len(masses)):
         demands[i] = masses[i] * forecast.accelerations[i]
+        if -demands[i] * pace * pace > _HARDEST_BRAKING * body.max_spike:
+            pace = math.sqrt(_HARDEST_BRAKING * body.max_spike / -demands[i])
     reaction = inverse_dynamics(demands, forecast.shares, tensions)
     limits.slowing = max(limits.slowing, -reaction)
     if body.position_drive:  # a servo that overshoots throws the whole body onto one spike

@@ -78,8 +78,8 @@ def test_the_built_in_desk_robot(run):
     assert_finishes(run(source="desk"), within=20)
 
 
-# The last few have a sharp edge on the course, or a change of stroke under a link speed limit.
-@pytest.mark.parametrize("seed", [*range(60), 1042, 1156, 1185, 1302, 2181, 2594][SOME])
+# The last few have a sharp edge, a change of stroke under a speed limit, or very weak spikes.
+@pytest.mark.parametrize("seed", [*range(60), 1042, 1156, 1185, 1302, 2181, 2594, 3544][SOME])
 def test_a_random_robot_finishes_within_limits_or_stops_for_a_true_reason(compiled, seed):
     result = simulate(random_scenario(seed))
     assert not broken_limits(result)
