@@ -54,10 +54,8 @@ def choose(manager: Predictive, body: Body, estimate: Estimate, cause: Cause) ->
         _rate(manager, body, estimate, header.chosen, hardest)
     for _ in range(min(header.unrated, _RATINGS_PER_TICK)):
         _rate(manager, body, estimate, header.next_rated, hardest)
-        header.next_rated, header.unrated = (
-            (header.next_rated + 1) % len(speeds),
-            header.unrated - 1,
-        )
+        header.next_rated = (header.next_rated + 1) % len(speeds)
+        header.unrated -= 1
     best = header.chosen
     for row in range(len(speeds)):
         if speeds[row] > speeds[best]:
@@ -112,8 +110,5 @@ def note_shortage(manager: Predictive) -> None:
     limits, gentlest = manager.forecast.limits, manager.gentlest
     nearer = limits.needed * gentlest.allowed < gentlest.needed * limits.allowed
     if limits.shortage and (nearer or not gentlest.kind):
-        gentlest.kind, gentlest.needed, gentlest.allowed = (
-            limits.shortage,
-            limits.needed,
-            limits.allowed,
-        )
+        gentlest.kind = limits.shortage
+        gentlest.needed, gentlest.allowed = limits.needed, limits.allowed

@@ -38,10 +38,8 @@ class Runs:
             self.order.header.pace = 0.0
             if self.run and abs(now - self.run) > START_WINDOW:
                 silent = "reference_generator" if state.active else "adaptive_controller"
-                self.run, self.fault = (
-                    0.0,
-                    self.fault or f"{silent} has stopped: see its diagnostics",
-                )
+                self.run = 0.0
+                self.fault = self.fault or f"{silent} has stopped: see its diagnostics"
             return
         self.manager.header.speed = 0.0 if self.stopping else self.speed
         decide(self.manager, self.estimate, self.gait, self.order)

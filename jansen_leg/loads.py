@@ -28,9 +28,8 @@ def foot_work(
     """Return work[Change, angle] of a force on the foot."""
     turns = np.exp(1j * np.ravel(angles))[None]
     forces = np.full(turns.shape, force, complex)
-    return virtual_work(linkage.geometry(placement), turns, np.full(turns.shape, FOOT), forces)[1][
-        0
-    ]
+    _, work = virtual_work(linkage.geometry(placement), turns, np.full(turns.shape, FOOT), forces)
+    return work[0]
 
 
 def foot_loads(

@@ -1,24 +1,18 @@
 """A recorded run as a `Result`, so that it gets the figures and plots of a simulated one."""
 
 import math
-from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from worm_bringup.assembly import sensors_of
+from worm_bringup.bag import SCENARIO_FILE, TOPICS, Series, read_bag
 from worm_bringup.result import SETTLING_TIME, GaitChange, Result
 from worm_bringup.scenario import Scenario, load_scenario
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
-from worm_control.joints import JointMap
 from worm_control.settings import GRAVITY
 from worm_control.trace import Recording
-
-TOPICS = "joint_states", "spike_states", "imu", "reference", "estimate", "gait_state", "gait"
-SCENARIO_FILE = "scenario.yaml"
-Series = dict[str, list[tuple[float, Any]]]
 
 
 def report(folder: Path, scenario_source: str | None = None) -> Result:
@@ -34,7 +28,7 @@ def report(folder: Path, scenario_source: str | None = None) -> Result:
     if not (scenario_source or beside):
         raise InputError(f"{folder}: no {SCENARIO_FILE} lies beside the bag. Give --scenario.")
     scenario = load_scenario(scenario_source or beside[0])
-    series, reason = _read(bag, scenario)
+    series, reason = read_bag(bag, scenario.robot)
     active = [time for time, is_active in series["estimate.active"] if is_active]
     if not active or not series["reference"] or not series["lengths"]:
         raise InputError(f"{bag}: the worm never ran. The bag needs {', '.join(TOPICS)}.")
@@ -44,89 +38,14 @@ def report(folder: Path, scenario_source: str | None = None) -> Result:
     return _result(scenario, _recording(scenario, series, times), reason)
 
 
-def _read(bag: Path, scenario: Scenario) -> tuple[Series, str]:
-    """Return each quantity's samples, and the first error in the diagnostics."""
-    from rosbags.highlevel import AnyReader, AnyReaderError
-    from rosbags.rosbag2 import ReaderError
-    from rosbags.typesys import Stores, get_typestore
-
-    series: Series = defaultdict(list)
-    reason, joints = "", JointMap(scenario.robot)
-    try:
-        with AnyReader([bag], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as reader:
-            for connection, _, data in reader.messages():
-                topic = connection.topic.rsplit("/", 1)[-1]
-                if topic == "diagnostics" and series["reference"] and not reason:
-                    report: Any = reader.deserialize(data, connection.msgtype)
-                    reason = next(
-                        (
-                            status.message
-                            for status in report.status
-                            if status.level == 2 and status.name.startswith("/")
-                        ),
-                        "",
-                    )
-                elif topic in (
-                    "joint_states",
-                    "spike_states",
-                    "reference",
-                    "estimate",
-                    "gait_state",
-                ):
-                    _add(
-                        series,
-                        topic,
-                        reader.deserialize(data, connection.msgtype),
-                        scenario,
-                        joints,
-                    )
-    except (AnyReaderError, ReaderError, FileNotFoundError) as error:
-        raise InputError(f"{bag}: not a complete ROS 2 bag: {error}") from None
-    return series, reason
-
-
-def _add(series: Series, topic: str, message: Any, scenario: Scenario, joints: JointMap) -> None:
-    time = _seconds(message.stamp if topic in ("estimate", "gait_state") else message.header.stamp)
-    if topic == "reference":
-        series[topic] += [(time + _seconds(p.time_from_start), p.positions) for p in message.points]
-    elif topic in ("estimate", "gait_state"):
-        for item in message.new_parameters:
-            value = item.value
-            content = (
-                value.double_array_value if len(value.double_array_value) else value.double_value
-            )
-            series[f"{topic}.{item.name}"].append((time, value.bool_value or content))
-    else:
-        wanted = joints.names if topic == "joint_states" else scenario.robot.spikes
-        if not set(wanted) <= set(message.name):
-            raise InputError(f"The bag's {topic} lack {', '.join(wanted)}: is this its scenario?")
-        order = [message.name.index(name) for name in wanted]
-        fields: list[tuple[str, Any, Any]] = [("spikes", message.effort, list)]
-        if topic == "joint_states":
-            fields = [
-                ("lengths", message.position, joints.lengths),
-                ("rates", message.velocity, joints.rates),
-                ("forces", message.effort, joints.forces),
-            ]
-        for name, values, convert in fields:
-            if len(values) and np.isfinite(values[order]).all():
-                series[name].append((time, np.array(convert(values[order]))))
-
-
-def _seconds(time: Any) -> float:
-    return float(time.sec + 1e-9 * time.nanosec)
-
-
 def _recording(scenario: Scenario, series: Series, times: Floats) -> Recording:
     sensors = sensors_of(scenario)
 
     def at(*names: str, shift: float = 0.0) -> Floats:
         """Interpolate the first of these quantities that was recorded."""
         samples = next(series[name] for name in names if series[name])
-        known, values = (
-            np.array([t for t, _ in samples]),
-            np.array([np.atleast_1d(v) for _, v in samples], float),
-        )
+        known = np.array([time for time, _ in samples])
+        values = np.array([np.atleast_1d(value) for _, value in samples], float)
         return np.column_stack([np.interp(times + shift, known, column) for column in values.T])
 
     def behind_head(links: Floats) -> Floats:
@@ -159,9 +78,8 @@ def _recording(scenario: Scenario, series: Series, times: Floats) -> Recording:
 def _result(scenario: Scenario, whole: Recording, reason: str) -> Result:
     robot, goal = scenario.robot, scenario.course.length or math.inf
     distances = whole["x"].mean(axis=1) - whole["x"][0].mean()
-    finished = distances.max() >= 0.995 * goal or (
-        math.isinf(goal) and not reason
-    )  # odometry may fall short
+    arrived = distances.max() >= 0.995 * goal  # odometry may fall short
+    finished = arrived or (math.isinf(goal) and not reason)
     rows = int(np.argmax(distances >= goal)) + 1 if distances.max() >= goal else len(distances)
     trace = Recording(whole.rows[:rows], robot.segments)
     time, distance, rates = trace["time"], float(distances[rows - 1]), -np.diff(trace["v"], axis=1)

@@ -161,11 +161,8 @@ def _result(
     recording: Recording | None,
 ) -> Result:
     chain, referee, body = loop.simulator.chain, loop.referee, manager.body
-    estimate, peaks, distance = (
-        loop.controller.estimator.estimate,
-        chain.header,
-        mean_distance(chain),
-    )
+    estimate = loop.controller.estimator.estimate
+    peaks, distance = chain.header, mean_distance(chain)
     status, reason = _outcome(referee, explain(manager.cause), distance)
     lifted = sum(chain.masses) * GRAVITY * distance
     estimate_age = peaks.time - estimate.header.time + body.delay * body.period

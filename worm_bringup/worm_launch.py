@@ -9,7 +9,7 @@ from launch.action import Action
 from launch.actions import ExecuteProcess
 
 from worm_bringup import launching
-from worm_bringup.report import SCENARIO_FILE, TOPICS
+from worm_bringup.bag import SCENARIO_FILE, TOPICS
 from worm_bringup.ros2_control import absolute
 from worm_bringup.scenario import Scenario
 from worm_common.errors import InputError

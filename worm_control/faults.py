@@ -45,12 +45,8 @@ def watch_spikes(
     watch: Watch, body: Body, reading: Reading, estimate: Estimate, elapsed: float
 ) -> None:
     """Flag a spike whose segment slides backward with no force on it. Any force clears it."""
-    header, speeds, masses, forces = (
-        watch.header,
-        watch.speeds,
-        estimate.masses,
-        reading.spike_forces,
-    )
+    header, speeds = watch.header, watch.speeds
+    masses, forces = estimate.masses, reading.spike_forces
     mass = momentum = weight = 0.0
     loaded = 0
     for i in range(len(speeds)):
@@ -72,9 +68,8 @@ def watch_spikes(
             estimate.failed_spikes[i] = watch.slips[i] = 0.0
         elif header.unloaded_time <= _DEAD_RECKONING:
             watch.slips[i] = max(watch.slips[i] + elapsed * backward, 0.0)
-            if watch.slips[i] > 0.002 * body.rest_length + 0.1 * body.period * (
-                0.5 + 100.0 * noise
-            ):
+            tolerated = 0.002 * body.rest_length + 0.1 * body.period * (0.5 + 100.0 * noise)
+            if watch.slips[i] > tolerated:
                 estimate.failed_spikes[i] = 1.0
 
 

@@ -30,10 +30,8 @@ class Track:
     """The head's recent path, on which the other segments lie."""
 
     def __init__(self, robot: Robot) -> None:
-        self._spacing, self._reach = (
-            0.05 * robot.rest_length,
-            2.0 * robot.segments * robot.rest_length,
-        )
+        self._spacing = 0.05 * robot.rest_length
+        self._reach = 2.0 * robot.segments * robot.rest_length
         self._points: deque[tuple[float, float, float]] = deque()
 
     def place(self, estimate: Estimate) -> Floats:
@@ -58,11 +56,8 @@ def bend_names(robot: Robot) -> list[str]:
 
 def description(robot: Robot) -> str:
     """Return the URDF. The head is `base_link`; each link bends with the ground, then slides."""
-    model, joints, radius = (
-        Element("robot", name="worm"),
-        JointMap(robot),
-        RADIUS * robot.rest_length,
-    )
+    model = Element("robot", name="worm")
+    joints, radius = JointMap(robot), RADIUS * robot.rest_length
     frames = ["base_link", *(f"segment_{i}" for i in range(1, robot.segments))]
     for frame in frames:
         colour = (0.85, 0.45, 0.35, 1.0) if frame == "base_link" else (0.9, 0.75, 0.65, 1.0)
@@ -80,10 +75,7 @@ def description(robot: Robot) -> str:
         limits: dict[str, Any] = {"lower": lower, "upper": upper, "velocity": speed * abs(scale)}
         limits["effort"] = robot.max_actuator_force / abs(scale)
         slide, driven = joint.name, frames[j]
-        if (scale, joint.offset) != (
-            1.0,
-            0.0,
-        ):  # the drive has units of its own, which the link mimics
+        if scale != 1.0 or joint.offset:  # the drive has units of its own, which the link mimics
             slide, driven = f"segment_{j}_slide", f"segment_{j}_drive"
             urdf.add(model, "link", name=driven)
             free: dict[str, Any] = {

@@ -1,6 +1,5 @@
 """The `~/plan` service and clicked points. The node runs on while it waits for a plan."""
 
-import dataclasses
 import functools
 from collections.abc import Callable
 from concurrent import futures
@@ -21,7 +20,7 @@ from lift_planner.routine import Held, Routine, plan_routine
 from lift_planner.task import Pace, Start
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError, InputError, WormError
-from worm_common.ros.node import LATCHED, HealthNode, setting
+from worm_common.ros.node import LATCHED, HealthNode, setting, settings
 from worm_common.settings import Positive, Range
 
 
@@ -108,7 +107,7 @@ class PlanRequests:
         start = Start(
             value("load_at", (0.2 * self._height, 0.1 * self._height), tuple[float, float])
         )
-        pace = Pace(**{key: value(key, usual) for key, usual in dataclasses.asdict(Pace()).items()})
+        pace = settings(self._node, Pace)
         grip_time = value("grip_time", 0.5, Annotated[float, Range(0.2, 60.0)])
         return functools.partial(plan_routine, body, posture, held, payload, start, pace, grip_time)
 

@@ -1,6 +1,5 @@
 """Entry point of the lifter's node."""
 
-import dataclasses
 import os
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from lift_planner.player import Following
 from lift_planner.ros.node import NAME, LiftNode
 from lift_planner.ros.preview import PreviewNode
 from worm_bringup.builtin import CONFIG
-from worm_common.ros.node import run_node, setting
+from worm_common.ros.node import run_node, setting, settings
 
 
 def lift_planner() -> None:
@@ -19,10 +18,8 @@ def lift_planner() -> None:
         body = find_body(setting(parameters, "body", "paper"), CONFIG / "lift")
         if setting(parameters, "preview", False):
             return PreviewNode(body)
-        defaults = dataclasses.asdict(Following())
-        given = {name: setting(parameters, name, value) for name, value in defaults.items()}
         usual = Path(os.environ.get("ROS_HOME") or "~/.ros", "worm_bringup")
         memory = Path(setting(parameters, "memory", str(usual))).expanduser()
-        return LiftNode(body, Following(**given), memory)
+        return LiftNode(body, settings(parameters, Following), memory)
 
     run_node(NAME, build)

@@ -64,14 +64,10 @@ def reference_generator(parameters: Node, scenario: Scenario, body: Body) -> Nod
     from worm_control.reference import needed_until
     from worm_control.ros.reference import ReferenceNode
 
-    gait, advance = (
-        assembly.build_gait(scenario, body),
-        gait_function(scenario.gait_name, scenario.robot),
-    )
+    gait = assembly.build_gait(scenario, body)
+    advance = gait_function(scenario.gait_name, scenario.robot)
     generator = Generator(body, gait, advance)
-    advance(
-        gait, generator.order, float(body.period), generator.motion
-    )  # at rest, so it only compiles
+    advance(gait, generator.order, float(body.period), generator.motion)  # at rest: it compiles
     precompile(stand, gait, gait.lengths)
     precompile(needed_until, body, 0.0)
     return ReferenceNode(generator, JointMap(scenario.robot), 0.5 * _patience(parameters))

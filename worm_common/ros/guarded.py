@@ -29,13 +29,12 @@ class GuardedNode(HealthNode):
         name: str,
         joints: Sequence[str],
         ranges: Sequence[tuple[float, float]],
-        interlock: Interlock | None = None,
         stale_after: float = COMMAND_TIMEOUT,
         **options: Any,
     ) -> None:
         """`stale_after` [s] is wall time. Raise it only where a simulator waits for this node."""
         super().__init__(name, **options)
-        self.interlock = interlock or Interlock()
+        self.interlock = Interlock()
         self.commands = self.create_publisher(JointTrajectory, "commands", 1)
         self._watch = JointWatch(joints, ranges, max_gap=COMMAND_TIMEOUT)
         self._joints = set(joints)

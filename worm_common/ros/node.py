@@ -1,5 +1,6 @@
 """The base of every node: health on /diagnostics, plain services, and a quiet start and end."""
 
+import dataclasses
 import os
 import signal
 import sys
@@ -18,7 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from worm_common.errors import WormError
-from worm_common.settings import convert_key
+from worm_common.settings import Record, Settings, convert_key
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -91,6 +92,17 @@ def setting(node: Node, name: str, default: Any, kind: Any = None) -> Any:
     """Return a parameter as the type `kind` (that of `default`), so `2` serves as 2.0."""
     value = node.get_parameter_or(name, Parameter(name)).value
     return default if value is None else convert_key(name, value, kind or type(default))
+
+
+def settings(node: Node, kind: type[Record]) -> Record:
+    """Build a record from the parameters that are named as its fields."""
+    return kind(**given_parameters(node, kind))
+
+
+def given_parameters(node: Node, kind: type[Settings]) -> dict[str, Any]:
+    names = (field.name for field in dataclasses.fields(kind))
+    values = {name: node.get_parameter_or(name, Parameter(name)).value for name in names}
+    return {name: value for name, value in values.items() if value not in (None, "")}
 
 
 def _run_in_real_time(node: Node, priority: int) -> None:

@@ -44,20 +44,10 @@ class ControllerNode(GuardedNode):
         """With `patience` [s], keep in lockstep: wait for inputs, and answer every sample."""
         joints, body = JointMap(robot), controller.body
         stale_after = 2.0 * patience or COMMAND_TIMEOUT
-        super().__init__(
-            "adaptive_controller",
-            joints.names,
-            joints.ranges(FAULT_STRAIN),
-            None,
-            stale_after,
-            **options,
-        )
-        self._map, self._controller, self._control, self._patience = (
-            joints,
-            controller,
-            control,
-            patience,
-        )
+        ranges = joints.ranges(FAULT_STRAIN)
+        super().__init__("adaptive_controller", joints.names, ranges, stale_after, **options)
+        self._controller, self._control = controller, control
+        self._map, self._patience = joints, patience
         self._estimate = controller.estimator.estimate
         self._reading, self._command = new_reading(body), new_command(body)
         self._reference, self._point = new_reference(body), new_motion(body)
@@ -204,11 +194,8 @@ class ControllerNode(GuardedNode):
         if self._patience or not (self.interlock.running and last and last[1:] == sample[1:]):
             self._changed_at, self._aim_at_change = sample.time, list(aim)
             return False
-        claims_motion = (
-            any(abs(rate) > 0.1 * body.max_swing for rate in self._map.rates(sample.velocities))
-            if sample.velocities
-            else False
-        )
+        rates = self._map.rates(sample.velocities) if sample.velocities else []
+        claims_motion = any(abs(rate) > 0.1 * body.max_swing for rate in rates)
         moved = max(abs(a - b) for a, b in zip(aim, self._aim_at_change, strict=True))
         if sample.time - self._changed_at > 0.8 * COMMAND_TIMEOUT and (
             claims_motion or moved > body.tube

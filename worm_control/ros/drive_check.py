@@ -35,10 +35,8 @@ class DriveCheckNode(GuardedNode):
             self.get_logger().info("All drives passed.")
         else:
             efforts = () if self._body.position_drive else joints.efforts(check.command.forces)
-            positions, still = (
-                joints.positions(check.command.target.lengths),
-                [0.0] * len(joints.names),
-            )
+            positions = joints.positions(check.command.target.lengths)
+            still = [0.0] * len(joints.names)
             self.commands.publish(drive_command(joints.names, positions, still, efforts))
 
     def hold(self) -> None:

@@ -38,15 +38,12 @@ class SimulatedRobot(HealthNode):
         self._random = np.random.default_rng(seed)
         self._began_at = self._ended_at = math.inf
         self._impulses = list(simulator.chain.actuator_impulses)
-        self._joint_state, self._spike_state = (
-            joint_state(0, self.joints.names),
-            joint_state(0, robot.spikes),
-        )
+        self._joint_state = joint_state(0, self.joints.names)
+        self._spike_state = joint_state(0, robot.spikes)
         self._imu = Imu()
         self._imu.header.frame_id = "base_link"
-        self._imu.angular_velocity_covariance[0] = self._imu.linear_acceleration_covariance[
-            0
-        ] = -1.0
+        self._imu.angular_velocity_covariance[0] = -1.0  # which means: not measured
+        self._imu.linear_acceleration_covariance[0] = -1.0
         self._joint_states = self.create_publisher(JointState, states_topic, 5)
         self._spike_states = self.create_publisher(JointState, "spike_states", 5)
         self._imus = self.create_publisher(Imu, "imu", 5)

@@ -95,11 +95,8 @@ class SimulatorNode(SimulatedRobot):
         if now < self._due - 0.5 * self._interval or (self._in_step and not self._answered):
             return
         interval = self._interval if self._in_step else period
-        self._due, self._sampled_at, self._answered = (
-            max(self._due, now - 0.2) + interval,
-            now,
-            False,
-        )
+        self._due = max(self._due, now - 0.2) + interval
+        self._sampled_at, self._answered = now, False
         self.advance(period)
         if self.simulator.header.samples % math.ceil(0.02 / period) == 0:
             self._clock_out.publish(Clock(clock=stamp(self.clock.time)))
