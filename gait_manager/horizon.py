@@ -9,7 +9,7 @@ from gait_manager.outlook import (
     braking_drag,
     set_ground,
 )
-from worm_common.compile import inlined
+from worm_common.compile import kernel
 from worm_control.body import Body
 from worm_control.gaits import Gait, copy_gait, next_step
 from worm_control.settings import GRAVITY
@@ -19,7 +19,7 @@ from worm_control.storage import clip
 _LONGEST_HORIZON = 40
 
 
-@inlined
+@kernel
 def look_ahead(
     manager: Predictive, body: Body, estimate: Estimate, gait: Gait, order: Order, highest: float
 ) -> float:
@@ -61,7 +61,10 @@ def look_ahead(
         if limits.pace == 0.0 and step <= max(unalterable + 1.0, first_wave):
             safe = 0.0
         usable = clip(step + 1.0 - unalterable, 0.0, 1.0)
-        budget += 2.0 * usable * PLANNED_BRAKING * ground.braking / limits.momentum
+        # A step in which little moves could shed any pace, but is over before an order acts.
+        steady = mass * order.header.stroke * manager.moving_shares[manager.header.chosen]
+        momentum = max(limits.momentum, 0.5 * steady)
+        budget += 2.0 * usable * PLANNED_BRAKING * ground.braking / momentum
         if safe == 0.0 and gait.header.steps == 0:
             break
         travel += limits.momentum / mass

@@ -21,6 +21,8 @@ from worm_control.gaits import Gait
 from worm_control.signals import TICK, Estimate, Order
 from worm_control.storage import clip, copy
 
+_TOO_FAST_TO_CHANGE = 1.15
+
 
 @inlined
 def predict(
@@ -51,12 +53,27 @@ def predict(
     if safe == 0.0 and gait.header.steps == 0 and manager.speeds[row] > 0.0:
         manager.speeds[row] = 0.0  # it cannot start from this shape
         note_shortage(manager)
+    if gait.header.pace > _TOO_FAST_TO_CHANGE * safe:
+        _slow_down_first(manager, body, estimate, gait, order, safe)
     ready = header.watched > WEIGHING_TIME and manager.speeds[row] > 0.0
     advance = ordered.stroke * manager.moving_shares[row]
     if gait.header.steps:  # the first steps from a relaxed shape are shorter
         advance = max(sum(gait.advances) / len(gait.advances), 0.4 * advance)
     asked = speed / advance
     ordered.pace = min(header.caution * safe, asked) if ready else 0.0
+
+
+@kernel
+def _slow_down_first(
+    manager: Predictive, body: Body, estimate: Estimate, gait: Gait, order: Order, safe: float
+) -> None:
+    """Order the present gait in place of the chosen one, if it bears the present pace better."""
+    stay = manager.trial_order
+    copy(gait.pattern, stay.resting)
+    stay.header.stroke, stay.header.pace = gait.header.stroke, gait.header.pace
+    if look_ahead(manager, body, estimate, gait, stay, gait.header.pace) > 1.05 * safe:
+        copy(stay.resting, order.resting)
+        order.header.stroke, order.header.fall = stay.header.stroke, stay.header.fall
 
 
 @kernel

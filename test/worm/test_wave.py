@@ -10,6 +10,8 @@ from worm_control.simulator import draw_noise, drive, sense
 
 DESK = "robot={mass: 0.1, rest_length: 0.08}", "course.length=1.5"
 SMALL = "robot={segments: 8, mass: 0.1, rest_length: 0.08, damping: 0.5, max_actuator_force: 6}"
+HARD_SEEDS = 1042, 1156, 1185, 1302, 2181, 2594, 3544, 5066, 5886
+"""Sharp edges, very weak spikes, steps in which nothing moves, and changes of stroke at speed."""
 SOME = slice(None, None, 1 if JIT else 8)
 
 
@@ -78,8 +80,7 @@ def test_the_built_in_desk_robot(run):
     assert_finishes(run(source="desk"), within=20)
 
 
-# The last few have a sharp edge, a change of stroke under a speed limit, or very weak spikes.
-@pytest.mark.parametrize("seed", [*range(60), 1042, 1156, 1185, 1302, 2181, 2594, 3544][SOME])
+@pytest.mark.parametrize("seed", [*range(60), *HARD_SEEDS][SOME])
 def test_a_random_robot_finishes_within_limits_or_stops_for_a_true_reason(compiled, seed):
     result = simulate(random_scenario(seed))
     assert not broken_limits(result)
