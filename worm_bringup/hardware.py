@@ -116,5 +116,7 @@ class Hardware:
             executable="spawner",
             namespace=self.namespace,
             arguments=[*controllers, "--param-file", str(settings)],
+            # Without its controllers, the machine would wait for joint states for ever.
+            on_exit=lambda exited, _: [Shutdown()] if exited.returncode else [],
         )
         return [manager, spawner]

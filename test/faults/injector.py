@@ -1,5 +1,6 @@
 """Kill or freeze one process of a machine's control path while the machine moves."""
 
+import contextlib
 import os
 import signal
 import time
@@ -33,12 +34,21 @@ class Trial:
 class Injector(Rig):
     """The simulated drives run apart from the launch, as real ones do, and so outlive it.
 
-    A subclass names its `victims`, and has `trial(victim, number, phase)` for a phase in 0 to 1.
+    A subclass names its `victims`, and has `start_drives()` and `trial(victim, number, phase)`,
+    for a phase in 0 to 1.
     """
 
     def __init__(self, folder, machine, **arguments):
         super().__init__(folder, machine)
         self._arguments = arguments
+
+    def __enter__(self):
+        with contextlib.ExitStack() as on_failure:
+            on_failure.push(self)
+            self.start_drives()
+            self.bring_up()
+            on_failure.pop_all()
+        return self
 
     def bring_up(self):
         activations = self.log.count("Configured and activated")
@@ -70,8 +80,9 @@ class ServoInjector(Injector):
     def __init__(self, folder, machine, drives, **arguments):
         super().__init__(folder, machine, **arguments)
         self.joints, self.states = drives.joints, self.record(JointState, STATES_TOPIC, 1000)
+
+    def start_drives(self):
         self.start_servos([joint.initial for joint in self.joints])
-        self.bring_up()
 
     def start_servos(self, angles):
         self.servos = self.start_node(

@@ -19,8 +19,9 @@ class WormInjector(Injector):
         scenario = Path(folder) / "slope.yaml"
         scenario.write_text(SLOPE)
         super().__init__(folder, "robot", scenario=scenario)
-        self.start_node("worm:simulator", scenario=scenario, behind_ros2_control=True, priority=45)
-        self.bring_up()
+
+    def start_drives(self):
+        self.start_node("worm:simulator", behind_ros2_control=True, priority=45, **self._arguments)
 
     def trial(self, victim, number, phase):
         self.insist("gait_manager/start")

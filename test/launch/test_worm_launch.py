@@ -92,6 +92,15 @@ def test_mock_hardware_is_wired_through(tmp_path):
         assert list(states[-1].position) == [1] * 9
 
 
+def test_the_launch_ends_if_the_controllers_cannot_be_loaded(tmp_path):
+    with Rig(tmp_path, "robot") as rig:
+        launch = rig.launch("robot", hardware="no_such/Plugin")
+        rig.until(lambda: "[spawner-" in rig.log)
+        os.kill(rig.pid("spawner"), signal.SIGKILL)
+        rig.until(lambda: launch.poll() is not None)
+        assert "process has died" in rig.log
+
+
 def test_the_simulation_beside_a_robot_sends_it_nothing(tmp_path):
     """W9. That the robot's commands flow at rest is W5."""
     with Rig(tmp_path, "robot") as rig:
