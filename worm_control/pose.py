@@ -50,6 +50,15 @@ class Track:
         return np.column_stack([np.interp(distances, along, x), np.interp(distances, along, z)])
 
 
+def segment_frames(robot: Robot) -> list[str]:
+    return ["base_link", *(f"segment_{i}" for i in range(1, robot.segments))]
+
+
+def hinge_frame(link: int) -> str:
+    """Name the frame at a link's front end, which points along it."""
+    return f"segment_{link}_hinge"
+
+
 def bend_names(robot: Robot) -> list[str]:
     return [f"segment_{j}_bend" for j in range(1, robot.segments)]
 
@@ -58,7 +67,7 @@ def description(robot: Robot) -> str:
     """Return the URDF. The head is `base_link`; each link bends with the ground, then slides."""
     model = Element("robot", name="worm")
     joints, radius = JointMap(robot), RADIUS * robot.rest_length
-    frames = ["base_link", *(f"segment_{i}" for i in range(1, robot.segments))]
+    frames = segment_frames(robot)
     for frame in frames:
         colour = (0.85, 0.45, 0.35, 1.0) if frame == "base_link" else (0.9, 0.75, 0.65, 1.0)
         urdf.add_visual(
@@ -69,7 +78,7 @@ def description(robot: Robot) -> str:
         robot.links, bend_names(robot), joints.scales, joints.ranges(FAULT_STRAIN), strict=True
     )
     for j, (joint, bend, scale, (lower, upper)) in enumerate(per_link, start=1):
-        hinge = f"segment_{j}_hinge"
+        hinge = hinge_frame(j)
         urdf.add(model, "link", name=hinge)
         urdf.add_joint(model, bend, "continuous", frames[j - 1], hinge, axis=(0, 1, 0))
         limits: dict[str, Any] = {"lower": lower, "upper": upper, "velocity": speed * abs(scale)}

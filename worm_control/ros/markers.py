@@ -3,12 +3,12 @@
 import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
-from worm_common.arrays import Floats
 from worm_common.ros.messages import colour, load_colour, marker
-from worm_control.pose import RADIUS, ground_points
+from worm_control.pose import RADIUS, ground_points, hinge_frame, segment_frames
 from worm_control.settings import Course, Robot
 from worm_control.signals import Estimate
 
+Shade = tuple[float, float, float, float]
 _FREE, _FAILED = (0.6, 0.6, 0.6, 1.0), (0.6, 0.0, 0.8, 1.0)
 _MOST_STRIPES = 400
 
@@ -35,49 +35,32 @@ def course_markers(robot: Robot, course: Course) -> MarkerArray:
     return MarkerArray(markers=[band])
 
 
-def load_markers(robot: Robot, estimate: Estimate, places: Floats, slopes: Floats) -> MarkerArray:
-    """Colour links and holding spikes from green to red by load. `places` are in `body_centre`."""
+def load_markers(robot: Robot, estimate: Estimate) -> MarkerArray:
+    """Colour links and holding spikes from green to red by load.
+
+    rviz draws markers later than the robot's model. So each rides on a frame of the model, and a
+    link is two halves that slide into each other.
+    """
     radius = RADIUS * robot.rest_length
-    up = np.column_stack([-np.sin(slopes), np.cos(slopes)])
-    back = -np.column_stack([np.cos(slopes), np.sin(slopes)])
-    centres = places + 2.0 * radius * up
+
+    def rod(frame: str, name: str, index: int, x: float, z: float, shade: Shade) -> Marker:
+        ends = (0.0, 0.0, 2.0 * radius), (x, 0.0, 2.0 * radius + z)
+        return marker(frame, name, Marker.LINE_LIST, 0.7 * radius, shade, ends, index=index)
+
     spike_shares = np.array(estimate.spike_forces) / robot.max_spike_force
     link_shares = np.abs(estimate.actuator_forces) / robot.max_actuator_force
-    holding = spike_shares > 0.01
-    tips = centres + radius * np.where(
-        holding[:, None], 1.2 * back - 2.3 * up, 1.5 * back - 0.9 * up
-    )
-    spike_colours = [
-        _FAILED if failed else load_colour(share) if holds else _FREE
-        for share, holds, failed in zip(spike_shares, holding, estimate.failed_spikes, strict=True)
-    ]
-    link_colours = [load_colour(share) for share in link_shares]
-    if estimate.header.failed_actuator:
-        link_colours[estimate.header.failed_actuator - 1] = _FAILED
+    frames, markers = segment_frames(robot), []
+    for i, share in enumerate(spike_shares):
+        back, down, shade = (1.2, 2.3, load_colour(share)) if share > 0.01 else (1.5, 0.9, _FREE)
+        shade = _FAILED if estimate.failed_spikes[i] else shade
+        markers.append(rod(frames[i], "spikes", i, -back * radius, -down * radius, shade))
+    for j, share in enumerate(link_shares, start=1):
+        shade = _FAILED if estimate.header.failed_actuator == j else load_colour(share)
+        half = 0.5 * max((1.0 + robot.max_strain) * robot.rest_length, estimate.lengths[j - 1])
+        markers.append(rod(hinge_frame(j), "links", 2 * j, -half, 0.0, shade))
+        markers.append(rod(frames[j], "links", 2 * j + 1, half, 0.0, shade))
     text = f"spikes:{spike_shares.max():.0%}\nactuators:{link_shares.max():.0%}"
-    label_at = (
-        -0.25 * robot.segments * robot.rest_length,
-        0.0,
-        0.25 * robot.segments * robot.rest_length,
-    )
-    height = (0.03 * robot.segments + 0.1) * robot.rest_length
-    return MarkerArray(
-        markers=[
-            _lines("spikes", centres, tips, 0.6 * radius, spike_colours),
-            _lines("links", centres[:-1], centres[1:], 0.8 * radius, link_colours),
-            marker("body_centre", "loads", Marker.TEXT_VIEW_FACING, height, at=label_at, text=text),
-        ]
-    )
-
-
-def _lines(
-    name: str,
-    starts: Floats,
-    ends: Floats,
-    width: float,
-    colours: list[tuple[float, float, float, float]],
-) -> Marker:
-    points = [(x, 0.0, z) for x, z in np.hstack([starts, ends]).reshape(-1, 2)]
-    lines = marker("body_centre", name, Marker.LINE_LIST, width, points=points)
-    lines.colors = [shade for shade in map(colour, colours) for _ in range(2)]
-    return lines
+    quarter = 0.25 * robot.segments * robot.rest_length
+    height, at = (0.03 * robot.segments + 0.1) * robot.rest_length, (-quarter, 0.0, quarter)
+    label = marker("body_centre", "loads", Marker.TEXT_VIEW_FACING, height, at=at, text=text)
+    return MarkerArray(markers=[*markers, label])

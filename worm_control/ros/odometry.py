@@ -65,7 +65,7 @@ class OdometryNode(HealthNode):
         odometry.twist.twist.linear.x = self._mean_speed(now)
         self._odometry.publish(odometry)
         if self._markers.get_subscription_count():
-            self._markers.publish(load_markers(self._robot, estimate, places - centre, slopes))
+            self._markers.publish(load_markers(self._robot, estimate))
 
     def _mean_speed(self, now: float) -> float:
         """Return the body's speed, which is what `cmd_vel` sets."""
