@@ -8,6 +8,5 @@ from pathlib import Path
 names = ["crawl", "leg", "lift", *["nodes"] * bool(find_spec("rclpy")), "robustness"]
 print("| case | time | peer, and how many times slower | note |")
 print("| --- | --- | --- | --- |", flush=True)
-# Each in a process of its own, since a command's peak memory counts from its parent's.
 for name in names:
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

@@ -1,10 +1,18 @@
 """What every benchmark shares: timers, and one row of the table for each measurement."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+
+# It reports its own peak, because the one that a parent is told starts from the parent's memory.
+WEIGHED_COMMAND = """
+import atexit, runpy, sys
+atexit.register(lambda: sys.stderr.write(open("/proc/self/status").read()))
+runpy.run_module("worm_bringup", run_name="__main__")
+"""
 
 
 def best_time(work, repeats=3):
@@ -23,17 +31,13 @@ def run_command(*arguments, numba=True, cold=False):
         env = os.environ | {"NUMBA_DISABLE_JIT": "0" if numba else "1"}
         if cold:
             env["XDG_CACHE_HOME"] = empty_cache
-        command = [sys.executable, "-m", "worm_bringup", *map(str, arguments)]
+        command = [sys.executable, "-c", WEIGHED_COMMAND, *map(str, arguments)]
         start = time.perf_counter()
-        with subprocess.Popen(
-            command, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        ) as process:
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
+        done = subprocess.run(command, env=env, capture_output=True, text=True)
         seconds = time.perf_counter() - start
-    if os.waitstatus_to_exitcode(status) not in (0, 1) or not output:
-        raise RuntimeError(f"{command} failed")
-    return seconds, usage.ru_maxrss / 1024, output
+    if done.returncode not in (0, 1) or not done.stdout:
+        raise RuntimeError(f"worm {arguments} failed: {done.stderr}")
+    return seconds, int(re.search(r"VmHWM:\s*(\d+)", done.stderr)[1]) / 1024, done.stdout
 
 
 def report(case, seconds, peer=None, peer_seconds=None, note=""):

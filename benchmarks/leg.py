@@ -163,7 +163,7 @@ def long_recording(frames, markers=28):
 
 
 def main():
-    commands()  # first: a child's peak memory counts from what this process holds
+    commands()
     for frames in (10_000, 100_000):
         long_recording(frames)
     for steps in (720, 7200):

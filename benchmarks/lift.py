@@ -30,7 +30,7 @@ LOW = Start(load_at=(0.4, 0.197))
 
 
 def main():
-    commands()  # first, since a child's peak memory starts from this process's
+    commands()
     rdk()
     timed_plans()
     sizes()
