@@ -1,5 +1,6 @@
 """Faults while the worm crawls up 30 degrees at full speed."""
 
+import math
 import re
 import time
 from pathlib import Path
@@ -46,7 +47,7 @@ class WormInjector(Injector):
         self.bring_back(victim, number)
         return Trial(
             was_moving=speed > 1,
-            safe_after=min(holds, default=struck + 99) - struck,
+            safe_after=min(holds, default=math.inf) - struck,
             controlled_stop=bool(driven) and driven[-1] == 0,
             moved_on_return=self.fresh_figure("distance [m]") - distance,
             within_limits=all(self.figure(key) <= limit for key, limit in LIMITS.items()),
