@@ -122,7 +122,9 @@ def load_scenario(source: str | Path = "ramp", overrides: Iterable[str] = ()) ->
         path = BUILT_IN / f"{str(source).lower()}.yaml"
     elif not path.exists():
         raise InputError(f"{source}: no such file. Built in are {', '.join(built_in_names())}.")
-    values = read_yaml(path) or {}
+    values = read_yaml(path)
+    if values is None:  # as a failed save leaves it: the default limits may wreck a smaller robot
+        raise InputError(f"{source}: the file has no keys. For the defaults, use `ramp`.")
     defaults = dataclasses.asdict(Scenario())
     for override in overrides:
         key, equals, text = override.partition("=")

@@ -80,8 +80,14 @@ def test_an_override_changes_one_key(load):
     assert [section.slope_deg for section in scenario.course.sections] == [30, 45, 30]
 
 
-def test_an_empty_file_and_the_ramp_are_the_defaults(load):
-    assert load("") == load_scenario("ramp") == Scenario()
+def test_keys_left_out_and_the_ramp_are_the_defaults(load):
+    assert load("format: 1") == load_scenario("ramp") == Scenario()
+
+
+@pytest.mark.parametrize("text", ["", "\n\n", "# my robot\n", "---\n"])
+def test_a_file_with_no_keys_is_not_taken_for_the_default_robot(load, text):
+    with pytest.raises(InputError, match="no keys"):
+        load(text)
 
 
 @pytest.mark.parametrize("name", built_in_names())
