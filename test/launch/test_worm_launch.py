@@ -92,7 +92,7 @@ def test_mock_hardware_is_wired_through(tmp_path):
         assert list(states[-1].position) == [1] * 9
 
 
-def test_the_launch_ends_if_the_controllers_cannot_be_loaded(tmp_path):
+def test_the_launch_ends_if_the_spawner_of_its_controllers_dies(tmp_path):
     with Rig(tmp_path, "robot") as rig:
         launch = rig.launch("robot", hardware="no_such/Plugin")
         rig.until(lambda: "[spawner-" in rig.log)
