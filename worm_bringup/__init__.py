@@ -4,5 +4,9 @@ from worm_common.exports import on_first_use
 
 __all__, __getattr__ = on_first_use(
     __name__,
-    {"result": ["Result"], "scenario": ["Scenario", "load_scenario"], "simulation": ["simulate"]},
+    {
+        "result": ["Result"],
+        "scenario": ["Parts", "Scenario", "load_scenario"],
+        "simulation": ["simulate"],
+    },
 )

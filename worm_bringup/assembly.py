@@ -7,6 +7,7 @@ from gait_manager.manager import Manager, new_manager
 from gait_manager.settings import StepGait
 from worm_bringup.scenario import Scenario
 from worm_common.errors import InputError
+from worm_common.user_code import is_users
 from worm_control.body import Body, describe
 from worm_control.controller import Controller, feedforward_controller, paper_controller
 from worm_control.gaits import KINDS, PAPER, Gait, new_gait, swing_per_stroke
@@ -76,6 +77,9 @@ def build_gait(scenario: Scenario, body: Body) -> Gait:
 
 
 def build_manager(scenario: Scenario, body: Body) -> Manager:
+    if is_users(scenario.manager_part):
+        problem = f"expected predictive or paper, got `{scenario.manager_name}`"
+        raise InputError(f"parts.manager: {problem}. Only a gait or a law can be your own.")
     kind = KINDS.get(scenario.gait_name, PAPER)
     gaits = [scenario.gait] if scenario.gait else with_ranked_gaits(scenario).transition.gaits
     chosen = () if scenario.manager_name == "predictive" else gaits

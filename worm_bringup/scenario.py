@@ -1,7 +1,7 @@
 """A scenario: one worm, its method and its world. `worm sim` and every node load it here."""
 
 import dataclasses
-import sys
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +19,7 @@ from worm_common.settings import (
     parse_yaml,
     read_yaml,
 )
+from worm_common.user_code import Part, bind, is_users, load_plugins, name_of, resolve
 from worm_control.settings import (
     Course,
     Fault,
@@ -33,24 +34,29 @@ from worm_control.settings import (
 BUILT_IN = CONFIG / "scenarios"
 FORMAT = 1
 _PARTS = {"wave": ("wave", "feedforward", "predictive"), "paper": ("paper", "paper", "paper")}
+_BUILT_IN_PARTS = {
+    "gait": ("wave", "paper", "sine"),
+    "law": ("feedforward", "paper"),
+    "manager": ("predictive", "paper"),
+}
 
 
 @dataclass(frozen=True)
 class Parts(Settings):
-    """Replace one part of the method. `module:Name` is a user's own gait or law."""
+    """Replace one part of the method by a built-in, by `module:name`, or by a callable."""
 
-    gait: str | None = None
-    law: str | None = None
-    manager: Literal["predictive", "paper"] | None = None
+    gait: Part | None = None
+    law: Part | None = None
+    manager: Part | None = None
 
     def check(self) -> None:
-        for key, names in ("gait", ("wave", "paper", "sine")), ("law", ("feedforward", "paper")):
+        for key, names in _BUILT_IN_PARTS.items():
             name = getattr(self, key)
-            if name is not None and ":" not in name:
-                if name.lower() not in names:
-                    problem = f"expected one of {', '.join(names)} or module:Name, got `{name}`."
+            if name is not None and not is_users(name):
+                if name.strip().lower() not in names:
+                    problem = f"expected one of {', '.join(names)} or module:name, got `{name}`."
                     raise SettingError(key, problem)
-                object.__setattr__(self, key, name.lower())
+                object.__setattr__(self, key, name.strip().lower())
 
 
 @dataclass(frozen=True)
@@ -70,16 +76,28 @@ class Scenario(Settings):
     parts: Parts = field(default_factory=Parts)
 
     @property
-    def gait_name(self) -> str:
+    def gait_part(self) -> Part:
         return self.parts.gait or _PARTS[self.method][0]
 
     @property
-    def law_name(self) -> str:
+    def law_part(self) -> Part:
         return self.parts.law or _PARTS[self.method][1]
 
     @property
-    def manager_name(self) -> str:
+    def manager_part(self) -> Part:
         return "fixed" if self.gait else self.parts.manager or _PARTS[self.method][2]
+
+    @property
+    def gait_name(self) -> str:
+        return name_of(self.gait_part)
+
+    @property
+    def law_name(self) -> str:
+        return name_of(self.law_part)
+
+    @property
+    def manager_name(self) -> str:
+        return name_of(self.manager_part)
 
     def check(self) -> None:
         count = self.robot.segments
@@ -115,9 +133,14 @@ def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
 
 
-def load_scenario(source: str | Path = "ramp", overrides: Iterable[str] = ()) -> Scenario:
-    """Load a YAML file or a built-in scenario. Each override is as `robot.mass=1.2`."""
-    path = Path(source).expanduser()
+def load_scenario(
+    source: str | Path = "ramp", overrides: Iterable[str] = (), plugins: Iterable[str | Path] = ()
+) -> Scenario:
+    """Load a YAML file or a built-in scenario. Each override is as `robot.mass=1.2`.
+
+    No code runs but the Python files in `plugins`. A part that names one becomes its callable.
+    """
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib raises if there is no home)
     if str(source).lower() in built_in_names() and not path.is_file():
         path = BUILT_IN / f"{str(source).lower()}.yaml"
     elif not path.exists():
@@ -130,20 +153,35 @@ def load_scenario(source: str | Path = "ramp", overrides: Iterable[str] = ()) ->
         key, equals, text = override.partition("=")
         if not equals or not key.strip():
             raise InputError(f"--set {override}: expected KEY=VALUE, as robot.mass=1.2.")
-        keys = key.replace("[", ".").replace("]", "").split(".")
-        values = _with_value(values, defaults, keys, parse_yaml(text, key))
-    scenario = from_mapping(Scenario, values)
-    if ":" in scenario.gait_name + scenario.law_name:  # a user's module may lie beside the file
-        sys.path.extend({str(path.parent.resolve()), str(Path.cwd())} - set(sys.path))
-    return scenario
+        values = _with_value(values, defaults, key_path(key), parse_yaml(text, key))
+    scenario, modules = from_mapping(Scenario, values), load_plugins(plugins)
+    if not modules:
+        return scenario
+    bound = {key: part and bind(part, modules) for key, part in vars(scenario.parts).items()}
+    return dataclasses.replace(scenario, parts=Parts(**bound))
+
+
+def require_code(scenario: Scenario) -> None:
+    """Refuse, before any work starts, a scenario that names code which the user has not."""
+    for key, part in vars(scenario.parts).items():
+        if part and is_users(part):
+            try:
+                resolve(part)
+            except InputError as error:
+                raise SettingError(f"parts.{key}", str(error)) from error
+
+
+def key_path(key: str) -> list[str]:
+    """Split a key such as `course.sections[1].start` into its steps, as records spell them."""
+    return [normal_key(step) for step in key.replace("[", ".").replace("]", "").split(".")]
 
 
 def _with_value(values: Any, defaults: Any, keys: list[str], value: Any) -> Any:
     """Return `values` with one key set. An item of a list that is not given is the default's."""
     if not keys:
         return value
-    key = normal_key(keys[0])
-    if key.isdigit():
+    key = keys[0]
+    if key.isdecimal():
         items = defaults if values is None else values
         if not isinstance(items, list | tuple) or int(key) >= len(items):
             raise InputError(f"--set: the scenario lists no item {key} there. Give the whole list.")

@@ -140,8 +140,8 @@ def run_built_in_parts(loop: Loop, manager: Manager, schedule: Schedule, count: 
 
 def _runner(scenario: Scenario) -> Callable[[Loop, Manager, Schedule, int], None]:
     """A user's gait or law is Python, so the same loop then runs uncompiled around it."""
-    gait = gait_function(scenario.gait_name, scenario.robot)
-    control = control_function(scenario.law_name, scenario.robot)
+    gait = gait_function(scenario.gait_part, scenario.robot)
+    control = control_function(scenario.law_part, scenario.robot)
     if gait is advance_gait and control is control_built_in:
         return run_built_in_parts
 

@@ -21,6 +21,7 @@ import yaml
 
 from worm_common.errors import InputError
 from worm_common.files import read_bytes
+from worm_common.user_code import name_of
 
 MAX_FILE_BYTES = 1_000_000
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -100,6 +101,8 @@ def convert(value: Any, hint: Any) -> Any:
     if origin in (typing.Union, types.UnionType):
         if value is None and type(None) in arguments:
             return None
+        if callable(value) and any(typing.get_origin(kind) is Callable for kind in arguments):
+            return value
         # `float | tuple[float, ...]` takes one number or a list.
         lists = [kind for kind in arguments if typing.get_origin(kind) is tuple]
         return convert(value, lists[0] if lists and _is_list(value) else arguments[0])
@@ -142,7 +145,16 @@ def read_yaml(path: str | Path) -> Any:
 
 def to_yaml(record: Settings) -> str:
     """Write a record with every value filled in, in the form that `from_mapping` reads back."""
-    return yaml.safe_dump(dataclasses.asdict(record), sort_keys=False, allow_unicode=True)
+    return yaml.safe_dump(to_plain(record), sort_keys=False, allow_unicode=True)
+
+
+def to_plain(value: Any) -> Any:
+    """Return a record as dicts, lists and scalars. A user's callable becomes its name."""
+    if callable(value):
+        return name_of(value)
+    if isinstance(value, Settings):
+        return {name: to_plain(getattr(value, name)) for name in _schema(type(value))}
+    return [to_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
 def normal_key(key: str) -> str:

@@ -1,13 +1,12 @@
-"""A user's own gait or control law, named in a scenario as `module:Name`.
+"""A user's own gait or control law, which `parts` of a scenario holds or names.
 
-`Name(robot)` is called once, and returns a function:
+`part(robot)` is called once, and returns a function:
 
 - a gait maps a phase, counted in periods, to the link lengths [m];
 - a law maps a `Reading` and the reference `Motion` to the actuator forces [N].
 """
 
 import functools
-import pkgutil
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +15,7 @@ import numpy as np
 from worm_common.arrays import Floats
 from worm_common.compile import uncompiled
 from worm_common.errors import InputError
+from worm_common.user_code import Part, failure, is_users, name_of, resolve
 from worm_control.controller import Controller, control, control_built_in
 from worm_control.gaits import Gait, advance_gait, advance_phase
 from worm_control.reference import Reference
@@ -27,10 +27,10 @@ ControlFunction = Callable[[Controller, Reading, Reference, Command], None]
 _PHASE_STEP = 1e-4
 
 
-def gait_function(name: str, robot: Robot) -> GaitFunction:
-    if ":" not in name:
+def gait_function(part: Part, robot: Robot) -> GaitFunction:
+    if not is_users(part):
         return advance_gait
-    lengths_at, count = _load("parts.gait", name, robot), robot.segments
+    lengths_at, count = _load("parts.gait", part, robot), robot.segments
 
     def advance(gait: Gait, order: Order, duration: float, motion: Motion) -> None:
         advance_phase(gait, order, duration)
@@ -46,10 +46,10 @@ def gait_function(name: str, robot: Robot) -> GaitFunction:
     return advance
 
 
-def control_function(name: str, robot: Robot) -> ControlFunction:
-    if ":" not in name:
+def control_function(part: Part, robot: Robot) -> ControlFunction:
+    if not is_users(part):
         return control_built_in
-    forces_for, limit = _load("parts.law", name, robot), robot.max_actuator_force
+    forces_for, limit = _load("parts.law", part, robot), robot.max_actuator_force
 
     def law(
         controller: Controller, reading: Reading, _: Reference, command: Command, __: float
@@ -66,17 +66,20 @@ def control_function(name: str, robot: Robot) -> ControlFunction:
     return functools.partial(uncompiled(control), law=law)
 
 
-def _load(key: str, name: str, robot: Robot) -> Callable[..., Floats]:
+def _load(key: str, part: Part, robot: Robot) -> Callable[..., Floats]:
+    factory, links, what = resolve(part), robot.segments - 1, f"{key}: `{name_of(part)}`"
     try:
-        factory = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"{key}: cannot load `{name}`: {error}.") from None
-    function, links = factory(robot), robot.segments - 1
+        function = factory(robot)
+    except Exception as error:
+        raise failure(what, error) from error
 
     def checked(*arguments: Any) -> Floats:
-        values = np.asarray(function(*arguments), dtype=float)
+        try:
+            values = np.asarray(function(*arguments), dtype=float)
+        except Exception as error:
+            raise failure(what, error) from error
         if values.shape != (links,) or not np.isfinite(values).all():
-            raise InputError(f"{key}: `{name}` must return {links} finite values, one a link.")
+            raise InputError(f"{what} must return {links} finite values, one a link.")
         return values
 
     return checked

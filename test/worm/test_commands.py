@@ -72,15 +72,16 @@ def test_bad_input_is_exit_2_and_one_line(worm, tmp_path, arguments, named):
 
 def test_a_scenario_names_a_users_own_gait_and_law(worm, tmp_path):
     (tmp_path / "mine.py").write_text(PLUGINS)
-    scenario = tmp_path / "mine.yaml"
+    scenario, plugin = tmp_path / "mine.yaml", ("--plugin", tmp_path / "mine.py")
     scenario.write_text(
         "duration: 6\ncourse: {length: null}\nparts: {law: 'mine:stiff'}\npacing: {max_speed: 0.5}"
     )
-    own_law = json.loads(worm("sim", scenario, "--json").stdout)
+    own_law = json.loads(worm("sim", scenario, *plugin, "--json").stdout)
     own_gait = json.loads(
         worm(
             "sim",
             scenario,
+            *plugin,
             "--json",
             "--set",
             "parts={gait: 'mine:ripple'}",
@@ -90,7 +91,9 @@ def test_a_scenario_names_a_users_own_gait_and_law(worm, tmp_path):
     )
     assert (own_law["distance_m"] > 1, own_law["peak_error_m"] > 0.01) == (True, True)
     assert (own_gait["distance_m"] > 1, own_gait["peak_strain"] < 0.3) == (True, True)
-    assert "9 finite values" in worm("sim", scenario, "--set", "parts.law=mine:broken").stderr
+    assert (
+        "9 finite values" in worm("sim", scenario, *plugin, "--set", "parts.law=mine:broken").stderr
+    )
 
 
 def test_gaits_scores_each_count_from_1(worm, tmp_path):

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from worm_common import results
 from worm_common.errors import InputError
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -21,14 +22,36 @@ out_option = click.option(
     help="Write data and plots here.",
 )
 animate_option = click.option("--animate", is_flag=True, help="Also write a GIF to --out.")
+plugin_option = click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    metavar="FILE",
+    help="Run this Python file, so that FILE:name can be used. Repeat for several.",
+)
 
 
-def prepare_out(out: Path | None, animate: bool = False) -> None:
-    """Create the output folder before the work starts, so that a bad one loses nothing."""
+def prepare_out(out: Path | None, animate: bool = False, names: Iterable[str] = ()) -> None:
+    """Refuse a bad --out after the inputs are read and before the work, so that none is lost.
+
+    `names` are the files to come. A GIF among them counts only with `animate`.
+    """
     if animate and out is None:
         raise InputError("--animate needs a folder to write to: add --out DIR.")
     if out is not None:
-        out.mkdir(parents=True, exist_ok=True)
+        results.claim(out, [name for name in names if animate or not name.endswith(".gif")])
+
+
+@contextmanager
+def writing(out: Path) -> Iterator[Path]:
+    """Yield the folder to write in. Its files reach `out` together, or not at all.
+
+    Print the figures first, so that a failed write does not lose them.
+    """
+    with results.staged(out, click.get_current_context().command_path) as folder:
+        yield folder
+        names = sorted(path.name for path in folder.iterdir())
+    click.echo(f"Wrote {', '.join(names)} to {out}", err=True)
 
 
 def print_json(values: Mapping[str, Any]) -> None:

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from worm_bringup.cli import output
+from worm_common.files import was_read
 
 if TYPE_CHECKING:
+    from gait_manager.ranking import RankedGait
     from worm_bringup.result import Result
+
+_SCENARIO_FILE = "scenario.yaml"
+_RUN_FILES = "trace.csv", "motion.png", "loads.png", "worm.gif"
 
 scenario_argument = click.argument("source", default="ramp", metavar="[SCENARIO]")
 set_option = click.option(
@@ -26,22 +32,32 @@ set_option = click.option(
 @click.command()
 @scenario_argument
 @set_option
+@output.plugin_option
 @output.out_option
 @output.animate_option
 @output.json_option
 def sim(
-    source: str, overrides: tuple[str, ...], out: Path | None, animate: bool, as_json: bool
+    source: str,
+    overrides: tuple[str, ...],
+    plugins: tuple[str, ...],
+    out: Path | None,
+    animate: bool,
+    as_json: bool,
 ) -> int:
     """Simulate the worm. SCENARIO is a YAML file, or ramp, desk, or paper-0 to paper-5."""
-    from worm_bringup.scenario import load_scenario
+    from worm_bringup.scenario import load_scenario, require_code
 
-    scenario = load_scenario(source, overrides)
-    output.prepare_out(out, animate)
+    scenario = load_scenario(source, overrides, plugins)
+    require_code(scenario)
+    output.prepare_out(out, animate, [_SCENARIO_FILE, *_RUN_FILES])
     from worm_bringup.simulation import simulate
 
     with output.progress("Crawling") as progress:
         result = simulate(scenario, trace=out is not None, progress=progress)
-    _present(result, out, animate, as_json)
+    _print_run(result, as_json)
+    if out:
+        with output.writing(out) as folder:
+            _write_run(result, folder, animate)
     return int(result.status != "finished")
 
 
@@ -55,8 +71,14 @@ def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_
     """Give a recorded run the figures and plots of `worm sim`. BAG is what `record:=` made."""
     from worm_bringup.report import report
 
-    output.prepare_out(out, animate)
-    _present(report(bag, scenario), out, animate, as_json)
+    output.prepare_out(out, animate, _RUN_FILES)
+    result = report(bag, scenario)
+    _print_run(result, as_json)
+    if out:
+        with output.writing(out) as folder:
+            _write_run(result, folder, animate)
+            if was_read(out / _SCENARIO_FILE):  # a report may go into its recording's folder
+                (folder / _SCENARIO_FILE).unlink()
 
 
 @click.command()
@@ -80,17 +102,23 @@ def gaits(
     scenario = load_scenario(
         source, [*overrides, *([f"robot.segments={segments}"] if segments else [])]
     )
-    output.prepare_out(out)
+    output.prepare_out(out, names=["ranking.csv", "ranking.png"])
     from gait_manager.ranking import rank_gaits
 
     with output.progress("Ranking") as progress:
         ranked = rank_gaits(scenario.robot, scenario.tracking, adjacent, progress=progress)
+    _print_ranking(ranked, as_json)
     if out:
         from worm_bringup.batch_plots import plot_ranking
 
-        plot_ranking(ranked, out / "ranking.png")
+        header = ["resting", "direction", "adjacent", "score"]
         rows = ([" ".join(map(str, g.resting)), g.direction, g.adjacent, g.score] for g in ranked)
-        output.write_csv(out / "ranking.csv", ["resting", "direction", "adjacent", "score"], rows)
+        with output.writing(out) as folder:
+            plot_ranking(ranked, folder / "ranking.png")
+            output.write_csv(folder / "ranking.csv", header, rows)
+
+
+def _print_ranking(ranked: Sequence[RankedGait], as_json: bool) -> None:
     if as_json:
         output.print_json({"gaits": [dataclasses.asdict(gait) for gait in ranked]})
         return
@@ -110,15 +138,17 @@ def gaits(
     )
 
 
-def _present(result: Result, out: Path | None, animate: bool, as_json: bool) -> None:
-    if out:
-        from worm_bringup.plots import write_run
+def _write_run(result: Result, folder: Path, animate: bool) -> None:
+    from worm_bringup.plots import write_run
 
-        write_run(result, out)
-        if animate:
-            from worm_bringup import animation
+    write_run(result, folder)
+    if animate:
+        from worm_bringup import animation
 
-            animation.animate({f"method {result.scenario.method}": result}, out / "worm.gif")
+        animation.animate({f"method {result.scenario.method}": result}, folder / "worm.gif")
+
+
+def _print_run(result: Result, as_json: bool) -> None:
     if as_json:
         output.print_json(result.figures())
         return
@@ -138,4 +168,4 @@ def _present(result: Result, out: Path | None, animate: bool, as_json: bool) -> 
     ]
     if result.failed_spikes:
         rows.append(["failed", ", ".join(f"spike {i}" for i in result.failed_spikes)])
-    output.print_table([*rows, *([["written to", str(out)]] if out else [])])
+    output.print_table(rows)
