@@ -1,4 +1,4 @@
-"""The manual's commands and examples run as written (L1)."""
+"""The manual's commands and examples run as written."""
 
 import os
 import re

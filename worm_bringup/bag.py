@@ -1,21 +1,32 @@
 """The topics of a recorded run, as the samples of each quantity."""
 
+import pkgutil
 from collections import defaultdict
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from worm_common.errors import InputError
+from worm_common.extras import import_extra
 from worm_control.joints import JointMap
 from worm_control.settings import Robot
 
 TOPICS = "joint_states", "spike_states", "imu", "reference", "estimate", "gait_state", "gait"
 SCENARIO_FILE = "scenario.yaml"
 Series = dict[str, list[tuple[float, Any]]]
-_READ = {"diagnostics", *TOPICS} - {"imu", "gait"}
-_ERROR = 2
+# The types are ours to name: one that the bag names would be a stranger's choice of import.
+_READ = {
+    "diagnostics": "diagnostic_msgs.msg:DiagnosticArray",
+    "joint_states": "sensor_msgs.msg:JointState",
+    "spike_states": "sensor_msgs.msg:JointState",
+    "reference": "trajectory_msgs.msg:JointTrajectory",
+    "estimate": "rcl_interfaces.msg:ParameterEvent",
+    "gait_state": "rcl_interfaces.msg:ParameterEvent",
+}
+_ERROR = 2, b"\x02"  # rclpy gives a level as a byte
 
 
 def read_bag(bag: Path, robot: Robot) -> tuple[Series, str]:
@@ -46,22 +57,41 @@ def read_bag(bag: Path, robot: Robot) -> tuple[Series, str]:
 
 
 def _messages(bag: Path) -> Iterator[tuple[str, Any]]:
-    from rosbags.highlevel import AnyReader, AnyReaderError
-    from rosbags.rosbag2 import ReaderError
+    # rosdep can give rosbags only through pip, which Ubuntu refuses; ROS has its own reader.
+    read = _read_with_ros if find_spec("rosbag2_py") else _read_with_rosbags
+    try:
+        yield from read(bag)
+    except InputError:
+        raise
+    except Exception as error:  # each storage format has errors of its own
+        raise InputError(f"{bag}: not a complete ROS 2 bag: {error}") from None
+
+
+def _read_with_rosbags(bag: Path) -> Iterator[tuple[str, Any]]:
+    highlevel = import_extra("rosbags.highlevel", "Reading a bag without ROS")
     from rosbags.typesys import Stores, get_typestore
 
-    try:
-        with AnyReader([bag], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as reader:
-            for connection, _, data in reader.messages():
-                if (topic := connection.topic.rsplit("/", 1)[-1]) in _READ:
-                    yield topic, reader.deserialize(data, connection.msgtype)
-    except (AnyReaderError, ReaderError, FileNotFoundError) as error:
-        raise InputError(f"{bag}: not a complete ROS 2 bag: {error}") from None
+    with highlevel.AnyReader([bag], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as reader:
+        for connection, _, data in reader.messages():
+            if (topic := connection.topic.rsplit("/", 1)[-1]) in _READ:
+                yield topic, reader.deserialize(data, connection.msgtype)
+
+
+def _read_with_ros(bag: Path) -> Iterator[tuple[str, Any]]:
+    from rclpy.serialization import deserialize_message
+    from rosbag2_py import ConverterOptions, SequentialReader, StorageOptions
+
+    reader = SequentialReader()
+    reader.open(StorageOptions(uri=str(bag)), ConverterOptions("", ""))
+    while reader.has_next():
+        name, data, _ = reader.read_next()
+        if (topic := name.rsplit("/", 1)[-1]) in _READ:
+            yield topic, deserialize_message(data, pkgutil.resolve_name(_READ[topic]))
 
 
 def _error(report: Any) -> str:
     ours = (status for status in report.status if status.name.startswith("/"))
-    return next((status.message for status in ours if status.level == _ERROR), "")
+    return next((status.message for status in ours if status.level in _ERROR), "")
 
 
 def _add_joints(series: Series, message: Any, names: list[str], fields: dict[str, Any]) -> None:
@@ -69,8 +99,8 @@ def _add_joints(series: Series, message: Any, names: list[str], fields: dict[str
         raise InputError(f"The bag lacks some of {', '.join(names)}: is this its scenario?")
     time, order = _seconds(message.header.stamp), [message.name.index(name) for name in names]
     for quantity, (values, convert) in fields.items():
-        if len(values) and np.isfinite(values[order]).all():
-            series[quantity].append((time, np.array(convert(values[order]))))
+        if len(values) and np.isfinite(ordered := np.take(values, order)).all():
+            series[quantity].append((time, np.array(convert(ordered))))
 
 
 def _add_record(series: Series, topic: str, message: Any) -> None:

@@ -1,19 +1,31 @@
 """Many runs of one scenario, on all cores. One that fails loses no other."""
 
+import functools
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import signal
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    wait,
+)
+from multiprocessing import active_children
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import cpu_count
 
-from worm_bringup.scenario import load_scenario
+from worm_bringup.scenario import Scenario, build_scenario, key_path, read_keys, require_code
 from worm_bringup.simulation import simulate
 from worm_common.compile import JIT
-from worm_common.errors import InputError
+from worm_common.errors import InputError, WormError
 from worm_common.settings import convert
+from worm_common.user_code import load_plugins
 
 MAX_RUNS = 100_000
 FIGURES = (
@@ -29,9 +41,39 @@ FIGURES = (
 )
 Case = Mapping[str, str]
 """Scenario keys, and their values as they would be typed."""
+Row = dict[str, Any]
 
 
-def parse_range(text: str) -> tuple[str, list[str]]:
+_plugins_once = functools.cache(load_plugins)
+
+
+class Study:
+    """What all runs share. Its files are read once, so that an edit changes no run under way."""
+
+    def __init__(self, source: str, overrides: Sequence[str], plugins: Sequence[str]) -> None:
+        self._keys, self._overrides, self._plugins = read_keys(source), overrides, tuple(plugins)
+
+    def scenario(self, case: Case) -> Scenario:
+        overrides = [*self._overrides, *(f"{key}={value}" for key, value in case.items())]
+        scenario = build_scenario(self._keys, overrides, _plugins_once(self._plugins))
+        require_code(scenario)
+        return scenario
+
+
+def parse_ranges(texts: Iterable[str]) -> dict[str, list[str]]:
+    """Read each `--vary`. A key that would undo an earlier one is refused."""
+    ranges: dict[str, list[str]] = {}
+    for key, values in map(_parse_range, texts):
+        path = key_path(key)
+        for earlier in ranges:
+            if key_path(earlier)[: len(path)] == path:
+                advice = "Give each key once, with all its values, as KEY=A,B,C."
+                raise InputError(f"--vary {key} sets {earlier} a second time. {advice}")
+        ranges[key] = values
+    return ranges
+
+
+def _parse_range(text: str) -> tuple[str, list[str]]:
     """Read `KEY=A,B,C` or `KEY=FIRST:LAST:COUNT`."""
     key, _, values = text.partition("=")
     if span := re.fullmatch(r"([^:]+):([^:]+):\s*(\d{1,5})\s*", values):
@@ -54,20 +96,17 @@ def combinations(ranges: Mapping[str, Sequence[str]]) -> list[Case]:
     ]
 
 
-def run_cases(
-    source: str, overrides: Sequence[str], cases: Sequence[Case], seeds: int
-) -> Iterator[dict[str, Any]]:
-    """Yield a row for each case and seed, as it ends. `case` is its index."""
+def run_cases(study: Study, cases: Sequence[Case], seeds: int) -> Generator[Row, None, None]:
+    """Yield a row for each case and seed, in the order in which they end. `case` is its index."""
     if len(cases) * seeds > MAX_RUNS:
         raise InputError(f"That makes {len(cases) * seeds} runs, and the limit is {MAX_RUNS}.")
-    first_seed = _check(source, overrides, cases)
+    first_seed = _check(study, cases)
     jobs = (
-        delayed(_run)(source, overrides, index, case, first_seed + seed)
+        (study, index, case, first_seed + seed)
         for index, case in enumerate(cases)
         for seed in range(seeds)
     )
-    # Compiled runs release the interpreter lock, and threads need not load the code again.
-    return iter(Parallel(-1, prefer="threads" if JIT else "processes", return_as="generator")(jobs))
+    return _as_they_end(jobs)
 
 
 def summarise(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -84,28 +123,56 @@ def summarise(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     return summary
 
 
-def as_overrides(case: Case) -> list[str]:
-    return [f"{key}={value}" for key, value in case.items()]
-
-
-def _check(source: str, overrides: Sequence[str], cases: Sequence[Case]) -> int:
+def _check(study: Study, cases: Sequence[Case]) -> int:
     """Refuse at once what no case can run with, such as a misspelt key. Return the first seed."""
     errors = []
     for case in cases[:: max(len(cases) // 50, 1)]:
         try:
-            return load_scenario(source, [*overrides, *as_overrides(case)]).sensors.seed
+            return study.scenario(case).sensors.seed
         except InputError as error:
             errors.append(error)
     raise errors[0]
 
 
-def _run(
-    source: str, overrides: Sequence[str], index: int, case: Case, seed: int
-) -> dict[str, Any]:
-    row: dict[str, Any] = {"case": index, **case, "seed": seed}
-    seeded = [] if "sensors.seed" in case else [f"sensors.seed={seed}"]
+def _as_they_end(jobs: Iterator[tuple[Study, int, Case, int]]) -> Generator[Row, None, None]:
+    workers = cpu_count()
+    # Compiled runs release the interpreter lock, and threads need not load the code again.
+    pool = (
+        ThreadPoolExecutor(workers)
+        if JIT
+        else ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent)
+    )
+    others, running = set(active_children()), set[Future[Row]]()
     try:
-        result = simulate(load_scenario(source, [*overrides, *as_overrides(case), *seeded]))
+        while True:
+            running |= {
+                pool.submit(_run, *job)
+                for job in itertools.islice(jobs, 2 * workers - len(running))
+            }
+            if not running:
+                return
+            ended, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in ended)
+    except BrokenExecutor:
+        raise WormError("A run's process died, perhaps for want of memory.") from None
+    finally:
+        if running:
+            for worker in set(active_children()) - others:
+                worker.kill()
+        pool.shutdown(wait=not running, cancel_futures=True)
+
+
+def _leave_signals_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
+
+def _run(study: Study, index: int, case: Case, seed: int) -> Row:
+    row: Row = {"case": index, **case, "seed": seed}
+    if not any(key_path(key) == ["sensors", "seed"] for key in case):
+        case = {**case, "sensors.seed": str(seed)}
+    try:
+        result = simulate(study.scenario(case))
     except Exception as error:  # a user's own law may raise anything
         return row | {"status": "error", "reason": str(error)} | dict.fromkeys(FIGURES)
     figures = result.figures() | {"speed_m_s": result.distance_m / result.time_s}

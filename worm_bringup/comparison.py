@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from worm_bringup.batch import Case, as_overrides, combinations
-from worm_bringup.scenario import Scenario, load_scenario
+from worm_bringup.batch import Case, Study, combinations
+from worm_bringup.scenario import Scenario
 from worm_bringup.simulation import simulate
+from worm_common.user_code import name_of
 
 _MOST_DRAWN = 10
 
@@ -18,7 +19,7 @@ def cases(
         own = {
             "gait": scenario.gait_name,
             "law": scenario.law_name,
-            "manager": scenario.parts.manager or "null",
+            "manager": name_of(scenario.parts.manager or "null"),
         }
         mixes = combinations({f"parts.{part}": parts[part] or [own[part]] for part in own})
         return {
@@ -46,16 +47,12 @@ def cases(
     }
 
 
-def draw(
-    source: str, overrides: Sequence[str], cases: Mapping[str, Case], folder: Path, animate: bool
-) -> None:
+def draw(study: Study, cases: Mapping[str, Case], folder: Path, animate: bool) -> None:
     from worm_bringup import animation, plots
     from worm_common.plotting import literal
 
     results = {
-        literal(name): simulate(
-            load_scenario(source, [*overrides, *as_overrides(case)]), trace=True
-        )
+        literal(name): simulate(study.scenario(case), trace=True)
         for name, case in list(cases.items())[:_MOST_DRAWN]
     }
     plots.plot_side_by_side(results, folder / "compare.png")

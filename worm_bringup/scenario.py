@@ -19,7 +19,7 @@ from worm_common.settings import (
     parse_yaml,
     read_yaml,
 )
-from worm_common.user_code import Part, bind, is_users, load_plugins, name_of, resolve
+from worm_common.user_code import Part, Plugins, bind, is_users, load_plugins, name_of, resolve
 from worm_control.settings import (
     Course,
     Fault,
@@ -140,6 +140,11 @@ def load_scenario(
 
     No code runs but the Python files in `plugins`. A part that names one becomes its callable.
     """
+    return build_scenario(read_keys(source), overrides, load_plugins(plugins))
+
+
+def read_keys(source: str | Path) -> Any:
+    """Return the keys of a YAML file or a built-in scenario, as they were typed."""
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib raises if there is no home)
     if str(source).lower() in built_in_names() and not path.is_file():
         path = BUILT_IN / f"{str(source).lower()}.yaml"
@@ -148,21 +153,25 @@ def load_scenario(
     values = read_yaml(path)
     if values is None:  # as a failed save leaves it: the default limits may wreck a smaller robot
         raise InputError(f"{source}: the file has no keys. For the defaults, use `ramp`.")
+    return values
+
+
+def build_scenario(values: Any, overrides: Iterable[str], plugins: Plugins) -> Scenario:
     defaults = dataclasses.asdict(Scenario())
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals or not key.strip():
             raise InputError(f"--set {override}: expected KEY=VALUE, as robot.mass=1.2.")
         values = _with_value(values, defaults, key_path(key), parse_yaml(text, key))
-    scenario, modules = from_mapping(Scenario, values), load_plugins(plugins)
-    if not modules:
+    scenario = from_mapping(Scenario, values)
+    if not plugins:
         return scenario
-    bound = {key: part and bind(part, modules) for key, part in vars(scenario.parts).items()}
+    bound = {key: part and bind(part, plugins) for key, part in vars(scenario.parts).items()}
     return dataclasses.replace(scenario, parts=Parts(**bound))
 
 
 def require_code(scenario: Scenario) -> None:
-    """Refuse, before any work starts, a scenario that names code which the user has not."""
+    """Refuse, before any work starts, a scenario that names code which the user did not."""
     for key, part in vars(scenario.parts).items():
         if part and is_users(part):
             try:

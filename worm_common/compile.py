@@ -68,18 +68,17 @@ def _jit(function: Function, **options: Any) -> Function:
         return function
     import numba
 
+    from worm_common.code_cache import cache_for
+
     _announce_compilation()
-    config: Any = numba.config
-    users_folder, config.CACHE_DIR = config.CACHE_DIR, _cache_folder(function.__module__)
-    try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
-    finally:
-        config.CACHE_DIR = users_folder
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = cache_for(function, _version_of(function.__module__))
+    return dispatcher
 
 
 @functools.cache
-def _cache_folder(module: str) -> str:
-    """Name the folder by every source that `module` imports: numba misses edits to other files."""
+def _version_of(module: str) -> str:
+    """Digest every source that `module` imports: numba misses edits to other files."""
     digest = hashlib.sha256()
     modules = [module, __name__]
     for name in modules:
@@ -88,8 +87,7 @@ def _cache_folder(module: str) -> str:
         digest.update(source)
         imported = dict.fromkeys(match.decode() for match in _OWN_IMPORT.findall(source))
         modules += [other for other in imported if other not in modules]
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return str(home / "worm_bringup" / digest.hexdigest()[:16])
+    return digest.hexdigest()[:16]
 
 
 @functools.cache

@@ -7,23 +7,22 @@ so `1e-3`, `2` and `0,5` are all numbers, `010` is ten, and a joint may be named
 import dataclasses
 import difflib
 import functools
-import json
 import math
 import numbers
 import re
 import types
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import yaml
 
 from worm_common.errors import InputError
-from worm_common.files import read_bytes
 from worm_common.user_code import name_of
+from worm_common.yaml_text import NOT_TEXT, normal_key, not_text
+from worm_common.yaml_text import parse_yaml as parse_yaml
+from worm_common.yaml_text import read_yaml as read_yaml
 
-MAX_FILE_BYTES = 1_000_000
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -117,30 +116,10 @@ def convert(value: Any, hint: Any) -> Any:
     if hint is str:
         if not isinstance(value, str):
             raise SettingError("", f"expected text, got {_show(value)}.")
+        if found := NOT_TEXT.search(value):
+            raise SettingError("", f"{not_text(found[0])}.")
         return value
     return value if isinstance(value, hint) else from_mapping(hint, {} if value is None else value)
-
-
-def parse_yaml(text: str | bytes, source: str) -> Any:
-    """Parse YAML into dicts, lists, strings and None. `source` names it in errors."""
-    try:
-        decoded = (
-            text if isinstance(text, str) else text.decode(json.detect_encoding(text), "replace")
-        )
-        return yaml.load(decoded.replace("\N{NO-BREAK SPACE}", " ").expandtabs(2), _TextLoader)
-    except yaml.MarkedYAMLError as error:
-        marks = [mark for mark in (error.context_mark, error.problem_mark) if mark]
-        lines = " to ".join(dict.fromkeys(str(mark.line + 1) for mark in marks))
-        raise InputError(f"{source}: broken YAML at line {lines}: {error.problem}.") from None
-    except yaml.reader.ReaderError as error:
-        raise InputError(f"{source}: not text, at character {error.position}.") from None
-    except (RecursionError, ValueError):
-        raise InputError(f"{source}: broken YAML: nested too deeply, or a bad tag.") from None
-
-
-def read_yaml(path: str | Path) -> Any:
-    """Parse a YAML file as `parse_yaml` does."""
-    return parse_yaml(read_bytes(path, MAX_FILE_BYTES), str(path))
 
 
 def to_yaml(record: Settings) -> str:
@@ -157,28 +136,6 @@ def to_plain(value: Any) -> Any:
     return [to_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
-def normal_key(key: str) -> str:
-    """Return a key as records spell it: `Rest-Length` becomes `rest_length`."""
-    return re.sub(r"[\s-]+", "_", key.strip().lower())
-
-
-class _TextLoader(yaml.SafeLoader):
-    yaml_implicit_resolvers: typing.ClassVar = {  # type: ignore[misc]
-        first: [rule for rule in rules if rule[0].endswith((":null", ":merge"))]
-        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            name = normal_key(key.value) if isinstance(key.value, str) else id(key)
-            if name in seen:  # PyYAML would silently keep the last
-                problem = f"the key `{name}` is given twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(name)
-        return super().construct_mapping(node, deep)
-
-
 def _read_schema(kind: type[Settings]) -> dict[str, Any]:
     hints = typing.get_type_hints(kind, include_extras=True)
     return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
@@ -191,7 +148,7 @@ def _field_name(kind: type[Settings], key: str) -> str:
     name, known = normal_key(key), _schema(kind)
     if name in known:
         return name
-    if name.isdigit():
+    if name.isdecimal():
         raise SettingError(key, "unknown key. Inside { } a comma ends a value: write 1.5, not 1,5.")
     close = difflib.get_close_matches(name, known, n=1)
     advice = f"Did you mean `{close[0]}`?" if close else f"The keys are {', '.join(known)}."

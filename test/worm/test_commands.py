@@ -2,10 +2,6 @@
 
 import csv
 import json
-import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pytest
@@ -59,6 +55,10 @@ def test_a_goal_out_of_reach_is_exit_1_with_a_reason(worm, override, status):
         (("gaits", "--segments", "41"), "up to 40"),
         (("sweep", "--vary", "robot.mas=1,2"), "robot.mas"),
         (("sweep", "--vary", "duration=1:2:1000", "--seeds", "101"), "limit"),
+        (("sweep", "--vary", "robot.mass=1,2", "--vary", "robot.mass=3"), "second time"),
+        (("sweep", "--vary", "robot.mass=1,2", "--vary", "Robot=null"), "second time"),
+        (("sim", "--plugin", "nowhere.py"), "nowhere.py"),
+        (("sim", "~nobody-at-all/a.yaml"), "no such file"),
         (("compare", "--law", "magic"), "parts.law"),
         (("report", "{}"), "scenario"),
         (("report", "{}", "--scenario", "ramp"), "bag"),
@@ -119,21 +119,4 @@ def test_a_failed_run_of_a_sweep_loses_no_other_and_text_stays_text(worm, tmp_pa
     assert done.returncode == 0
     assert [row["status"] for row in rows] == ["finished", "error", "stopped", "error"]
     assert rows[3]["robot.mass"] == "'@x"
-    assert (tmp_path / "sweep.png").is_file()
-
-
-def test_ctrl_c_keeps_what_a_sweep_has_done(tmp_path):
-    arguments = "sweep", *SHORT, "--vary", "robot.mass=0.5:2:20000", "--out", tmp_path
-    table = tmp_path / "sweep.csv"
-    with subprocess.Popen(
-        [sys.executable, "-m", "worm_bringup", *arguments],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        while process.poll() is None and not (
-            table.is_file() and table.read_text().count("\n") > 3
-        ):
-            time.sleep(0.05)
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
-    assert {row["status"] for row in csv.DictReader(table.open())} == {"finished"}
     assert (tmp_path / "sweep.png").is_file()

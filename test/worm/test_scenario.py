@@ -8,6 +8,9 @@ from worm_common.errors import InputError
 from worm_common.settings import to_yaml
 
 CLEAN = "method: paper\nrobot:\n  mass: 0.001\n  rest_length: 2.0\nfaults: []\n"
+NESTED_MERGES = "a0: &a0 {x: 1}\n" + "".join(
+    f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n}, ' * 9}]}}\n" for n in range(10)
+)
 
 
 @pytest.fixture
@@ -23,7 +26,7 @@ def load(tmp_path):
 @pytest.mark.parametrize(
     "typed",
     [
-        CLEAN.replace("0.001", "1e-3").replace("2.0", "2"),  # W10
+        CLEAN.replace("0.001", "1e-3").replace("2.0", "2"),
         CLEAN.replace("0.001", "0,001"),
         CLEAN.upper(),
         CLEAN.replace("rest_length", "Rest Length"),
@@ -33,6 +36,8 @@ def load(tmp_path):
         CLEAN.replace(": ", ":\N{NO-BREAK SPACE}"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("0.001", "!!float 0.001"),
+        CLEAN.replace("  mass: 0.001", "  <<: {mass: 0.001, rest_length: 5}"),
     ],
 )
 def test_a_file_as_typed_is_the_clean_one(load, typed):
@@ -66,6 +71,17 @@ def test_a_file_as_typed_is_the_clean_one(load, typed):
         ("duration: 1\nduration: 2", "given twice"),
         ("robot:\n  mass: [1\ncourse: 2", "line 2"),
         ("just words", "expected keys"),
+        ("duration: !!bool maybe", "duration"),
+        ("duration: !!timestamp 1", "!!timestamp"),
+        ("duration: !!int []", "!!int"),
+        ("robot: !!map text", "!!map"),
+        ("robot: !!python/object/apply:os.abort []", "line 1"),
+        ("robot: &a {<<: *a}", "aliases"),
+        ("faults: &a [*a]", "aliases"),
+        pytest.param(NESTED_MERGES, "aliases", id="nested merges"),
+        pytest.param("[" * 5000, "nested too deeply", id="deep"),
+        (r'robot: {joints: [{name: "a\ud83d\ude00"}]}', r"\ud83d is not a character"),
+        (r'method: "\UFFFFFFFF"', "bad escape"),
     ],
 )
 def test_bad_input_names_its_key_or_line(load, content, named):

@@ -1,15 +1,17 @@
 """`worm compare` and `worm sweep`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import click
 
 from worm_bringup.cli import output
+from worm_bringup.cli.journal import Journal, Row, place
 from worm_bringup.cli.worm import scenario_argument, set_option
+from worm_common.errors import InputError
 
-Row = dict[str, Any]
 _COLUMNS = {
     "time_s": ("time [s]", 1.0),
     "speed_m_s": ("speed [m/s]", 1.0),
@@ -29,14 +31,15 @@ def _seeds_option(default: int) -> Any:
 
 @click.command()
 @scenario_argument
-@click.option("--gait", multiple=True, help="wave, paper or module:Name. Repeat for several.")
-@click.option("--law", multiple=True, help="feedforward, paper or module:Name.")
+@click.option("--gait", multiple=True, help="wave, paper or module:name. Repeat for several.")
+@click.option("--law", multiple=True, help="feedforward, paper or module:name.")
 @click.option("--manager", multiple=True, help="predictive or paper.")
 @click.option(
     "--ablation", is_flag=True, help="Add our parts to the paper's one by one, and leave each out."
 )
 @_seeds_option(5)
 @set_option
+@output.plugin_option
 @output.out_option
 @output.animate_option
 @output.json_option
@@ -45,6 +48,7 @@ def compare(
     ablation: bool,
     seeds: int,
     overrides: tuple[str, ...],
+    plugins: tuple[str, ...],
     out: Path | None,
     animate: bool,
     as_json: bool,
@@ -54,15 +58,24 @@ def compare(
     from worm_bringup import batch, comparison
     from worm_bringup.scenario import load_scenario
 
-    cases = comparison.cases(load_scenario(source, overrides), parts, ablation)
+    study = batch.Study(source, overrides, plugins)
+    cases = comparison.cases(load_scenario(source, overrides, plugins), parts, ablation)
     for case in cases.values():
-        load_scenario(source, [*overrides, *batch.as_overrides(case)])
-    output.prepare_out(out, animate)
-    runs = batch.run_cases(source, overrides, list(cases.values()), seeds)
-    rows = _collect(runs, len(cases) * seeds, out and out / "compare.csv")
+        study.scenario(case)
+    runs = batch.run_cases(study, list(cases.values()), seeds)
+    output.prepare_out(out, animate, ["compare.csv", "compare.png", "compare.gif"])
+    journal = click.get_current_context().with_resource(Journal(out, "compare"))
+    try:
+        _collect(runs, len(cases) * seeds, journal)
+    finally:
+        _print(journal.rows, [{"name": name} for name in cases], as_json)
+    _require_a_run(journal)
     if out:
-        comparison.draw(source, overrides, cases, out, animate)
-    _print(rows, [{"name": name} for name in cases], as_json)
+        failed = {row["case"] for row in journal.rows if row["status"] == "error"}
+        drawn = {name: cases[name] for index, name in enumerate(cases) if index not in failed}
+        with journal.publishing() as folder:
+            if drawn:
+                comparison.draw(study, drawn, folder, animate)
 
 
 @click.command()
@@ -73,6 +86,7 @@ def compare(
 )  # fmt: skip
 @_seeds_option(1)
 @set_option
+@output.plugin_option
 @output.out_option
 @output.json_option
 def sweep(
@@ -80,53 +94,56 @@ def sweep(
     vary: tuple[str, ...],
     seeds: int,
     overrides: tuple[str, ...],
+    plugins: tuple[str, ...],
     out: Path | None,
     as_json: bool,
 ) -> None:
     """Run a scenario over ranges of its keys and over seeds. Ctrl-C keeps what is done."""
     from worm_bringup import batch
 
-    ranges = dict(map(batch.parse_range, vary))
+    ranges = batch.parse_ranges(vary)
     cases = batch.combinations(ranges)
-    runs = batch.run_cases(source, overrides, cases, seeds)
-    output.prepare_out(out)
-    rows: list[Row] = []
+    runs = batch.run_cases(batch.Study(source, overrides, plugins), cases, seeds)
+    output.prepare_out(out, names=["sweep.csv", "sweep.png"])
+    journal = click.get_current_context().with_resource(Journal(out, "sweep"))
+
+    def publish() -> None:
+        from worm_bringup.batch_plots import plot_sweep
+
+        with journal.publishing() as folder:
+            plot_sweep(sorted(journal.rows, key=place), ranges, folder / "sweep.png")
+
     try:
-        _collect(runs, len(cases) * seeds, out and out / "sweep.csv", rows)
-    finally:
-        if out and rows:
-            from worm_bringup.batch_plots import plot_sweep
+        _collect(runs, len(cases) * seeds, journal)
+    except KeyboardInterrupt:
+        _print(journal.rows, cases, as_json)
+        if out and journal.rows and not (out / "sweep.csv").exists():
+            publish()
+        raise
+    _print(journal.rows, cases, as_json)
+    _require_a_run(journal)
+    if out:
+        publish()
 
-            plot_sweep(rows, ranges, out / "sweep.png")
-        _print(rows, cases, as_json)
+
+def _collect(runs: Generator[Row, None, None], total: int, journal: Journal) -> None:
+    with closing(runs), output.progress("Running") as progress:
+        for row in runs:
+            journal.add(row)
+            progress(len(journal.rows), total)
 
 
-def _collect(
-    runs: Iterator[Row], total: int, path: Path | None, rows: list[Row] | None = None
-) -> list[Row]:
-    """Gather the rows, each of which is in the CSV file as soon as it is known."""
-    kept = [] if rows is None else rows
-
-    def values() -> Iterator[Sequence[Any]]:
-        with output.progress("Running") as progress:
-            for row in runs:
-                if not kept:
-                    yield list(row)
-                kept.append(row)
-                progress(len(kept), total)
-                yield list(row.values())
-
-    if path:
-        output.write_csv(path, (), values())
-    else:
-        list(values())
-    return kept
+def _require_a_run(journal: Journal) -> None:
+    if all(row["status"] == "error" for row in journal.rows):
+        journal.discard()
+        raise InputError(f"Every run failed. The first: {journal.rows[0]['reason']}")
 
 
 def _print(rows: Sequence[Row], labels: Sequence[Any], as_json: bool) -> None:
     from worm_bringup.batch import summarise
 
     by_case: dict[int, list[Row]] = {}
+    rows = sorted(rows, key=place)
     for row in rows:
         by_case.setdefault(row["case"], []).append(row)
     summaries = {index: summarise(runs) for index, runs in by_case.items()}

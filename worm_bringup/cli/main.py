@@ -1,5 +1,7 @@
 """The `worm` command: its subcommands, and the exit code for each way to fail."""
 
+import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -28,6 +30,7 @@ def worm() -> None:
 
 def main() -> NoReturn:
     """Run the command. A failure is one line on standard error, never a traceback."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `timeout` loses no rows
     try:
         sys.exit(worm.main(prog_name="worm", standalone_mode=False))
     except click.ClickException as error:
@@ -39,9 +42,13 @@ def main() -> NoReturn:
     except WormError as error:
         _fail(str(error), error.exit_code)
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}.", InputError.exit_code)
-    except click.Abort:
-        _fail("interrupted.", INTERRUPTED)
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        _fail(f"{cause}.", InputError.exit_code)
+    except click.Abort as abort:
+        if isinstance(abort.__cause__, EOFError):  # click takes a cut-off file for Ctrl-D
+            _fail(f"a file ends too soon: {abort.__cause__}.", InputError.exit_code)
+        click.echo("worm: interrupted.", err=True)
+        os._exit(INTERRUPTED)  # Python would wait for the runs that are still in other threads
 
 
 def _fail(message: str, code: int) -> NoReturn:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -75,15 +75,18 @@ def print_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> No
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Write each row as it comes. Text that a spreadsheet would run as a formula is quoted."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        write_rows(file, itertools.chain([header] if header else [], rows))
+
+
+def write_rows(file: TextIO, rows: Iterable[Iterable[Any]]) -> None:
+    """Write CSV. Text that a spreadsheet would run as a formula is quoted."""
 
     def as_text(cell: Any) -> Any:
         formula = isinstance(cell, str) and re.match(r"[=@\t\r]|[+-](?![\d.eE+-]+$)", cell)
         return f"'{cell}" if formula else cell
 
-    with path.open("w", newline="", encoding="utf-8", buffering=1) as file:
-        lines = itertools.chain([header] if header else [], rows)
-        csv.writer(file).writerows(map(as_text, line) for line in lines)
+    csv.writer(file).writerows(map(as_text, row) for row in rows)
 
 
 @contextmanager

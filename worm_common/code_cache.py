@@ -1,0 +1,84 @@
+"""Where compiled code is kept. A cache only saves time, so no state of it may stop a run."""
+
+import contextlib
+import functools
+import os
+import tempfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+
+_CHECKSUM_BYTES = 4
+
+
+def cache_for(function: Callable[..., Any], version: str) -> Any:
+    """Return numba's cache for one version of the sources, or none if nothing can be written."""
+    root = _root()
+    if root is None or not _is_writable(root / version):
+        return NullCache()
+    config: Any = numba.config
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(root / version)
+    try:
+        cache: Any = FunctionCache(function)
+    finally:
+        config.CACHE_DIR = users_folder
+    cache._cache_file = _CheckedFiles(
+        cache.cache_path, cache._impl.filename_base, cache._impl.locator.get_source_stamp()
+    )
+    return cache
+
+
+class _CheckedFiles(IndexDataCacheFile):
+    """Damaged files count as absent. Machine code has a checksum, since bad code would crash."""
+
+    def save(self, key: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().save(key, data)
+
+    def _load_index(self) -> Any:
+        try:
+            return super()._load_index()
+        except Exception:  # a damaged pickle may raise anything
+            return {}
+
+    def _dump(self, obj: Any) -> bytes:
+        data: bytes = super()._dump(obj)
+        return data + _checksum(data)  # pickle ignores what follows its end
+
+    def _load_data(self, name: str) -> Any:
+        data = Path(self._data_path(name)).read_bytes()
+        whole = data[-_CHECKSUM_BYTES:] == _checksum(data[:-_CHECKSUM_BYTES])
+        return super()._load_data(name) if whole else None
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data, 1).to_bytes(_CHECKSUM_BYTES, "big")  # from 1: zeros must not pass
+
+
+@functools.cache
+def _root() -> Path | None:
+    with contextlib.suppress(RuntimeError):  # a user with no home
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "worm_bringup"
+        if _is_writable(home):
+            return home
+    with contextlib.suppress(OSError):
+        spare = Path(tempfile.gettempdir(), f"worm_bringup-cache-{os.getuid()}")
+        spare.mkdir(mode=0o700, exist_ok=True)
+        found = spare.lstat()
+        if found.st_uid == os.getuid() and not found.st_mode & 0o077:  # or others could plant code
+            return spare
+    return None
+
+
+@functools.cache
+def _is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
