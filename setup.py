@@ -12,6 +12,8 @@ NODES = {
     "odometry": "worm:odometry",
     "drive_check": "worm:drive_check",
     "servo": "servo:servo",
+    "safety": "safety:safety",
+    "wait_for_drives": "safety:wait_for_drives",
     "leg_kinematics": "leg:leg_kinematics",
     "lift_planner": "lift:lift_planner",
 }

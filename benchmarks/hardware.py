@@ -34,11 +34,11 @@ course: {length: null, sections: [{start: 0, slope_deg: 30}]}
 
 
 def ramp(folder, options):
-    with Rig(folder, "robot") as rig:
+    with Rig(folder, "robot_sim") as rig:
         for _ in range(os.cpu_count() if options.load else 0):
             rig.run(sys.executable, "-c", "while True: pass")
         processes = start(rig, real_time=not options.ordinary_priority)
-        rig.until(lambda: rig.figures.get("finished") == "True" or own_errors(rig), patience=300)
+        rig.until(lambda: rig.figures.get("status") != "running" or own_errors(rig), patience=300)
         shares = {name: process.cpu_percent() for name, process in processes.items()}
         print(figures(rig, "run time", "peak", "latency", "distance"))
         print("CPU [% of a core]:", shares, "errors:", own_errors(rig))
@@ -65,7 +65,7 @@ def inject(folder, options):
 def soak(folder, options):
     scenario = Path(folder) / "soak.yaml"
     scenario.write_text(SOAK_WORM)
-    with Rig(folder, "robot") as rig:
+    with Rig(folder, "robot_sim") as rig:
         processes, began, halts = start(rig, scenario=scenario), time.monotonic(), 0
         for minute in range(5, options.minutes + 1, 5):
             while time.monotonic() < began + 60 * minute:

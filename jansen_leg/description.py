@@ -13,6 +13,7 @@ from jansen_leg.design import Design
 from jansen_leg.kinematics import FOOT
 from jansen_leg.parts import PARTS, Part
 from jansen_leg.plane import Points, extent
+from jansen_leg.player import PlayOptions
 from worm_common import urdf
 
 BASE, CRANK = "base_link", "crank"
@@ -36,7 +37,8 @@ def joint_angles(design: Design, joints: Points) -> dict[str, float]:
     return angles
 
 
-def robot_description(design: Design) -> str:
+def robot_description(design: Design, max_speed: float = PlayOptions.max_speed) -> str:
+    """Return the URDF, with the crank's `max_speed` [rad/s]."""
     joints = design.linkage.positions(0.0, design.placement)[:, 0]
     width = extent(joints) / 60.0
     robot = Element("robot", name="jansen_leg")
@@ -49,7 +51,9 @@ def robot_description(design: Design) -> str:
     urdf.add_joint(robot, "mount", "fixed", BASE, frame.name, in_space(origin), tilt)
     axis = (0, 1, 0) if design.placement.mirror else _ANTICLOCKWISE
     zero = (0, -_turn_on_parent(crank, joints), 0)
-    urdf.add_joint(robot, CRANK, "continuous", frame.name, crank.name, rpy=zero, axis=axis)
+    driven = urdf.add_joint(robot, CRANK, "continuous", frame.name, crank.name, rpy=zero, axis=axis)
+    # ros2_controllers 4.39 to 4.41 crash on a driven joint with no limit. The drive limits torque.
+    urdf.add(driven, "limit", effort=0.0, velocity=max_speed)
     for part in _PASSIVE:
         at = in_space(complex(_BY_NAME[part.parent].local(joints, part.holes(joints)[0])))
         urdf.add_joint(

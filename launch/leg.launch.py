@@ -49,7 +49,7 @@ def processes(arguments: dict[str, str]) -> list:
     play = PlayOptions(**{key: arguments[key] for key in PLAY_ARGUMENTS})
     CrankPlayer(design.crank, play)  # refuses too fast a cadence before anything starts
     crank = Drives((DrivenJoint(CRANK, 0.0, play.max_speed, max_effort=0.0),))
-    model, actions = hardware.bring_up(robot_description(design), crank)
+    model, actions = hardware.bring_up(robot_description(design, play.max_speed), crank)
     parameters = {"design": arguments["design"], "preview": hardware.preview}
     parameters |= dataclasses.asdict(play)
     if hardware.preview:

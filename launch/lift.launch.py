@@ -1,12 +1,14 @@
 """The lifter: a preview in rviz, or its joints driven through ros2_control."""
 
 import dataclasses
+import functools
 
 from launch import LaunchDescription
 
 from lift_planner import Lifter, Pace
 from lift_planner.body import find_body
 from lift_planner.description import drives, robot_description
+from lift_planner.parking import is_unparked
 from lift_planner.player import Following
 from worm_bringup import launching
 from worm_bringup.builtin import CONFIG
@@ -22,6 +24,7 @@ ARGUMENTS = {
     "max_strain": (str(Pace().max_strain), "The cap on torque over limit, with inertia."),
     "max_lag_deg": (str(Following().max_lag_deg), "How far a joint may stray before a halt."),
     "max_delay": (str(Following().max_delay), "How long a joint may trail its commands, in s."),
+    "park_posture_deg": ("", "Where Ctrl-C leaves it, as [a, b, ...]. By default its last grip."),
     "rviz": (True, "Show the lifter in rviz."),
 }
 
@@ -41,10 +44,13 @@ def processes(arguments: dict[str, str]) -> list:
         **dataclasses.asdict(Pace(arguments["max_strain"], min_duration=duration)),
         **dataclasses.asdict(Following(arguments["max_lag_deg"], arguments["max_delay"])),
     }
-    if hardware.simulated:  # which starts with an empty hand
-        parameters["memory"] = str(launching.temporary_folder())
+    if park := launching.numbers(arguments, "park_posture_deg", tuple[float, ...]):
+        lifter.body.check_posture("park_posture_deg", tuple(park["park_posture_deg"]))
+        parameters |= park
     joints = drives(lifter.body)
-    model, actions = hardware.bring_up(robot_description(lifter.body), joints)
+    folders = hardware.memory_folder, hardware.launch_folder
+    unparked = functools.partial(is_unparked, *folders, hardware.simulated)
+    model, actions = hardware.bring_up(robot_description(lifter.body), joints, unparked)
     if hardware.name == "sim":
         actions.append(hardware.servos(joints))
     actions += [

@@ -4,7 +4,6 @@ from launch import LaunchDescription
 
 from worm_bringup import assembly, launching, ros2_control, worm_launch
 from worm_bringup.hardware import Hardware, hardware_arguments
-from worm_bringup.scenario import load_scenario
 from worm_common.errors import InputError
 from worm_control.joints import JointMap
 from worm_control.pose import description
@@ -12,9 +11,11 @@ from worm_control.pose import description
 ARGUMENTS = {
     **hardware_arguments("sim"),
     "scenario": ("ramp", "A YAML file that describes the robot, or ramp or desk."),
-    "namespace": ("robot", "Separates this worm from others."),
+    **worm_launch.PLUGIN_ARGUMENT,
+    "namespace": ("", "By default `robot` with real hardware, and `robot_sim` without."),
     "record": ("", "A new folder to record a bag in, for `worm report`."),
     "command_delay_samples": ("1", "Control periods from a command to the drives."),
+    "imu_rpy_deg": ("", "How the IMU is turned on the head, as [roll, pitch, yaw]."),
     "rviz": (False, "Show the worm in rviz."),
     "check": (False, "Check each drive at low force instead of crawling."),
 }
@@ -28,13 +29,14 @@ def processes(arguments: dict[str, str]) -> list:
     hardware = Hardware(arguments, "robot")
     if hardware.preview:
         raise InputError("hardware:=none: the worm's preview is sim.launch.py.")
-    scenario = assembly.for_hardware(load_scenario(arguments["scenario"]))
+    scenario = assembly.for_hardware(worm_launch.named_scenario(arguments))
     if hardware.name == "mock":  # which has joints, and no other sensor
         scenario = assembly.without_sensors(scenario)
-    parameters = worm_launch.scenario_parameters(scenario, arguments["scenario"]) | {
+    parameters = worm_launch.scenario_parameters(scenario, arguments) | {
         "command_delay_samples": arguments["command_delay_samples"],
         "drives_node": ros2_control.DRIVE_CONTROLLER,
     }
+    parameters |= launching.numbers(arguments, "imu_rpy_deg", tuple[float, float, float])
     drives = JointMap(scenario.robot).drives(assembly.body_of(scenario))
     model, actions = hardware.bring_up(description(scenario.robot), drives)
     if hardware.name == "sim":
@@ -44,6 +46,7 @@ def processes(arguments: dict[str, str]) -> list:
     return [
         *actions,
         *(hardware.node(name, parameters) for name in nodes),
-        *worm_launch.display(scenario.robot, model, hardware.namespace, parameters, rviz),
+        hardware.observer("odometry", parameters),
+        *worm_launch.display(scenario.robot, model, hardware.namespace, rviz),
         *worm_launch.recorder(arguments["record"], scenario, hardware.namespace),
     ]

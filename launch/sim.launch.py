@@ -3,11 +3,11 @@
 from launch import LaunchDescription
 
 from worm_bringup import launching, worm_launch
-from worm_bringup.scenario import load_scenario
 from worm_control.pose import description
 
 ARGUMENTS = {
     "scenario": ("ramp", "A YAML file, or ramp, desk, or paper-0 to paper-5."),
+    **worm_launch.PLUGIN_ARGUMENT,
     "namespace": ("", "Separates this worm from others."),
     "record": ("", "A new folder to record a bag in, for `worm report`."),
     "real_time_factor": ("1.0", "How fast simulated time runs, if the computer keeps up."),
@@ -22,13 +22,15 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def processes(arguments: dict[str, str]) -> list:
-    scenario, namespace = load_scenario(arguments["scenario"]), arguments["namespace"]
+    scenario, namespace = worm_launch.named_scenario(arguments), arguments["namespace"]
     if namespace.strip("/") == "robot":
         raise ValueError("namespace:=robot is the real robot's. Give the simulator another.")
-    parameters = worm_launch.scenario_parameters(scenario, arguments["scenario"]) | {
+    parameters = worm_launch.scenario_parameters(scenario, arguments) | {
         "lockstep": launching.is_on(arguments["lockstep"]),
         "autostart": launching.is_on(arguments["autostart"]),
         "real_time_factor": arguments["real_time_factor"],
+        "memory": str(launching.temporary_folder()),  # this worm lasts as long as the launch
+        "park": False,
     }
     model, rviz = description(scenario.robot), launching.is_on(arguments["rviz"])
     return [
@@ -37,6 +39,7 @@ def processes(arguments: dict[str, str]) -> list:
             launching.own_node(name, namespace, parameters, [("/clock", "clock")])
             for name in ("simulator", *worm_launch.CONTROL_NODES)
         ),
-        *worm_launch.display(scenario.robot, model, namespace, parameters, rviz),
+        launching.own_node("odometry", namespace, parameters, required=False),
+        *worm_launch.display(scenario.robot, model, namespace, rviz),
         *worm_launch.recorder(arguments["record"], scenario, namespace),
     ]

@@ -37,8 +37,10 @@ class Stage(NamedTuple):
 
 
 class Routine(NamedTuple):
+    """Without a `lift`, it parks the robot."""
+
     stages: list[Stage]
-    lift: Plan
+    lift: Plan | None
 
     def trajectory(self) -> Trajectory:
         """Return the stages as one motion."""
@@ -69,19 +71,39 @@ def plan_routine(
     lift = plan_lift(payload, replace(start, balanced_grip=True), body, pace)
     assert lift.trajectory is not None
     empty, grip = Lifter(body, 0.0), lift.angles[0]
-    brisk = replace(pace, slack=max(pace.slack, MOVE_SLACK))
-    posture = np.clip(posture, empty.lower, empty.upper)
-    stages = []
-    if held is not None:
-        laden = Lifter(body, held.payload)
-        stages.append(Stage("lowering", laden, _move(laden, posture, held.grip, brisk), held))
-        stages.append(Stage("releasing", empty, _pause(held.grip, grip_time), None))
-        posture = held.grip
+    brisk = _brisk(pace)
+    stages, posture = _put_down(empty, posture, held, brisk, grip_time)
     taken = Held(lift.lifter.payload, grip)
     stages.append(Stage("reaching", empty, _move(empty, posture, grip, brisk), None))
     stages.append(Stage("gripping", lift.lifter, _pause(grip, grip_time), taken))
     stages.append(Stage("lifting", lift.lifter, lift.trajectory, taken))
     return Routine(stages, lift)
+
+
+def plan_parking(
+    body: Body, posture: Floats, held: Held | None, park: Floats, pace: Pace, grip_time: float
+) -> Routine:
+    """Plan to put the load back where it was taken up, and to go on to the posture `park` [rad]."""
+    empty, brisk = Lifter(body, 0.0), _brisk(pace)
+    stages, posture = _put_down(empty, posture, held, brisk, grip_time)
+    stages.append(Stage("parking", empty, _move(empty, posture, park, brisk), None))
+    return Routine(stages, None)
+
+
+def _brisk(pace: Pace) -> Pace:
+    return replace(pace, slack=max(pace.slack, MOVE_SLACK))
+
+
+def _put_down(
+    empty: Lifter, posture: Floats, held: Held | None, pace: Pace, grip_time: float
+) -> tuple[list[Stage], Floats]:
+    """Return the stages that empty the hand, and the posture after them."""
+    posture = np.clip(posture, empty.lower, empty.upper)
+    if held is None:
+        return [], posture
+    laden = Lifter(empty.body, held.payload)
+    lowering = Stage("lowering", laden, _move(laden, posture, held.grip, pace), held)
+    return [lowering, Stage("releasing", empty, _pause(held.grip, grip_time), None)], held.grip
 
 
 def _move(lifter: Lifter, first: Floats, last: Floats, pace: Pace) -> Trajectory:

@@ -13,8 +13,13 @@ from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
+
+from worm_common.ros.node import LATCHED
 
 PATIENCE = float(os.environ.get("WORM_TEST_PATIENCE", "60"))
 """[s]. CI raises it where it emulates another processor."""
@@ -94,9 +99,31 @@ class Rig:
         )
 
     def interrupt(self, process, number=signal.SIGINT):
-        """Press Ctrl-C, and return the exit code."""
+        """Signal this process alone, and return its exit code."""
         process.send_signal(number)
         return process.wait(PATIENCE)
+
+    def ctrl_c(self, process, number=signal.SIGINT):
+        """Signal a process and all its children at once, as a terminal does."""
+        os.killpg(process.pid, number)
+
+    def until_ended(self, process):
+        self.until(lambda: process.poll() is not None)
+        return process.returncode
+
+    def watch_state(self):
+        """Return a function that gives the machine's last `state`."""
+        states = self.record(String, "state", LATCHED)
+        return lambda: states[-1].data if states else ""
+
+    def set_parameter(self, node, name, value):
+        """Return the reason for which the node refuses it, or an empty string."""
+        request = SetParameters.Request(
+            parameters=[Parameter(name, value=value).to_parameter_msg()]
+        )
+        answer = self.request(f"{node}/set_parameters", SetParameters, request)
+        self.until(answer.done)
+        return answer.result().results[0].reason
 
     def record(self, kind, topic, qos=100):
         """Return a list that fills with the topic's messages."""
@@ -114,13 +141,13 @@ class Rig:
         end = time.monotonic() + duration
         self.until(lambda: time.monotonic() > end, duration + PATIENCE)
 
-    def request(self, service):
+    def request(self, service, kind=Trigger, request=None):
         client = self._clients.get(service)
         if client is None or not client.service_is_ready():
-            client = self._clients[service] = client or self.node.create_client(Trigger, service)
+            client = self._clients[service] = client or self.node.create_client(kind, service)
             self.until(client.service_is_ready)
             self.wait(0.2)  # the server finds this client a little later
-        return client.call_async(Trigger.Request())
+        return client.call_async(request or kind.Request())
 
     def call(self, service):
         answer = self.request(service)

@@ -15,6 +15,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from worm_bringup.builtin import CONFIG
+from worm_common.settings import convert_key, parse_yaml
 
 OWN_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 Arguments = Mapping[str, tuple[str | bool, str]]
@@ -42,6 +43,12 @@ def is_on(value: str) -> bool:
     return value.lower() in ("true", "1")
 
 
+def numbers(arguments: Mapping[str, str], name: str, kind: Any) -> dict[str, list[float]]:
+    """Return an argument such as `[1, 2.5]` as a parameter, or none if it is empty."""
+    text = arguments[name]
+    return {name: list(convert_key(name, parse_yaml(text, name), kind))} if text else {}
+
+
 def this_computer_only() -> SetEnvironmentVariable:
     """Keep the traffic of the processes that start after this off the network."""
     return SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
@@ -53,21 +60,24 @@ def own_node(
     parameters: Mapping[str, Any],
     remappings: Sequence[tuple[str, str]] = (),
     required: bool = True,
+    **options: Any,
 ) -> Node:
     """Start one of this package's nodes. The end of a required node ends the launch.
 
     Any other is started again, idle, while ros2_control goes on holding the joints.
+    `options` go to launch's `Node`.
     """
     return Node(
         package="worm_bringup",
         executable=f"worm_{name}",
+        exec_name=f"worm_{name}",  # or the log names it after its prefix
         namespace=namespace,
         parameters=[{key: _as_given(value) for key, value in parameters.items()}],
         remappings=[*OWN_TRANSFORMS, *remappings],
         output="screen",
-        on_exit=Shutdown() if required else None,
         respawn=not required,
         respawn_delay=1.0,
+        **{"on_exit": Shutdown() if required else None, **options},
     )
 
 

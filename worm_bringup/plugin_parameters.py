@@ -1,7 +1,8 @@
-"""The file of `hardware_parameters:=`. Its names are a plugin's, so they keep their letter case."""
+"""The launch arguments for plugins: the user's code, and the parameters of a hardware driver."""
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from worm_common.errors import InputError
@@ -10,10 +11,20 @@ from worm_common.settings import SettingError, normal_key, read_yaml
 Parameters = dict[str, str]
 
 
+def plugin_files(given: str) -> list[str]:
+    """Return the files of `plugin:=FILE,FILE` as absolute paths."""
+    return [
+        str(Path(name.strip()).expanduser().resolve()) for name in given.split(",") if name.strip()
+    ]
+
+
 def read_plugin_parameters(
     path: str, joints: Sequence[str]
 ) -> tuple[Parameters, dict[str, Parameters]]:
-    """Return the plugin's own parameters, and those of each joint that has any."""
+    """Return the plugin's own parameters, and those of each joint that has any.
+
+    The names are the plugin's, so they keep their letter case.
+    """
     try:
         own = _mapping("", read_yaml(path))
         key = next((key for key in own if normal_key(key) == "joints"), "joints")

@@ -11,14 +11,18 @@ from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC, Dr
 DRIVE_CONTROLLER = "drive_controller"
 _QUANTITIES = ("position", "velocity", "effort")
 _TOPIC_PLUGIN = "joint_state_topic_hardware_interface/JointStateTopicSystem"
-_PLUGINS = {"sim": _TOPIC_PLUGIN, "topic": _TOPIC_PLUGIN, "mock": "mock_components/GenericSystem"}
+PLUGINS = {"sim": _TOPIC_PLUGIN, "topic": _TOPIC_PLUGIN, "mock": "mock_components/GenericSystem"}
+
+
+def is_over_topics(hardware: str) -> bool:
+    return PLUGINS.get(hardware, hardware) == _TOPIC_PLUGIN
 
 
 def with_hardware(
     description: str, drives: Drives, hardware: str, namespace: str, parameter_file: str = ""
 ) -> str:
     """Return the URDF with a ros2_control block for `sim`, `mock`, `topic` or a plugin's name."""
-    plugin = _PLUGINS.get(hardware, hardware)
+    plugin = PLUGINS.get(hardware, hardware)
     names = [joint.name for joint in drives.joints]
     parameters, joint_parameters = (
         read_plugin_parameters(parameter_file, names) if parameter_file else ({}, {})
@@ -47,6 +51,16 @@ def with_hardware(
     return urdf.to_text(robot)
 
 
+def starting_from(description: str, positions: Mapping[str, float]) -> str:
+    """Return the URDF with every interface at rest at these positions, in place of NaN."""
+    robot = fromstring(description)
+    for joint in robot.iterfind("ros2_control/joint"):
+        for interface in [*joint.iter("command_interface"), *joint.iter("state_interface")]:
+            value = positions[joint.attrib["name"]] if interface.get("name") == "position" else 0.0
+            _add_parameters(interface, {"initial_value": repr(float(value))})
+    return urdf.to_text(robot)
+
+
 def controller_settings(drives: Drives) -> dict[str, Any]:
     """Return the parameter file of the manager and its controllers, valid in any namespace."""
     names = [joint.name for joint in drives.joints]
@@ -56,6 +70,8 @@ def controller_settings(drives: Drives) -> dict[str, Any]:
         "state_interfaces": _state_interfaces(drives)[:2],
         "cmd_timeout": COMMAND_TIMEOUT,
         "allow_nonzero_velocity_at_trajectory_end": True,
+        # Hold the measured position. ODrive's plugin starts with a command of 0.
+        "set_last_command_interface_value_as_state_on_activation": False,
     }
     if drives.interface == "effort":
         trajectory["gains"] = {

@@ -1,6 +1,5 @@
 """What sim.launch.py and robot.launch.py share."""
 
-import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,27 +9,34 @@ from launch.actions import ExecuteProcess
 
 from worm_bringup import launching
 from worm_bringup.bag import SCENARIO_FILE, TOPICS
+from worm_bringup.plugin_parameters import plugin_files
 from worm_bringup.ros2_control import absolute
-from worm_bringup.scenario import Scenario
+from worm_bringup.scenario import Scenario, load_scenario, require_code
 from worm_common.errors import InputError
-from worm_common.settings import to_yaml
+from worm_common.results import staged
+from worm_common.settings import to_plain, to_yaml
 from worm_control.settings import Robot
 
 CONTROL_NODES = "reference_generator", "adaptive_controller", "gait_manager"
+PLUGIN_ARGUMENT = {"plugin": ("", "Python files with the code that the scenario names, as A,B.")}
 
 
-def scenario_parameters(scenario: Scenario, source: str) -> dict[str, Any]:
-    """Return the parameters that give every node this scenario, which was loaded from `source`."""
-    path = launching.temporary_yaml(dataclasses.asdict(scenario))
-    return {"scenario": str(path), "plugin_folder": str(Path(source).resolve().parent)}
+def named_scenario(arguments: Mapping[str, str]) -> Scenario:
+    """Load `scenario:=`. Its code runs only if it is installed, or named in `plugin:=`."""
+    scenario = load_scenario(arguments["scenario"], plugins=plugin_files(arguments["plugin"]))
+    require_code(scenario)
+    return scenario
 
 
-def display(
-    robot: Robot, description: str, namespace: str, parameters: Mapping[str, Any], rviz: bool
-) -> list[Action]:
-    """Start odometry, robot_state_publisher and, if asked, rviz with a view to suit the robot."""
+def scenario_parameters(scenario: Scenario, arguments: Mapping[str, str]) -> dict[str, Any]:
+    """Return the parameters that give every node this scenario and the user's plugins."""
+    path = launching.temporary_yaml(to_plain(scenario))
+    return {"scenario": str(path), "plugin": ",".join(plugin_files(arguments["plugin"]))}
+
+
+def display(robot: Robot, description: str, namespace: str, rviz: bool) -> list[Action]:
+    """Start robot_state_publisher and, if asked, rviz with a view to suit the robot."""
     actions: list[Action] = [
-        launching.own_node("odometry", namespace, parameters, required=False),
         launching.state_publisher(description, namespace, [("joint_states", "shape")]),
     ]
     if rviz:
@@ -46,8 +52,8 @@ def recorder(folder: str, scenario: Scenario, namespace: str) -> list[Action]:
     bag = Path(folder).expanduser().resolve() / "bag"
     if bag.exists():
         raise InputError(f"record: {bag} already holds a recording. Name a new folder.")
-    bag.parent.mkdir(parents=True, exist_ok=True)
-    (bag.parent / SCENARIO_FILE).write_text(to_yaml(scenario), encoding="utf-8")
+    with staged(bag.parent, "record") as scratch:
+        (scratch / SCENARIO_FILE).write_text(to_yaml(scenario), encoding="utf-8")
     topics = [absolute(namespace, topic) for topic in TOPICS]
     command = ["ros2", "bag", "record", "--output", str(bag), "/diagnostics", *topics]
     return [ExecuteProcess(cmd=command, name="recorder")]

@@ -2,9 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from enum import Enum
 from typing import NamedTuple
 
 from worm_common.errors import InfeasibleError, WormError
+
+
+class State(Enum):
+    """What a machine is doing, as its topic `state` says it."""
+
+    WAITING = "waiting"  # for sound readings
+    READY = "ready"
+    RUNNING = "running"
+    PARKING = "parking"
+    FAULT = "fault"
+    EMERGENCY_STOP = "emergency_stop"
+    DOWN = "down"  # the node that commands the drives is dead or frozen
 
 
 class Interlock:

@@ -4,11 +4,13 @@ import math
 import time
 from typing import Any
 
-from geometry_msgs.msg import Twist
 from rcl_interfaces.msg import ParameterEvent
 
+from gait_manager.ros.commands import SpeedCommands
 from gait_manager.runs import Runs
+from gait_manager.speed_limit import Clocks
 from worm_common.errors import InfeasibleError
+from worm_common.ros.emergency import stop_latch
 from worm_common.ros.node import ERROR, OK, WARN, Health, HealthNode
 from worm_control.ros.records import RecordWriter, read_record
 
@@ -28,7 +30,8 @@ class GaitManagerNode(HealthNode):
         self._gaits = self.create_publisher(ParameterEvent, "gait", 1)
         self.create_subscription(ParameterEvent, "gait_state", self._keep_gait_state, 1)
         self.create_subscription(ParameterEvent, "estimate", self._decide, 1)
-        self.create_subscription(Twist, "cmd_vel", self._set_speed, 1)
+        self._latch = stop_latch(self)
+        self._commands = SpeedCommands(self, runs.speed, self._now, lambda: bool(runs.run))
         self.create_trigger("~/start", self._start)
         self.create_trigger("~/stop", self._stop)
 
@@ -38,9 +41,18 @@ class GaitManagerNode(HealthNode):
             return ERROR, runs.fault
         if obstacle := self._obstacle():
             return WARN, obstacle
-        if failed := [f"spike {i}" for i, flag in enumerate(runs.estimate.failed_spikes) if flag]:
-            return WARN, f"{', '.join(failed)} failed"
-        return OK, ("stopping" if runs.stopping else "running") if runs.run else "waiting for start"
+        limit, now = self._commands.limit, self._now()
+        warnings = [f"spike {i} failed" for i, bad in enumerate(runs.estimate.failed_spikes) if bad]
+        warnings += filter(None, [self._commands.unheard, limit.complaint(now)])
+        doing = "stopping" if runs.stopping else "running"
+        if standstill := not runs.stopping and limit.standstill(now):
+            doing += f", but {standstill}"
+        doing = doing if runs.run else "waiting for start"
+        return WARN if warnings else OK, "; ".join([doing, *warnings])
+
+    def park(self) -> bool:
+        self._stop()
+        return not self._runs.run or bool(self._silent_input())
 
     def figures(self) -> dict[str, float | str]:
         gait = self._runs.gait
@@ -50,11 +62,19 @@ class GaitManagerNode(HealthNode):
             "stroke [m]": round(gait.header.stroke, 4),
         }
 
-    def _obstacle(self) -> str:
+    def _now(self) -> Clocks:
+        return Clocks(time.monotonic(), float(self._runs.estimate.header.time))
+
+    def _silent_input(self) -> str:
         for topic, heard_at in self._heard_at.items():
             if time.monotonic() - heard_at > self._silence:
                 return f"waiting for {topic}"
-        return self._problem
+        return ""
+
+    def _obstacle(self) -> str:
+        if self._latch.is_set():
+            return "the emergency stop is latched"
+        return "the node is ending" if self.ending else self._silent_input() or self._problem
 
     def _keep_gait_state(self, message: ParameterEvent) -> None:
         self._gait_state, self._heard_at["gait_state"] = message, time.monotonic()
@@ -65,22 +85,24 @@ class GaitManagerNode(HealthNode):
         self._heard_at["estimate"] = time.monotonic()
         if self._gait_state is None:
             return
+        runs.speed = self._commands.limit.speed(self._now())
         runs.update(read_record(self._gait_state, runs.gait)["run"])
-        if self._autostart and runs.estimate.header.active:
+        if self._autostart and (runs.estimate.header.active or self._latch.is_set()):
             self._autostart = False
         elif self._autostart and not runs.run and not self._obstacle():
             runs.start()
         self._gaits.publish(self._writer.write(runs.order.header.time, run=runs.run))
 
-    def _set_speed(self, message: Twist) -> None:
-        """Spikes allow no reverse, so a negative speed, like NaN, means none."""
-        self._runs.speed = message.linear.x if message.linear.x > 0.0 else 0.0
-
     def _start(self) -> str:
         if obstacle := self._obstacle():
             raise InfeasibleError(f"Cannot start: {obstacle}.")
+        self._commands.look_for_unheard()
         self._runs.start()
-        return "Started."
+        limit = self._commands.limit
+        if not (standstill := limit.standstill(self._now())):
+            return "Started."
+        advice = " Send commands, or stop and set follow_cmd_vel to false." if limit.cap else ""
+        return f"Armed, but at rest: {self._commands.unheard or standstill}.{advice}"
 
     def _stop(self) -> str:
         self._runs.stopping, self._autostart = True, False

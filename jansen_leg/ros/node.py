@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from rcl_interfaces.msg import SetParametersResult
 from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -26,7 +25,6 @@ from worm_common.ros.node import setting
 from worm_common.safety import JointError, JointSample
 
 NAME = "leg_kinematics"
-_READ_ONCE = {"design", "preview", *(field.name for field in dataclasses.fields(PlayOptions))}
 
 
 class LegNode(GuardedNode):
@@ -50,8 +48,14 @@ class LegNode(GuardedNode):
         self._description = self.create_client(
             SetParameters, "robot_state_publisher/set_parameters"
         )
-        self.set_parameters([Parameter("cadence", value=play.cadence)])
-        self.add_on_set_parameters_callback(self._on_parameters)
+        self.live_parameter(
+            "cadence",
+            float,
+            play.cadence,
+            check=lambda cadence: self._player.check_cadence(cadence),
+            apply=lambda cadence: self._player.walk(cadence),
+        )
+        self.live_parameter("output", str)
         self.create_subscription(Float64, "cadence", self._on_cadence, 1)
         self.create_subscription(Float64, "crank_angle", self._on_crank_angle, 1)
         self.create_trigger("~/start", self._start)
@@ -71,6 +75,11 @@ class LegNode(GuardedNode):
 
     def hold(self) -> None:
         self._must_hold = True
+
+    def park(self) -> bool:
+        """Brake softly. The crank then stays where it is: someone may be strapped to the foot."""
+        self._stop()
+        return not self.interlock.running
 
     def figures(self) -> dict[str, float | str]:
         return super().figures() | {"cadence [steps/min]": self._player.cadence}
@@ -103,21 +112,11 @@ class LegNode(GuardedNode):
         self._player.stopping, self._starts_itself = True, False
         return "Coming to rest."
 
-    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
-        try:
-            for parameter in parameters:
-                if parameter.name == "cadence":
-                    self._player.walk(parameter.value)
-                elif parameter.name in _READ_ONCE:
-                    raise InputError(f"{parameter.name} is read only when the node starts.")
-        except WormError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
-
     def _on_cadence(self, message: Float64) -> None:
-        (result,) = self.set_parameters([Parameter("cadence", value=message.data)])
-        if not result.successful:
-            self.get_logger().warning(f"Ignored {result.reason}", throttle_duration_sec=1.0)
+        try:
+            self.set_live("cadence", message.data)
+        except WormError as error:
+            self.get_logger().warning(f"Ignored {error}", throttle_duration_sec=1.0)
 
     def _on_crank_angle(self, message: Float64) -> None:
         try:
@@ -148,7 +147,8 @@ class LegNode(GuardedNode):
         self._player = CrankPlayer(design.crank, options)
         self.interlock.stop()
         self._display.show_design(design)
-        description = Parameter("robot_description", value=robot_description(design))
+        model = robot_description(design, options.max_speed)
+        description = Parameter("robot_description", value=model)
         if self._description.service_is_ready():
             request = SetParameters.Request(parameters=[description.to_parameter_msg()])
             self._description.call_async(request)

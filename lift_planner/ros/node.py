@@ -1,8 +1,8 @@
 """The `lift_planner` node: plans on request, and plays the plan through the drives."""
 
+import contextlib
 import math
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from lift_planner.body import Body
-from lift_planner.hand import Hand
 from lift_planner.model import Lifter
+from lift_planner.parking import Whereabouts
 from lift_planner.player import Following, Player
 from lift_planner.ros.display import Display
 from lift_planner.ros.requests import PlanRequests
@@ -22,7 +22,7 @@ from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
 from worm_common.ros.guarded import GuardedNode
 from worm_common.ros.messages import drive_command, stamp
-from worm_common.ros.node import LATCHED, OK, WARN, Health
+from worm_common.ros.node import LATCHED, OK, WARN, Health, launch_folder, memory_folder, setting
 from worm_common.safety import JointSample
 
 NAME = "lift_planner"
@@ -36,14 +36,10 @@ class LiftNode(GuardedNode):
         self,
         body: Body,
         following: Following,
-        memory: Path | None = None,
         watch: bool = True,
         **options: Any,
     ) -> None:
-        """`memory` is a folder that keeps the load in hand through a restart.
-
-        Without `watch` the node reads no joint states, and a subclass calls `step` itself.
-        """
+        """Without `watch` the node reads no joint states, and a subclass calls `step` itself."""
         self._empty, self._following = Lifter(body, 0.0), following
         slack = math.radians(following.max_lag_deg)
         ranges = list(zip(self._empty.lower - slack, self._empty.upper + slack, strict=True))
@@ -51,8 +47,12 @@ class LiftNode(GuardedNode):
         self.joints = body.joints
         self.player: Player | None = None
         self._sample: JointSample | None = None
-        own = Path(self.get_namespace().strip("/"), "hand.yaml")
-        self._hand = Hand(body.joints, memory / own if memory else None)
+        simulated = setting(self, "simulated", False)
+        lasting, passing = (memory_folder(self), launch_folder(self)) if watch else (None, None)
+        self._whereabouts = Whereabouts(body.joints, lasting, passing, simulated)
+        self._hand = self._whereabouts.hand
+        self._parks = False  # the player's routine does
+        self._may_park: bool | None = None  # decided at the first signal, and then by each start
         self._ready: Ready | None = None
         self._sent_at = self._shown_at = self._slept_at = -math.inf
         self._awake_at = time.monotonic()
@@ -63,7 +63,7 @@ class LiftNode(GuardedNode):
             self._gripper.publish(Bool(data=True))
         self.create_trigger("~/release", self._release)
         self.create_trigger("~/start", self._start)
-        self.create_trigger("~/stop", self._stop)
+        self.create_trigger("~/stop", self._stop_on_request)
         self.create_steady_timer(0.02, self._notice_sleep)
 
     def destroy_node(self) -> None:
@@ -79,6 +79,8 @@ class LiftNode(GuardedNode):
                 self.hold()
             elif player.finished(now):
                 self.player = None
+                if self._parks and not player.stopping:
+                    self._whereabouts.note_parked()
             elif not player.stopping and now - self._sent_at >= COMMAND_PERIOD:
                 self._send(player)
         if abs(now - self._shown_at) >= COMMAND_PERIOD:
@@ -101,6 +103,33 @@ class LiftNode(GuardedNode):
             self.player.stop()
         else:
             super().halt(cause)
+
+    def park(self) -> bool:
+        """Brake, put the load down and crouch. If that cannot be done, hold on and say why."""
+        if self._may_park is None:
+            # A robot that this launch never moved, or that is at fault, moves only for a start.
+            self._may_park = self._whereabouts.has_moved and not self.interlock.fault
+            self._stop()
+        if self.drives_are_gone():
+            return True
+        if self.player or self._requests.busy:
+            return False
+        if (last_grip := self._whereabouts.last_grip) is None:
+            return True
+        if self._may_park and not self.reading_problem():
+            self._may_park = False
+            with contextlib.suppress(InfeasibleError):  # the next poll names the cause
+                if not self.interlock.fault:
+                    self.arm(to_park=True)
+                    self._requests.park(last_grip)
+        elif not self._may_park:
+            cause = self.interlock.fault or self._requests.refusal or "it is not started"
+            self.get_logger().error(
+                f"Not parked, so the drives hold: {cause.rstrip('.')}. Call start to park,"
+                " or support the robot and its load and press Ctrl-C again.",
+                throttle_duration_sec=10.0,
+            )
+        return False
 
     def command(self, message: JointTrajectory) -> None:
         self.commands.publish(message)
@@ -135,13 +164,21 @@ class LiftNode(GuardedNode):
     def _start(self) -> str:
         if self.player and not self.interlock.running:
             raise InfeasibleError("Cannot start: the robot is still coming to rest.")
-        self.arm()
+        self.arm(to_park=True)
+        if self.ending:
+            self._may_park = not (self.player or self._requests.busy)
+            return "Parking."
         if self._ready is None:
             held = self._hand.held
             hand = f"{held.payload:g} kg in hand" if held else "an empty hand"
             return f"Started, assuming {hand}. The next plan will run."
         self._begin()
         return "Started the planned lift."
+
+    def _stop_on_request(self) -> str:
+        if self.ending:
+            self._may_park = False
+        return self._stop()
 
     def _stop(self) -> str:
         self.interlock.stop()
@@ -166,7 +203,9 @@ class LiftNode(GuardedNode):
         if player.straying(self._sample.time, np.array(self._sample.positions)):
             self.interlock.stop()
             raise InfeasibleError("The robot has moved since it was planned for. Plan again.")
-        self.player = player
+        if routine.lift is not None:
+            self._whereabouts.note_leaving(routine.lift.angles[0])
+        self.player, self._parks = player, routine.lift is None
         self._send(player)
 
     def _send(self, player: Player) -> None:

@@ -77,7 +77,7 @@ def serve() -> None:
         try:
             routine = pickle.load(sys.stdin.buffer)()
             brakes = Brakes(routine)
-            message = trajectory_message(routine.lift.lifter.body.joints, brakes.motion)
+            message = trajectory_message(routine.stages[0].lifter.body.joints, brakes.motion)
             answer = Ready(routine, brakes, serialize_message(message))
         except EOFError:
             return
@@ -92,6 +92,7 @@ def _start_process() -> subprocess.Popen[bytes]:
         [sys.executable, "-c", f"from {__name__} import serve; serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        cwd="/",  # which `-c` puts on the path
         start_new_session=True,  # Ctrl-C then reaches only the node
     )

@@ -1,4 +1,4 @@
-"""W1, W2 and W13 on all three machines, once each. benchmarks/hardware.py repeats them."""
+"""Each process of each machine is killed and frozen once. benchmarks/hardware.py repeats it."""
 
 import pytest
 

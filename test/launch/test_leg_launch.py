@@ -102,7 +102,7 @@ def test_a_frozen_process_is_named_as_the_cause(launch_leg, victim, cause):
 
 def test_a_real_motor_moves_for_its_own_start_and_not_for_a_preview(launch_leg):
     leg = launch_leg("leg", "hardware/joint_states", hardware="topic")
-    leg.until_driven()
+    leg.reports("wait_for_drives", "waiting for the drives")
     leg.start_node("servo:servo", joints="[crank]", initial_positions=[1.0], max_speeds=[15.0])
     leg.until(lambda: leg.readings)
     leg.wait(1.0)

@@ -10,12 +10,21 @@ pytest.importorskip("launch_ros")
 
 from geometry_msgs.msg import Twist, Vector3
 from nav_msgs.msg import Odometry
+from rclpy.qos import qos_profile_sensor_data
 from rig import Rig
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 
 from worm_bringup import assembly, load_scenario, simulate
 from worm_common.drives import COMMANDS_TOPIC
+from worm_common.settings import to_yaml
+
+GAIT = """
+import numpy as np
+print("LOADED")
+def ripple(robot):
+    return lambda phase: 1 + 0.2 * np.sin(2 * np.pi * (phase - np.arange(1, 10) / 10))
+"""
 
 
 def finish(rig):
@@ -51,7 +60,7 @@ def test_example_1_goes_as_far_as_in_worm_sim(tmp_path):
 
 def test_the_ramp_through_ros2_control(tmp_path):
     expected = simulate(assembly.for_hardware(load_scenario())).time_s
-    with Rig(tmp_path, "robot") as rig:
+    with Rig(tmp_path, "robot_sim") as rig:
         rig.launch("robot")
         rig.until_driven()
         rig.wait(2)
@@ -61,7 +70,7 @@ def test_the_ramp_through_ros2_control(tmp_path):
 
 
 def test_the_desk_robot_crawls_and_halts_when_its_drives_fall_silent(tmp_path):
-    with Rig(tmp_path, "robot") as rig:
+    with Rig(tmp_path, "robot_sim") as rig:
         rig.launch("robot", scenario="desk")
         rig.until_driven()
         rig.insist("gait_manager/start")
@@ -71,19 +80,110 @@ def test_the_desk_robot_crawls_and_halts_when_its_drives_fall_silent(tmp_path):
         rig.reports("adaptive_controller", "stand still")
 
 
-def test_the_drive_check_passes_on_the_example_far_side(tmp_path):
+@pytest.mark.parametrize("powered_first", [True, False])
+def test_the_drive_check_passes_on_the_example_far_side(tmp_path, powered_first):
     servos = {"joints": [f"link_{j}" for j in range(1, 6)], "initial_positions": [0.08] * 5}
     with Rig(tmp_path, "robot") as rig:
-        rig.start_node("servo:servo", max_speeds=[0.1] * 5, **servos)
+        if powered_first:
+            rig.start_node("servo:servo", max_speeds=[0.1] * 5, **servos)
         rig.launch("robot", scenario="desk", hardware="topic", check=True)
+        if not powered_first:
+            rig.until(lambda: "waiting for the drives" in rig.log)
+            rig.start_node("servo:servo", max_speeds=[0.1] * 5, **servos)
         rig.until_driven()
         rig.insist("drive_check/start")
         rig.until(lambda: "All drives passed" in rig.log)
         assert rig.log.count(": ok, 0.058") == 5
 
 
+def mean_speed(rig, duration, each=lambda: None):
+    marks = []
+    for wait in 0.0, duration:
+        end = rig.figure("time [s]") + wait
+        rig.until(lambda end=end: each() or rig.wait(0.05) or rig.figure("time [s]") > end)
+        marks.append((rig.figure("distance [m]"), rig.figure("time [s]")))
+    return (marks[1][0] - marks[0][0]) / (marks[1][1] - marks[0][1])
+
+
+def test_cmd_vel_stays_under_the_cap_and_expires_even_for_a_new_manager(tmp_path):
+    (slow := tmp_path / "slow.yaml").write_text(
+        to_yaml(load_scenario("desk", ["pacing.max_speed=0.01", "duration=1000"]))
+    )
+    with Rig(tmp_path, "robot_sim") as rig:
+        teleop = rig.node.create_publisher(Twist, "cmd_vel", qos_profile_sensor_data)
+
+        def press():
+            teleop.publish(Twist(linear=Vector3(x=0.5)))
+
+        rig.launch("robot", scenario=slow)
+        rig.until_driven()
+        rig.insist("gait_manager/start")
+        mean_speed(rig, 2, press)
+        assert mean_speed(rig, 10, press) == pytest.approx(0.01, rel=0.1)
+        assert "cap of 0.01" in rig.health["gait_manager"]
+        rig.reports("gait_manager", "cmd_vel is silent")
+        rig.wait(0.5)
+        assert mean_speed(rig, 1) < 1e-4
+        assert not rig.set_parameter("gait_manager", "max_speed", 0.005)
+
+        os.kill(rig.pid("worm_gait_manager"), signal.SIGKILL)
+        rig.reports("gait_manager", "waiting for start")
+        rig.reports("adaptive_controller", "waiting for start")
+        assert "at rest: cmd_vel is silent" in rig.call("gait_manager/start").message
+        assert mean_speed(rig, 2) < 1e-4
+        mean_speed(rig, 2, press)
+        assert mean_speed(rig, 10, press) == pytest.approx(0.005, rel=0.15)
+
+
+def test_odom_goes_on_through_the_death_of_either_node(tmp_path):
+    with Rig(tmp_path, "robot_sim") as rig:
+        odometry = rig.record(Odometry, "odom")
+        rig.launch("robot", scenario="desk")
+        rig.until_driven()
+        for victims in ["adaptive_controller"], ["odometry"], ["adaptive_controller", "odometry"]:
+            rig.insist("gait_manager/start")
+            assert mean_speed(rig, 1) > 0.01
+            rig.call("gait_manager/stop")
+            rig.reports("adaptive_controller", "waiting for start")
+            before = odometry[-1].pose.pose.position.x
+            for victim in victims:
+                os.kill(rig.pid(f"worm_{victim}"), signal.SIGKILL)
+            rig.wait(0.5)
+            odometry.clear()
+            rig.until(lambda: len(odometry) > 10)
+            after = [message.pose.pose.position.x for message in odometry]
+            assert before > 0.03 and after == pytest.approx([before] * len(after), abs=2e-3)
+
+
+def test_the_ramp_is_climbed_on_an_accelerometer_alone(tmp_path):
+    with Rig(tmp_path) as rig:
+        for name in "simulator", "reference_generator", "adaptive_controller", "gait_manager":
+            rig.start_node(f"worm:{name}", lockstep=True, autostart=True, imu_orientation=False)
+        assert finish(rig) <= 1.2 * simulate(load_scenario()).time_s
+
+
+def test_a_run_that_is_out_of_time_has_not_finished(tmp_path):
+    (short := tmp_path / "short.yaml").write_text("duration: 1")
+    with Rig(tmp_path) as rig:
+        rig.launch("sim", scenario=short)
+        rig.until(lambda: rig.figures.get("status") == "timed_out")
+        assert rig.figures["finished"] == "False"
+
+
+def test_a_scenarios_code_runs_only_if_the_launch_names_it(tmp_path):
+    (tmp_path / "mine.py").write_text(GAIT)
+    (scenario := tmp_path / "mine.yaml").write_text(
+        "{parts: {gait: 'mine:ripple'}, gait: {frequency: 0.2}}"
+    )
+    with Rig(tmp_path) as rig:
+        assert rig.until_ended(rig.launch("sim", scenario=scenario)) != 0
+        assert "plugin:=mine.py" in rig.log and "LOADED" not in rig.log
+        rig.launch("sim", scenario=scenario, plugin=tmp_path / "mine.py")
+        rig.until(lambda: rig.figure("distance [m]") > 0.1)
+
+
 def test_mock_hardware_is_wired_through(tmp_path):
-    with Rig(tmp_path, "robot") as rig:
+    with Rig(tmp_path, "robot_sim") as rig:
         states = rig.record(JointState, "joint_states")
         rig.launch("robot", hardware="mock")
         rig.until_driven()
@@ -94,7 +194,7 @@ def test_mock_hardware_is_wired_through(tmp_path):
 
 def test_the_launch_ends_if_the_spawner_of_its_controllers_dies(tmp_path):
     with Rig(tmp_path, "robot") as rig:
-        launch = rig.launch("robot", hardware="no_such/Plugin")
+        launch = rig.launch("robot", hardware="mock")
         rig.until(lambda: "[spawner-" in rig.log)
         os.kill(rig.pid("spawner"), signal.SIGKILL)
         rig.until(lambda: launch.poll() is not None)
@@ -102,7 +202,7 @@ def test_the_launch_ends_if_the_spawner_of_its_controllers_dies(tmp_path):
 
 
 def test_the_simulation_beside_a_robot_sends_it_nothing(tmp_path):
-    """W9. That the robot's commands flow at rest is W5."""
+    """The robot's own commands must flow all the while, though it rests."""
     with Rig(tmp_path, "robot") as rig:
         commands = rig.record(JointState, COMMANDS_TOPIC)
         servos = {"joints": [f"link_{j}" for j in range(1, 6)], "initial_positions": [0.08] * 5}
@@ -114,7 +214,7 @@ def test_the_simulation_beside_a_robot_sends_it_nothing(tmp_path):
         rig.until(
             lambda: (
                 speeds.publish(Twist(linear=Vector3(x=0.05)))
-                or rig.wait(0.5)
+                or rig.wait(0.2)
                 or rig.figure("distance [m]") > 0.1
             )
         )

@@ -17,7 +17,7 @@ from jansen_leg import load_design, save_design
 from jansen_leg.player import PlayOptions
 from jansen_leg.ros.node import LegNode
 from worm_bringup.cli.leg import design_source
-from worm_bringup.mains.leg import fit_command
+from worm_bringup.mains.leg import accept_fit_parameters, fit_command
 from worm_common.ros.messages import joint_state
 from worm_common.ros.node import LATCHED
 
@@ -31,6 +31,7 @@ class Bench(Rig):
     def __init__(self, folder, command=fit_command, preview=False):
         super().__init__(folder, "leg")
         self.leg = LegNode(DESIGN, PlayOptions(), command, preview, stale_after=1e6, **self.place)
+        accept_fit_parameters(self.leg)
         self.executor.add_node(self.leg)
         self.time, self.angle = 1.0, 2.0
         self.motor = self.node.create_publisher(JointState, "joint_states", 1)
@@ -99,6 +100,21 @@ def test_a_blocked_crank_and_an_emergency_stop_both_latch(bench):
     rig.call("reset")
     rig.turn(0.2)
     assert not rig.leg.interlock.running
+
+
+def test_the_first_signal_brakes_the_crank_before_the_node_may_end(bench):
+    rig = bench()
+    rig.turn(TICK)
+    rig.call("leg_kinematics/start")
+    rig.turn(2.5)
+    rig.leg.ending, angles = True, [rig.angle]
+    assert "ending" in rig.call("leg_kinematics/start").message
+    while not rig.leg.park():
+        rig.turn(TICK)
+        angles.append(rig.angle)
+    # From 60 steps a minute, at 120 a second, it takes 0.5 s and an eighth of a stride.
+    assert 0.5 <= TICK * len(angles) <= 0.9
+    assert abs(angles[-1] - angles[0]) > 0.2 and angles[-1] == angles[-3]
 
 
 def test_the_preview_turns_while_a_fit_runs_and_then_shows_it(bench, tmp_path):

@@ -37,10 +37,10 @@ def motion_of(message):
 class Drives:
     """Joints that follow the last command, and report in reverse order."""
 
-    def __init__(self, probe, memory=None):
+    def __init__(self, probe):
         self.probe, self.time, self.angles = probe, 1.0, EMPTY.end
         self.node = LiftNode(
-            BODY, Following(), memory, stale_after=1e6, parameter_overrides=TASK, **probe.place
+            BODY, Following(), stale_after=1e6, parameter_overrides=TASK, **probe.place
         )
         probe.executor.add_node(self.node)
         self.commands = probe.record(JointTrajectory, "commands")
@@ -91,14 +91,51 @@ def test_a_plan_waits_for_start_and_then_lifts(probe):
 
 
 def test_a_new_node_knows_the_load_that_the_last_one_held(probe, tmp_path):
-    file = tmp_path / probe.namespace / "hand.yaml"
+    file = tmp_path / "worm_bringup" / probe.namespace / "hand.yaml"
     Hand(BODY.joints, file).take(Held(0.1, EMPTY.end))
     gripping = probe.record(Bool, "gripping", LATCHED)
-    Drives(probe, tmp_path)
+    Drives(probe)
     assert "0.1 kg in hand" in probe.call("lift_planner/start").message
     assert probe.call("lift_planner/release").success
     probe.until(lambda: gripping and not gripping[-1].data)
     assert Hand(BODY.joints, file).held is None
+
+
+def test_parking_brakes_and_puts_the_load_back_before_the_node_may_end(probe):
+    drives = Drives(probe)
+    gripping = probe.record(Bool, "gripping", LATCHED)
+    assert probe.call("lift_planner/start").success and probe.call("lift_planner/plan").success
+    while EMPTY.points(drives.angles)[-1, 1] < 0.1 or not gripping:
+        drives.run(TICK)
+    drives.node.ending = True
+    assert "ending" in probe.call("lift_planner/plan").message
+    probe.until(lambda: drives.node.park() or drives.run(TICK))
+    assert [message.data for message in gripping] == [True, False]
+    assert EMPTY.points(drives.angles)[-1] == pytest.approx([0.1, 0.02], abs=1e-3)
+
+
+def test_a_robot_that_was_never_started_does_not_move_to_park(probe):
+    drives = Drives(probe)
+    drives.node.ending = True
+    assert drives.node.park() and not drives.commands
+
+
+def test_a_stopped_robot_keeps_its_torque_and_parks_only_for_a_start(probe):
+    drives = Drives(probe)
+    assert probe.call("lift_planner/start").success and probe.call("lift_planner/plan").success
+    drives.run(4 * TICK)
+    probe.call("emergency_stop")
+    probe.until(lambda: len(drives.commands[-1].points) == 1)
+    drives.node.ending, sent = True, len(drives.commands)
+    for service in "emergency_stop", "reset":
+        assert probe.call(service).success
+        for _ in range(3):
+            assert not drives.node.park()
+            drives.run(TICK)
+    assert len(drives.commands) == sent
+    assert probe.call("lift_planner/start").message == "Parking."
+    probe.until(lambda: drives.node.park() or drives.run(TICK))
+    assert EMPTY.points(drives.angles)[-1] == pytest.approx([0.1, 0.02], abs=1e-3)
 
 
 def test_a_blocked_joint_halts_it_and_an_emergency_latches(probe):
@@ -124,10 +161,11 @@ def test_bad_requests_are_refused_and_send_nothing(probe):
     for name, value, words in [
         ("max_torques", [9, 9], "expected 4 values"),
         ("max_torques", [9, 9, 9, 0], "max_torques[3]"),
+        ("load_at", [0.1, -1.0], "load_at[1]"),
+        ("park_posture_deg", [90], "expected 4 angles"),
+        ("max_lag_deg", 10.0, "would be ignored"),
     ]:
-        drives.node.set_parameters([Parameter(name, value=value)])
-        answer = probe.call("lift_planner/plan")
-        assert not answer.success and words in answer.message
+        assert words in probe.set_parameter("lift_planner", name, value)
     drives.node.set_parameters([Parameter("max_torques", value=[0.001, 0.001, 0.001, 0.001])])
     assert "Impossible" in probe.call("lift_planner/plan").message
 

@@ -25,7 +25,7 @@ PERIOD = 0.005
 
 
 class Bench:
-    """A running controller for a robot of joints only, fed whole numbers by hand (W11)."""
+    """A running controller for a robot of joints only, fed whole numbers by hand."""
 
     def __init__(self, rig):
         overrides = "robot.segments=3", f"robot.joints={JOINTS}"
@@ -68,7 +68,6 @@ def rig(tmp_path):
 
 
 def test_joints_are_matched_by_name_and_commanded_in_their_own_units(rig):
-    """W4."""
     bench = Bench(rig)
     command = bench.answer(
         names=["other", "rear", "front"], positions=[7, 1, 0], velocities=[7, 0, 0]
@@ -90,7 +89,6 @@ def test_joints_are_matched_by_name_and_commanded_in_their_own_units(rig):
     ],
 )
 def test_a_bad_reading_halts_with_its_cause_and_holds_with_no_force(rig, reading, cause):
-    """W4 and W6."""
     bench = Bench(rig)
     bench.answer()
     hold = bench.answer(**reading).points[0]
@@ -108,7 +106,6 @@ def test_an_overtaken_reading_is_dropped(rig):
 
 
 def test_a_second_source_of_the_same_joints_halts(rig):
-    """W9."""
     bench = Bench(rig)
     bench.answer()
     bench.states = rig.node.create_publisher(JointState, "joint_states", 1)
@@ -117,7 +114,6 @@ def test_a_second_source_of_the_same_joints_halts(rig):
 
 
 def test_a_node_on_simulated_time_says_that_it_waits_for_the_clock(rig):
-    """W7."""
     rig.executor.add_node(
         HealthNode(
             "waiter", parameter_overrides=[Parameter("use_sim_time", value=True)], **rig.place
@@ -128,7 +124,6 @@ def test_a_node_on_simulated_time_says_that_it_waits_for_the_clock(rig):
 
 
 def test_the_example_servo_follows_commands_and_holds_when_they_stop(rig):
-    """W2."""
     rig.executor.add_node(ServoNode(["a"], [0.0], [0.5], rate=20.0, **rig.place))
     states = rig.record(JointState, STATES_TOPIC, 1)
     commands = rig.node.create_publisher(JointState, COMMANDS_TOPIC, 1)

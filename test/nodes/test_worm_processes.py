@@ -6,7 +6,6 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from geometry_msgs.msg import Twist, Vector3
 from rig import PATIENCE, Rig
 from rosgraph_msgs.msg import Clock
 
@@ -27,7 +26,6 @@ class Worm(Rig):
         options = {"lockstep": True, "patience": PATIENCE / 30, "real_time_factor": 20} | parameters
         self.nodes = {name: self.start_node(f"worm:{name}", **options) for name in NODES}
         self.clock = self.record(Clock, "/clock", 1)
-        self.speeds = self.node.create_publisher(Twist, "cmd_vel", 1)
 
     def go_on(self, duration):
         """Let simulated time pass, and return the distance and the time at a report after that."""
@@ -59,7 +57,7 @@ def test_example_1_over_ros_goes_as_far_as_the_paper_says(tmp_path):
 
 @pytest.fixture(scope="module")
 def worm(tmp_path_factory):
-    """One worm for the tests below, which run in order. It lives in a namespace (W8)."""
+    """One worm for the tests below, which run in order. It lives in a namespace."""
     folder = tmp_path_factory.mktemp("worm")
     (folder / "small.yaml").write_text(SMALL_WORM)
     with Worm(folder, "left") as rig:
@@ -72,9 +70,8 @@ def test_nothing_moves_until_start(worm):
     assert worm.go_on(1.0)[0] < 1e-3
 
 
-def test_cmd_vel_sets_the_speed(worm):
-    worm.until(worm.speeds.get_subscription_count)
-    worm.speeds.publish(Twist(linear=Vector3(x=0.8)))
+def test_a_standing_cap_sets_the_speed(worm):
+    assert not worm.set_parameter("gait_manager", "max_speed", 0.8)
     worm.start()
     first, began = worm.go_on(4.0)
     last, ended = worm.go_on(2.0)
@@ -106,7 +103,6 @@ def test_an_emergency_stop_latches_until_reset(worm):
 
 @pytest.mark.parametrize("name", NODES[1:])
 def test_a_frozen_node_stops_the_worm_and_its_return_starts_nothing(worm, name):
-    """W1, W2 and W13."""
     worm.nodes[name].send_signal(signal.SIGSTOP)
     worm.go_on(2.0)
     assert worm.travel(0.5) < 1e-3
@@ -125,7 +121,6 @@ def test_a_killed_controller_leaves_the_drives_holding(worm):
 
 
 def test_sigint_and_sigterm_end_every_node_quietly(worm):
-    """W3."""
     signals = signal.SIGINT, signal.SIGTERM, signal.SIGINT
     assert list(map(worm.interrupt, worm.nodes.values(), signals)) == [0, 0, 0]
     assert "Traceback" not in worm.log

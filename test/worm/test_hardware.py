@@ -28,7 +28,6 @@ def test_a_transmission_keeps_power_and_maps_back():
 
 
 def test_the_drives_time_out_in_any_namespace_and_commands_flow_at_rest():
-    """W1, W5 and W8."""
     scenario = load_scenario()
     drives = JointMap(scenario.robot).drives(assembly.body_of(scenario))
     controller = ros2_control.controller_settings(drives)["/**/drive_controller"]["ros__parameters"]

@@ -10,19 +10,31 @@ from jansen_leg.limits import Limits
 from jansen_leg.player import PlayOptions
 from jansen_leg.ros.node import NAME, LegNode
 from worm_bringup.cli.leg import design_source
-from worm_common.ros.node import given_parameters, run_node, setting, settings
+from worm_common.ros.node import HealthNode, given_parameters, setting, settings
+from worm_common.ros.process import run_node
 
 
 def leg_kinematics() -> None:
-    def build(parameters: Node) -> Node:
-        return LegNode(
+    def build(parameters: Node) -> HealthNode:
+        node = LegNode(
             load_design(design_source(setting(parameters, "design", "example"))),
             settings(parameters, PlayOptions),
             fit_command,
             setting(parameters, "preview", False),
         )
+        accept_fit_parameters(node)
+        return node
 
     run_node(NAME, build)
+
+
+def accept_fit_parameters(node: HealthNode) -> None:
+    """Let every parameter that `fit_command` reads be set while the node runs."""
+    node.live_fields(GaitOptions)
+    node.live_fields(Limits, but="bounds")
+    kinds = {"gait": str, "method": str, "seed": int, "timed": bool, "bounds": tuple[str, ...]}
+    for name, kind in kinds.items():
+        node.live_parameter(name, kind)
 
 
 def fit_command(node: Node) -> list[str]:

@@ -1,8 +1,5 @@
 """Entry point of the lifter's node."""
 
-import os
-from pathlib import Path
-
 from rclpy.node import Node
 
 from lift_planner.body import find_body
@@ -10,16 +7,15 @@ from lift_planner.player import Following
 from lift_planner.ros.node import NAME, LiftNode
 from lift_planner.ros.preview import PreviewNode
 from worm_bringup.builtin import CONFIG
-from worm_common.ros.node import run_node, setting, settings
+from worm_common.ros.node import HealthNode, setting, settings
+from worm_common.ros.process import run_node
 
 
 def lift_planner() -> None:
-    def build(parameters: Node) -> Node:
+    def build(parameters: Node) -> HealthNode:
         body = find_body(setting(parameters, "body", "paper"), CONFIG / "lift")
         if setting(parameters, "preview", False):
             return PreviewNode(body)
-        usual = Path(os.environ.get("ROS_HOME") or "~/.ros", "worm_bringup")
-        memory = Path(setting(parameters, "memory", str(usual))).expanduser()
-        return LiftNode(body, settings(parameters, Following), memory)
+        return LiftNode(body, settings(parameters, Following))
 
     run_node(NAME, build)

@@ -2,13 +2,14 @@
 
 from rclpy.node import Node
 
-from worm_common.ros.node import run_node, setting
+from worm_common.ros.node import HealthNode, setting
+from worm_common.ros.process import run_node
 from worm_common.ros.servo import ServoNode
 from worm_common.settings import NonNegative, Positive
 
 
 def servo() -> None:
-    def build(parameters: Node) -> Node:
+    def build(parameters: Node) -> HealthNode:
         return ServoNode(
             setting(parameters, "joints", (), tuple[str, ...]),
             setting(parameters, "initial_positions", (), tuple[float, ...]),

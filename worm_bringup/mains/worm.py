@@ -1,27 +1,28 @@
 """Entry points of the worm's nodes. Each takes a `scenario`, and compiles before it spins."""
 
 import functools
-import sys
 from collections.abc import Callable
 
 from rclpy.node import Node
 
 from worm_bringup import assembly
+from worm_bringup.plugin_parameters import plugin_files
 from worm_bringup.scenario import Scenario, load_scenario
 from worm_common.compile import precompile
-from worm_common.ros.node import run_node, setting
+from worm_common.ros.node import HealthNode, setting
+from worm_common.ros.process import run_node
 from worm_common.settings import NonNegative, Positive
 from worm_control.body import Body
 from worm_control.joints import JointMap
 from worm_control.signals import new_command, new_estimate, new_motion, new_reading
 
-Build = Callable[[Node, Scenario, Body], Node]
+Build = Callable[[Node, Scenario, Body], HealthNode]
 
 
 def _main(name: str) -> Callable[[Build], Callable[[], None]]:
-    def with_scenario(build: Build, parameters: Node) -> Node:
-        scenario = load_scenario(setting(parameters, "scenario", "ramp"))
-        sys.path.append(setting(parameters, "plugin_folder", "."))
+    def with_scenario(build: Build, parameters: Node) -> HealthNode:
+        plugins = plugin_files(setting(parameters, "plugin", ""))
+        scenario = load_scenario(setting(parameters, "scenario", "ramp"), plugins=plugins)
         latency = setting(parameters, "command_delay_samples", 0)
         return build(parameters, scenario, assembly.body_of(scenario, latency))
 
@@ -35,7 +36,7 @@ def _patience(parameters: Node) -> float:
 
 
 @_main("worm_simulator")
-def simulator(parameters: Node, scenario: Scenario, body: Body) -> Node:
+def simulator(parameters: Node, scenario: Scenario, body: Body) -> HealthNode:
     from worm_control.physics import mean_distance
     from worm_control.ros.simulated_hardware import HardwareSimulatorNode
     from worm_control.ros.simulator import SimulatorNode
@@ -57,7 +58,7 @@ def simulator(parameters: Node, scenario: Scenario, body: Body) -> Node:
 
 
 @_main("reference_generator")
-def reference_generator(parameters: Node, scenario: Scenario, body: Body) -> Node:
+def reference_generator(parameters: Node, scenario: Scenario, body: Body) -> HealthNode:
     from worm_control.gaits import stand
     from worm_control.generator import Generator
     from worm_control.plugins import gait_function
@@ -65,7 +66,7 @@ def reference_generator(parameters: Node, scenario: Scenario, body: Body) -> Nod
     from worm_control.ros.reference import ReferenceNode
 
     gait = assembly.build_gait(scenario, body)
-    advance = gait_function(scenario.gait_name, scenario.robot)
+    advance = gait_function(scenario.gait_part, scenario.robot)
     generator = Generator(body, gait, advance)
     advance(gait, generator.order, float(body.period), generator.motion)  # at rest: it compiles
     precompile(stand, gait, gait.lengths)
@@ -74,7 +75,7 @@ def reference_generator(parameters: Node, scenario: Scenario, body: Body) -> Nod
 
 
 @_main("adaptive_controller")
-def adaptive_controller(parameters: Node, scenario: Scenario, body: Body) -> Node:
+def adaptive_controller(parameters: Node, scenario: Scenario, body: Body) -> HealthNode:
     from worm_control import controller as control
     from worm_control import reference as ring
     from worm_control.estimator import restart_peaks
@@ -82,7 +83,7 @@ def adaptive_controller(parameters: Node, scenario: Scenario, body: Body) -> Nod
     from worm_control.ros.controller import ControllerNode
 
     state = assembly.build_controller(scenario, body)
-    step = control_function(scenario.law_name, scenario.robot)
+    step = control_function(scenario.law_part, scenario.robot)
     reading, reference = new_reading(body), ring.new_reference(body)
     precompile(step, state, reading, reference, new_command(body))
     precompile(control.stand_by, state, reading)
@@ -95,7 +96,7 @@ def adaptive_controller(parameters: Node, scenario: Scenario, body: Body) -> Nod
 
 
 @_main("gait_manager")
-def gait_manager(parameters: Node, scenario: Scenario, body: Body) -> Node:
+def gait_manager(parameters: Node, scenario: Scenario, body: Body) -> HealthNode:
     from gait_manager.manager import decide
     from gait_manager.ros.node import GaitManagerNode
     from gait_manager.runs import Runs
@@ -107,14 +108,14 @@ def gait_manager(parameters: Node, scenario: Scenario, body: Body) -> Node:
 
 
 @_main("worm_odometry")
-def odometry(_: Node, scenario: Scenario, __: Body) -> Node:
+def odometry(_: Node, scenario: Scenario, __: Body) -> HealthNode:
     from worm_control.ros.odometry import OdometryNode
 
     return OdometryNode(scenario.robot)
 
 
 @_main("drive_check")
-def drive_check(_: Node, scenario: Scenario, body: Body) -> Node:
+def drive_check(_: Node, scenario: Scenario, body: Body) -> HealthNode:
     from worm_control.ros.drive_check import DriveCheckNode
 
     return DriveCheckNode(body, JointMap(scenario.robot))

@@ -4,17 +4,25 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Empty, String
+from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
+from worm_common.ros import emergency
 from worm_common.ros.messages import seconds
-from worm_common.ros.node import ERROR, NEWEST, OK, WARN, Health, HealthNode
-from worm_common.safety import Interlock, JointError, JointSample, JointWatch
+from worm_common.ros.node import ERROR, LATCHED, NEWEST, OK, WARN, Health, HealthNode
+from worm_common.safety import Interlock, JointError, JointSample, JointWatch, State
 
 SETTLING_TIME = 0.5
 """[s] for which the readings must be sound before a start."""
+RESET_DELAY = 0.25
+"""[s] that a reset waits: for `worm_safety` to store the same stop, and to hear a held button."""
+_GONE_AFTER = 20.0
+"""Times `stale_after` of silence, after which there are no drives left to park."""
 
 
 class GuardedNode(HealthNode):
@@ -44,8 +52,17 @@ class GuardedNode(HealthNode):
         self._problem, self._problem_at = "", -SETTLING_TIME
         self.create_subscription(JointState, "joint_states", self._read, NEWEST)
         self.create_steady_timer(stale_after / 2, self._check_age)
-        self.create_trigger("emergency_stop", self._emergency_stop)
-        self.create_trigger("reset", self._reset)
+        self._created_at, self._stops = time.monotonic(), 0
+        self._latch = emergency.stop_latch(self)
+        if self._latch.is_set():
+            self.interlock.emergency_stop()
+        emergency.take_emergency_stops(self, self._emergency_stop)
+        self.create_service(Trigger, "reset", self._reset, callback_group=ReentrantCallbackGroup())
+        self._state_topic = self.create_publisher(String, emergency.STATE, LATCHED)
+        self._heartbeat = self.create_publisher(Empty, emergency.HEARTBEAT, NEWEST)
+        self._last_state: State | None = None
+        self._beats = 0
+        self.create_steady_timer(emergency.HEARTBEAT_PERIOD, self._announce)
 
     def step(self, sample: JointSample) -> None:
         """Act on one reading. It comes whether or not the interlock is running."""
@@ -72,11 +89,29 @@ class GuardedNode(HealthNode):
             return self._problem
         return "waiting for joint_states" if self._heard_at is None else ""
 
-    def arm(self) -> None:
+    def arm(self, to_park: bool = False) -> None:
         """Start the interlock, or raise why the machine must not move."""
-        if problem := self.reading_problem():
+        self._notice_stop()
+        if self.ending and not to_park:
+            raise InfeasibleError("Cannot start: the node is ending.")
+        if not self.interlock.emergency and (problem := self.reading_problem()):
             raise InfeasibleError(f"Cannot start: {problem}.")
         self.interlock.start()
+
+    def drives_are_gone(self) -> bool:
+        silence = time.monotonic() - (self._heard_at or self._created_at)
+        return silence > _GONE_AFTER * self._stale_after
+
+    def state(self) -> State:
+        if self.interlock.emergency:
+            return State.EMERGENCY_STOP
+        if self.interlock.fault:
+            return State.FAULT
+        if self.ending:
+            return State.PARKING
+        if self.interlock.running:
+            return State.RUNNING
+        return State.WAITING if self.reading_problem() else State.READY
 
     def health(self) -> Health:
         if self.interlock.fault:
@@ -92,6 +127,7 @@ class GuardedNode(HealthNode):
         names = message.name
         if self._joints.isdisjoint(names):
             return
+        self._notice_stop()
         self._check_age()  # a frozen process wakes to a queue of old readings
         self._heard_at = time.monotonic()
         try:
@@ -120,11 +156,40 @@ class GuardedNode(HealthNode):
         if self._heard_at is not None and time.monotonic() - self._heard_at > self._stale_after:
             self.refuse(f"joint_states are stale: none for over {self._stale_after:g} s")
 
-    def _emergency_stop(self) -> str:
+    def _announce(self) -> None:
+        self._notice_stop()
+        self._heartbeat.publish(Empty())
+        self._beats += 1
+        # Once a second in any case, to have the last word after `worm_safety` has said `down`.
+        if (state := self.state()) != self._last_state or not self._beats % 10:
+            self._last_state = state
+            self._state_topic.publish(String(data=state.value))
+
+    def _notice_stop(self) -> None:
+        """Take up a stop that only `worm_safety` has heard."""
+        if not self.interlock.emergency and self._latch.is_set():
+            self.interlock.emergency_stop()
+            self.hold()
+
+    def _emergency_stop(self) -> None:
+        self._stops += 1
         self.interlock.emergency_stop()
         self.hold()
-        return "Stopped. Call `reset`, then start again."
+        self._latch.set()
 
-    def _reset(self) -> str:
-        self.interlock.reset()
-        return "Released. Nothing moves until the next start."
+    async def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._notice_stop()
+        stops = self._stops
+        if self.interlock.emergency:
+            await self.pause(RESET_DELAY)
+            if self._stops != stops:
+                response.message = "The emergency stop is still being given."
+                return response
+            try:
+                self._latch.clear()
+            except OSError as error:
+                response.message = f"The stored stop cannot be removed: {error}."
+                return response
+            self.interlock.reset()
+        response.message, response.success = "Released. Nothing moves until the next start.", True
+        return response

@@ -20,6 +20,7 @@ from worm_control.joints import FAULT_STRAIN, JointMap
 from worm_control.plugins import ControlFunction
 from worm_control.reference import LEAD, START_WINDOW, append, end_time, needed_until, new_reference
 from worm_control.ros.gains import GainSender
+from worm_control.ros.parking import StopRequest
 from worm_control.ros.records import RecordWriter
 from worm_control.ros.sensing import Sensing
 from worm_control.settings import Robot
@@ -57,7 +58,9 @@ class ControllerNode(GuardedNode):
         self._aim_at_change = list(self._reading.lengths)
         self._latencies: deque[float] = deque(maxlen=20_000)
         self._worst_latency = 0.0
-        self._writer = RecordWriter(self._estimate, problem="")
+        self._writer = RecordWriter(self._estimate, problem="", source=0.0)
+        self._source = time.time()  # tells this process's count of distance from the last one's
+        self._stop_request = StopRequest(self)
         self._estimates = self.create_publisher(ParameterEvent, "estimate", 1)
         self._sensing = Sensing(self, body, robot.spikes, self._retry)
         self._gains = GainSender(self, drives_node, joints, self._command)
@@ -88,6 +91,11 @@ class ControllerNode(GuardedNode):
             efforts = () if self._controller.body.position_drive else still
             positions = self._last_sample.positions
             self.commands.publish(drive_command(self._map.names, positions, still, efforts))
+
+    def park(self) -> bool:
+        if self.interlock.running:
+            self._stop_request.send_once()
+        return not self.interlock.running
 
     def health(self) -> Health:
         if self._estimate.header.failed_actuator:
@@ -138,7 +146,12 @@ class ControllerNode(GuardedNode):
         if not complete and time.monotonic() - self._read_at < self._patience:
             return
         self._unanswered = False
-        self._sensing.complete(self._reading)
+        try:
+            self._sensing.complete(self._reading, float(self._estimate.header.head_position))
+        except JointError as error:
+            self.refuse(str(error))
+            self._send_estimate(now)  # so that `start` can name the sensor
+            return
         if self.interlock.running and not covered and not at_rest:
             self.halt("the reference ran out: is reference_generator running?")
         elif self.interlock.running and now - end_time(self._reference) > START_WINDOW:
@@ -150,12 +163,14 @@ class ControllerNode(GuardedNode):
             stand_by(self._controller, self._reading)
             if self._patience:
                 self.commands.publish(JointTrajectory())
-        if abs(now - self._reported_at) > TICK - 0.5 * body.period:
+        self._send_estimate(now)
+
+    def _send_estimate(self, now: float) -> None:
+        if abs(now - self._reported_at) > TICK - 0.5 * self._controller.body.period:
             self._reported_at = now
             problem = "the emergency stop is latched" if self.interlock.emergency else ""
-            self._estimates.publish(
-                self._writer.write(now, problem=problem or self.reading_problem())
-            )
+            problem = problem or self.reading_problem()
+            self._estimates.publish(self._writer.write(now, problem=problem, source=self._source))
             restart_peaks(self._estimate)
             self._gains.update()
 

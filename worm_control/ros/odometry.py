@@ -12,8 +12,9 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from worm_common.ros.messages import joint_state, point, stamp
-from worm_common.ros.node import OK, WARN, Health, HealthNode
+from worm_common.ros.node import OK, WARN, Health, HealthNode, launch_folder
 from worm_control.joints import JointMap
+from worm_control.odometer import Odometer
 from worm_control.pose import Track, bend_names
 from worm_control.ros.markers import load_markers
 from worm_control.ros.records import read_record
@@ -31,6 +32,7 @@ class OdometryNode(HealthNode):
         super().__init__("worm_odometry", **options)
         self._robot, self._joints, self._track = robot, JointMap(robot), Track(robot)
         self._estimate = new_estimate(robot)
+        self._odometer = Odometer(launch_folder(self) / "odometry.json")
         self._last: tuple[float, float] | None = None
         self._odometry = self.create_publisher(Odometry, "odom", 10)
         self._transforms = self.create_publisher(TFMessage, "/tf", 10)
@@ -43,8 +45,12 @@ class OdometryNode(HealthNode):
 
     def _show(self, message: ParameterEvent) -> None:
         estimate = self._estimate
-        read_record(message, estimate)
-        now, places = estimate.header.time, self._track.place(estimate)
+        source, head = read_record(message, estimate)["source"], estimate.header
+        if not head.time or (self._last and head.time == self._last[0]):
+            return  # the controller has had no sound reading since the last
+        counted = head.head_position, head.head_x, head.head_z
+        head.head_position, head.head_x, head.head_z = self._odometer.place(source, counted)
+        now, places = head.time, self._track.place(estimate)
         chords = places[:-1] - places[1:]
         head_slope = math.atan2(estimate.slope_sines[0], estimate.slope_cosines[0])
         slopes = np.concatenate([[head_slope], np.arctan2(chords[:, 1], chords[:, 0])])

@@ -12,11 +12,13 @@ from worm_common.ros.node import ERROR, NEWEST, OK, WARN, Health, HealthNode
 from worm_common.safety import JointError, by_name
 from worm_control.generator import GAIT_LIFETIME, Generator
 from worm_control.joints import JointMap
+from worm_control.ros.parking import StopRequest
 from worm_control.ros.records import RecordWriter, read_record
 
 _BATCH = 0.02
 """[s] of reference in one message."""
 _IDLE_REPORT = 0.1
+_SILENCE = 0.5
 
 
 class ReferenceNode(HealthNode):
@@ -31,6 +33,7 @@ class ReferenceNode(HealthNode):
         self._state = RecordWriter(generator.gait, run=0.0)
         self._sample: JointState | None = None
         self._time = self._reported_at = self._ordered_at = 0.0
+        self._heard_at, self._stop_request = 0.0, StopRequest(self)
         self._references = self.create_publisher(JointTrajectory, "reference", 20)
         self._states = self.create_publisher(ParameterEvent, "gait_state", 1)
         self.create_subscription(ParameterEvent, "gait", self._take_order, 1)
@@ -44,6 +47,12 @@ class ReferenceNode(HealthNode):
         if self._sample is None:
             return WARN, "waiting for joint_states"
         return OK, "running" if self._generator.run else "waiting for start"
+
+    def park(self) -> bool:
+        if self._generator.run:
+            self._stop_request.send_once()
+        drives_are_gone = time.monotonic() - self._heard_at > _SILENCE + self._patience
+        return not self._generator.run or drives_are_gone
 
     def _take_order(self, message: ParameterEvent) -> None:
         run = read_record(message, self._generator.order)["run"]
@@ -66,7 +75,7 @@ class ReferenceNode(HealthNode):
         now = seconds(message.header.stamp)
         if abs(now - self._time) > 1.0:  # never catch up across a jump in time
             self._generator.run = 0.0
-        self._sample, self._time = message, now
+        self._sample, self._time, self._heard_at = message, now, time.monotonic()
         self._extend()
         if abs(now - self._reported_at) > _IDLE_REPORT:
             self._report_state()

@@ -6,21 +6,36 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import Imu, JointState
+from tf2_msgs.msg import TFMessage
 
 from worm_common.ros.messages import seconds
+from worm_common.ros.node import setting
 from worm_common.safety import JointError, by_name
 from worm_control.body import Body
+from worm_control.inclinometer import ImuSample, Inclinometer, Mounting, Vector
 from worm_control.signals import Reading
 
 _STALE_AFTER = 0.25
+_STATIC_TRANSFORMS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
-def slope_of(imu: Imu) -> float:
-    """Return the slope [rad], which is the pitch negated: a positive pitch points down."""
-    q = imu.orientation
-    return -math.asin(min(max(2.0 * (q.w * q.y - q.z * q.x), -1.0), 1.0))
+def imu_sample(imu: Imu) -> ImuSample:
+    """Leave out what is marked as not measured, and what a driver has simply not filled in."""
+    q, force, rate = imu.orientation, imu.linear_acceleration, imu.angular_velocity
+    orientation, variance = (q.x, q.y, q.z, q.w), imu.orientation_covariance[0]
+    acceleration = force.x, force.y, force.z
+    accelerates = imu.linear_acceleration_covariance[0] >= 0.0 and any(acceleration)
+    # A new message reads as exactly level. Only a variance, and no better source, makes that true.
+    blank = not any(orientation[:3]) and (accelerates or not variance or not q.w)
+    return ImuSample(
+        seconds(imu.header.stamp),
+        imu.header.frame_id,
+        None if variance < 0.0 or blank else orientation,
+        acceleration if accelerates else None,
+        (rate.x, rate.y, rate.z) if imu.angular_velocity_covariance[0] >= 0.0 else None,
+    )
 
 
 class Sensing:
@@ -29,6 +44,8 @@ class Sensing:
     ) -> None:
         self._spikes, self._period = spikes, body.period
         self._recent: dict[str, deque[tuple[float, Any]]] = {}
+        self._mounting = Mounting(setting(node, "imu_rpy_deg", None, Vector))
+        self._inclinometer = Inclinometer(self._mounting)
 
         def listen(topic: str, kind: type) -> None:
             def keep(message: Any) -> None:
@@ -42,13 +59,17 @@ class Sensing:
             listen("spike_states", JointState)
         if body.has_imu:
             listen("imu", Imu)
+            node.create_subscription(TFMessage, "/tf_static", self._mount, _STATIC_TRANSFORMS)
 
     def has_reached(self, time: float) -> bool:
         since = time - 0.5 * self._period
         return all(recent and recent[-1][0] > since for recent in self._recent.values())
 
-    def complete(self, reading: Reading) -> None:
-        """Add the values nearest in time to `reading`, or raise why there are none."""
+    def complete(self, reading: Reading, travel: float) -> None:
+        """Add the values nearest in time to `reading`, or raise why there are none.
+
+        `travel` [m] is how far the head has gone.
+        """
         for topic, recent in self._recent.items():
             gaps = [abs(time - reading.header.time) for time, _ in recent]
             if min(gaps, default=math.inf) > _STALE_AFTER:
@@ -58,10 +79,13 @@ class Sensing:
                 )
             message = recent[gaps.index(min(gaps))][1]
             if topic == "imu":
-                if not math.isfinite(slope := slope_of(message)):
-                    raise JointError("the orientation on imu is NaN")
-                reading.header.slope = slope
+                reading.header.slope = self._inclinometer.slope(imu_sample(message), travel)
             elif (forces := by_name(self._spikes, message.name, message.effort, "effort")) is None:
                 raise JointError("spike_states has no force in `effort`")
             else:
                 reading.spike_forces[:] = [max(force, 0.0) for force in forces]
+
+    def _mount(self, message: TFMessage) -> None:
+        for fixed in message.transforms:
+            q = fixed.transform.rotation
+            self._mounting.add(fixed.header.frame_id, fixed.child_frame_id, (q.x, q.y, q.z, q.w))

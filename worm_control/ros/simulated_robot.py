@@ -9,13 +9,17 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from worm_common.ros.messages import floats, joint_state, stamp
-from worm_common.ros.node import LATCHED, HealthNode
+from worm_common.ros.node import LATCHED, HealthNode, setting
+from worm_control.inclinometer import GRAVITY, HEAD
 from worm_control.joints import JointMap
 from worm_control.physics import mean_distance
 from worm_control.ros.markers import course_markers
 from worm_control.settings import Course, Robot
 from worm_control.simulator import NOISE_ROWS, Simulator, draw_noise, drive, sense
 from worm_control.trace import frames_per_sample
+
+_IDEAL = 1e-12
+"""A variance: 0 would mean that it is unknown."""
 
 
 class SimulatedRobot(HealthNode):
@@ -41,9 +45,12 @@ class SimulatedRobot(HealthNode):
         self._joint_state = joint_state(0, self.joints.names)
         self._spike_state = joint_state(0, robot.spikes)
         self._imu = Imu()
-        self._imu.header.frame_id = "base_link"
+        self._imu.header.frame_id = HEAD
         self._imu.angular_velocity_covariance[0] = -1.0  # which means: not measured
-        self._imu.linear_acceleration_covariance[0] = -1.0
+        self._imu_orients = setting(self, "imu_orientation", True)
+        self._imu.orientation_covariance[0] = _IDEAL if self._imu_orients else -1.0
+        self._imu.linear_acceleration_covariance[0] = -1.0 if self._imu_orients else _IDEAL
+        self._head_speed, self._status = 0.0, "running"
         self._joint_states = self.create_publisher(JointState, states_topic, 5)
         self._spike_states = self.create_publisher(JointState, "spike_states", 5)
         self._imus = self.create_publisher(Imu, "imu", 5)
@@ -56,7 +63,8 @@ class SimulatedRobot(HealthNode):
         return {
             "time [s]": round(clock.time, 3),
             "run time [s]": round(max(min(clock.time, self._ended_at) - self._began_at, 0.0), 3),
-            "finished": str(self._ended_at < math.inf),
+            "status": self._status,
+            "finished": str(self._status == "finished"),
             "distance [m]": round(mean_distance(self.simulator.chain), 4),
             "head distance [m]": round(self.simulator.chain.positions[0], 4),
             "fastest segment [m/s]": round(max(map(abs, self.simulator.chain.speeds)), 4),
@@ -86,8 +94,7 @@ class SimulatedRobot(HealthNode):
             self._spike_state.effort = floats(reading.spike_forces)
             self._spike_states.publish(self._spike_state)
         if body.has_imu:
-            half = -0.5 * float(reading.header.slope)
-            self._imu.orientation.y, self._imu.orientation.w = math.sin(half), math.cos(half)
+            self._fill_imu(float(reading.header.slope), duration)
             self._imus.publish(self._imu)
         state.position = floats(self.joints.positions(reading.lengths))
         if not body.position_drive:
@@ -96,6 +103,16 @@ class SimulatedRobot(HealthNode):
             state.velocity = floats(self.joints.velocities(reading.rates))
             state.effort = floats(self.joints.efforts(forces))
         self._joint_states.publish(state)
+
+    def _fill_imu(self, slope: float, duration: float) -> None:
+        if self._imu_orients:
+            turn = self._imu.orientation
+            turn.y, turn.w = math.sin(-0.5 * slope), math.cos(-0.5 * slope)
+        else:
+            before, self._head_speed = self._head_speed, float(self.simulator.chain.speeds[0])
+            force = self._imu.linear_acceleration
+            force.x = GRAVITY * math.sin(slope) + (self._head_speed - before) / duration
+            force.z = GRAVITY * math.cos(slope)
 
     def _judge(self) -> None:
         chain, now = self.simulator.chain, self.clock.time
@@ -108,7 +125,8 @@ class SimulatedRobot(HealthNode):
         elif math.isinf(self._ended_at) and (
             mean_distance(chain) >= self._length or now - self._began_at >= self._duration
         ):
-            self._ended_at = now
+            arrived = mean_distance(chain) >= self._length or math.isinf(self._length)
+            self._ended_at, self._status = now, "finished" if arrived else "timed_out"
             self.get_logger().info(
                 ", ".join(f"{key} {value}" for key, value in self.figures().items())
             )

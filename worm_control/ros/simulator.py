@@ -1,20 +1,22 @@
 """`worm_simulator` on its own clock."""
 
+import functools
 import math
 import time
-from typing import Any
+from typing import Annotated, Any
 
-from rcl_interfaces.msg import SetParametersResult
-from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from trajectory_msgs.msg import JointTrajectory
 
 from worm_common.ros.messages import stamp
-from worm_common.ros.node import OK, WARN, Health
+from worm_common.ros.node import OK, WARN, Health, setting
 from worm_common.safety import JointError, by_name
+from worm_common.settings import Range
 from worm_control.ros.gains import gain_parameters
 from worm_control.ros.simulated_robot import SimulatedRobot
 from worm_control.simulator import accept_command
+
+Gain = Annotated[float, Range(0.0)]
 
 
 class SimulatorNode(SimulatedRobot):
@@ -30,11 +32,9 @@ class SimulatorNode(SimulatedRobot):
         self._due = self._sampled_at = time.monotonic()
         self._rate_mark, self._rate = (self._due, 0.0), 1.0
         self._clock_out = self.create_publisher(Clock, "/clock", 1)
-        self.add_on_set_parameters_callback(self._set_gains)
-        self.set_parameters_atomically([
-            self.get_parameter_or(name, Parameter(name, value=gain))
-            for name, gain in gain_parameters(self.joints, self.simulator.command).items()
-        ])  # fmt: skip
+        for name, gain in gain_parameters(self.joints, self.simulator.command).items():
+            apply = functools.partial(self._set_gain, name)
+            self.live_parameter(name, Gain, setting(self, name, gain, Gain), apply=apply)
         self.create_subscription(JointTrajectory, "commands", self._take_command, 1)
         self.create_steady_timer(max(self._interval, self.simulator.body.period), self._tick)
         self.create_steady_timer(2.0, self._measure_rate)
@@ -52,16 +52,11 @@ class SimulatorNode(SimulatedRobot):
         (wall, simulated), self._rate_mark = self._rate_mark, (time.monotonic(), self.clock.time)
         self._rate = (self._rate_mark[1] - simulated) / (self._rate_mark[0] - wall)
 
-    def _set_gains(self, parameters: list[Parameter]) -> SetParametersResult:
-        command = self.simulator.command
-        values = {p.name: p.value for p in parameters if p.name.startswith("gains.")}
-        if not all(isinstance(v, int | float) and 0 <= v < math.inf for v in values.values()):
-            return SetParametersResult(successful=False, reason="A gain is a number, 0 or more.")
-        for j, name in enumerate(self.joints.names):
-            for term, gains in ("p", command.p_gains), ("d", command.d_gains):
-                if (gain := values.get(f"gains.{name}.{term}")) is not None:
-                    gains[j] = gain * self.joints.scales[j] ** 2
-        return SetParametersResult(successful=True)
+    def _set_gain(self, name: str, gain: float) -> None:
+        joint, term = name.removeprefix("gains.").rsplit(".", 1)
+        command, j = self.simulator.command, self.joints.names.index(joint)
+        gains = command.p_gains if term == "p" else command.d_gains
+        gains[j] = gain * self.joints.scales[j] ** 2
 
     def _take_command(self, message: JointTrajectory) -> None:
         self._in_step, self._answered = self._patience > 0.0, True

@@ -1,0 +1,24 @@
+"""Entry points of the two small nodes that every machine's launch adds."""
+
+import functools
+
+from rclpy.node import Node
+
+from worm_bringup.ros2_control import starting_from
+from worm_common.ros.emergency import SafetyNode
+from worm_common.ros.first_reading import FirstReadingNode
+from worm_common.ros.node import HealthNode, setting
+from worm_common.ros.process import run_node
+
+
+def safety() -> None:
+    run_node("worm_safety", lambda _: SafetyNode())
+
+
+def wait_for_drives() -> None:
+    def build(parameters: Node) -> HealthNode:
+        description = setting(parameters, "description", "")
+        describe = functools.partial(starting_from, description) if description else None
+        return FirstReadingNode(setting(parameters, "joints", (), tuple[str, ...]), describe)
+
+    run_node("wait_for_drives", build)

@@ -1,0 +1,67 @@
+"""A node as a process: a quiet start, real-time priority, and an end that parks the machine."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from worm_common.errors import WormError
+from worm_common.interrupts import Interrupts
+from worm_common.ros.node import HealthNode, setting
+
+
+def run_node(name: str, build: Callable[[Node], HealthNode]) -> None:
+    """Spin the node that `build` makes until a signal comes, and then until it has parked.
+
+    `build` gets a short-lived node of the same name, to read its parameters with `setting`.
+    """
+    interrupts = Interrupts()
+    interrupts.listen(signal.SIGINT, signal.SIGTERM)
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        parameters = Node(
+            name,
+            automatically_declare_parameters_from_overrides=True,
+            start_parameter_services=False,
+            enable_rosout=False,
+        )
+        # First, or the graph files the real node's topics under this one, and loses them with it.
+        parameters.destroy_node()
+        interrupts.ctrl_c_forces = setting(parameters, "ctrl_c_forces", True)
+        node = build(parameters)
+        if priority := setting(parameters, "priority", 0):
+            _run_in_real_time(node, priority)
+        _spin(node, interrupts, parks=setting(parameters, "park", True))
+        node.destroy_node()
+    except WormError as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    finally:
+        rclpy.try_shutdown()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)  # launch repeats the terminal's Ctrl-C
+
+
+def _spin(node: HealthNode, interrupts: Interrupts, parks: bool) -> None:
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while not (interrupts.asked or node.ending):
+        executor.spin_once()
+    node.ending = True
+    while parks and not interrupts.forced and not node.park():
+        executor.spin_once()
+
+
+def _run_in_real_time(node: Node, priority: int) -> None:
+    """Put every thread, the middleware's too, ahead of ordinary processes."""
+    try:
+        for thread in Path("/proc/self/task").iterdir():
+            os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(priority))
+    except PermissionError:
+        node.get_logger().warning("No right to real-time priority: other programs can delay me.")

@@ -1,0 +1,29 @@
+"""A position that never jumps, from a controller that counts from zero each time that it starts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from worm_common.memory import recall, remember
+
+
+class Odometer:
+    """`file` carries the count through a restart of this process too."""
+
+    def __init__(self, file: Path | None = None) -> None:
+        self._file = file
+        stored = recall(file) or {}
+        self._source: float | None = stored.get("source")
+        self._offset: list[float] = stored.get("offset", [])
+        self._place: list[float] = stored.get("place", [])
+
+    def place(self, source: float, counted: Sequence[float]) -> list[float]:
+        """Return what `source` has `counted`, continued from where the last source ended."""
+        is_new, last = source != self._source, self._place or counted
+        if is_new:
+            self._source = source
+            self._offset = [float(end - begin) for end, begin in zip(last, counted, strict=True)]
+        self._place = [float(a + b) for a, b in zip(counted, self._offset, strict=True)]
+        if self._file and (is_new or self._place != last):
+            stored = {"source": source, "offset": self._offset, "place": self._place}
+            remember(self._file, stored)
+        return self._place
