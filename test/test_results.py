@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from worm_bringup.cli.main import worm as command_line
 from worm_common.errors import InputError
 from worm_common.files import read_bytes
 from worm_common.results import LEDGER, claim, staged
@@ -35,6 +36,19 @@ def write(folder, files, command="sim"):
         for name, content in files.items():
             (scratch / name).parent.mkdir(exist_ok=True)
             (scratch / name).write_bytes(content)
+
+
+def commands_that_write(command, words=()):
+    if any("--out" in option.opts for option in command.params):
+        yield words
+    for name, child in getattr(command, "commands", {}).items():
+        yield from commands_that_write(child, (*words, name))
+
+
+@pytest.mark.xfail(strict=True, reason="`worm leg` and `worm lift` still write in place")
+def test_every_command_that_writes_is_held_to_these_rules():
+    checked = {arguments[:count] for arguments in COMMANDS.values() for count in (1, 2)}
+    assert set(commands_that_write(command_line)) - checked == {("report",)}  # see test/released
 
 
 @each_command

@@ -69,13 +69,13 @@ def test_a_missing_extra_says_what_to_install():
 @pytest.mark.parametrize(
     ("library", "arguments"),
     [
-        ("rosbags", ("report", "{}", "--scenario", "ramp")),
+        ("rosbags", ("report", "test/released/recording")),
     ],
 )
-def test_a_command_without_its_extra_is_exit_2_and_one_line(tmp_path, library, arguments):
+def test_a_command_without_its_extra_is_exit_2_and_one_line(library, arguments):
     hide = f"import sys; sys.modules['{library}'] = sys.modules['rosbag2_py'] = None"
     code = f"{hide}; from worm_bringup.cli.main import main; main()"
-    command = [sys.executable, "-c", code, *(word.format(tmp_path) for word in arguments)]
+    command = [sys.executable, "-c", code, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert f"pip install {library}" in done.stderr

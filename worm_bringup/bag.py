@@ -57,6 +57,9 @@ def read_bag(bag: Path, robot: Robot) -> tuple[Series, str]:
 
 
 def _messages(bag: Path) -> Iterator[tuple[str, Any]]:
+    if bag.is_dir() and not (bag / "metadata.yaml").is_file():
+        advice = f"If the recorder was cut off, run: ros2 bag reindex {bag}"
+        raise InputError(f"{bag}: not a complete ROS 2 bag: it has no metadata.yaml. {advice}")
     # rosdep can give rosbags only through pip, which Ubuntu refuses; ROS has its own reader.
     read = _read_with_ros if find_spec("rosbag2_py") else _read_with_rosbags
     try:

@@ -1,6 +1,7 @@
 """Files as release 0.1.0 wrote them open whole. They are users' files: never write them again."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -59,3 +60,15 @@ def test_a_design_keeps_every_value_and_its_foot_path(path):
 def test_a_scenario_that_names_code_runs_with_its_plugin():
     scenario = load_scenario(HERE / "scenario_own_parts.yaml", plugins=[HERE / "mine.py"])
     assert simulate(scenario).status == "finished"
+
+
+def test_a_recording_gives_the_same_report_even_into_its_own_folder(worm, tmp_path):
+    """The bag is the start of one that `record:=` made, compressed by `ros2 bag convert`."""
+    run = shutil.copytree(HERE / "recording", tmp_path / "run")
+    done = worm("report", run, "--json", "--out", run)
+    figures = json.loads(done.stdout)
+    assert (done.returncode, figures["status"]) == (0, "finished")
+    names = "time_s", "distance_m", "peak_spike_n", "peak_actuator_n"
+    assert [figures[name] for name in names] == pytest.approx([1.51, 0.5002, 32.30, 43.71], 1e-3)
+    assert (run / "trace.csv").is_file()
+    assert (run / "scenario.yaml").read_text() == (HERE / "recording/scenario.yaml").read_text()
