@@ -3,37 +3,70 @@
 import math
 from dataclasses import dataclass
 
-NONE, ACTUATOR_FAILED, OVERLOADED, NO_GRIP, ACTUATORS, SPIKES, NO_SLOPE, SET_POINTS = range(8)
+from worm_common.compile import kernel
+from worm_control.model.signals import Estimate
+
+(
+    NONE,
+    ACTUATOR_FAILED,
+    LOST_LINK,
+    OVERLOADED,
+    NO_GRIP,
+    ACTUATORS,
+    SPIKES,
+    SLIPPING,
+    NO_SLOPE,
+    SET_POINTS,
+) = range(10)
 
 
 @dataclass
 class Cause:
     kind: int = NONE
     part: int = -1  # the number of a failed link or spike
-    slope: float = 0.0  # [rad]
+    slope: float = 0.0  # [rad], or NaN with no IMU
     friction: float = 0.0
     needed: float = 0.0  # [N]
     allowed: float = 0.0
 
 
+@kernel
+def note_faults(estimate: Estimate, cause: Cause) -> bool:
+    """Take over a fault that the controller reports. Say whether there is any cause to stop."""
+    header = estimate.header
+    if header.failed_actuator:
+        cause.kind, cause.part = ACTUATOR_FAILED, header.failed_actuator
+    elif cause.kind == NONE:
+        cause.slope = math.atan2(estimate.slope_sines[0], estimate.slope_cosines[0])
+        cause.friction = header.friction
+        if header.lost_link:
+            cause.kind, cause.part = LOST_LINK, header.lost_link
+        elif header.overloaded:
+            cause.kind = OVERLOADED
+    return cause.kind != NONE
+
+
 def explain(cause: Cause) -> str:
     """Return the cause in words, or an empty string if there is none."""
-    degrees = math.degrees(cause.slope)
+    degrees, unseen = math.degrees(cause.slope), math.isnan(cause.slope)
     ground = f"{degrees:.0f} deg with friction {max(cause.friction, 0.0):.2f}"
+    if unseen:
+        ground = "this ground, whose slope no IMU tells"
     failed = f", now that spike {cause.part} has failed" if cause.part >= 0 else ""
     shortage = f"the gentlest gait needs {cause.needed:.3g} N, and {cause.allowed:.3g} N is safe"
-    no_grip = (
-        f"the descent of {-degrees:.0f} deg is more than friction can safely hold"
-        if degrees < -0.5
-        else "level ground with no friction gives nothing to brake with"
-    )
+    no_grip = "level ground with no friction gives nothing to brake with"
+    if unseen or degrees < -2.0:
+        descent = "a descent or slippery ground" if unseen else f"the descent of {-degrees:.0f} deg"
+        no_grip = f"{descent} is more than friction can safely hold"
     return {
         NONE: "",
         ACTUATOR_FAILED: f"actuator {cause.part} has failed",
+        LOST_LINK: f"link {cause.part} does not follow its gait, and the cause is unknown",
         OVERLOADED: f"too heavy: the actuators cannot follow the gait on {degrees:.0f} deg",
         NO_GRIP: f"{no_grip}, so crawling would end in sliding",
         ACTUATORS: f"too steep or heavy for the actuators on {ground}{failed}: {shortage}",
         SPIKES: f"too steep or heavy for the spikes on {ground}{failed}: {shortage}",
+        SLIPPING: f"it slips on {ground}{failed}: {shortage} for the bristles' grip",
         NO_SLOPE: f"the paper's method has no f_max on a slope of {degrees:.0f} deg: fix a `gait`",
         SET_POINTS: f"too heavy: the loads on {degrees:.0f} deg pass their set-points at any pace",
     }[cause.kind]

@@ -6,21 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gait_manager.candidates import spread_out
-from gait_manager.reactive import max_frequency
+from gait_manager.paper.reactive import max_frequency
 from gait_manager.settings import StepGait
-from worm_common.compile import JIT
+from worm_common.compile import JIT, uncompiled
 from worm_common.errors import InputError
-from worm_control.body import describe
-from worm_control.controller import paper_controller
-from worm_control.gaits import PAPER, new_gait
-from worm_control.loop import new_loop, run_built_in
-from worm_control.physics import new_chain
-from worm_control.referee import Referee
-from worm_control.settings import Course, Plant, Robot, Section, Sensors, Tracking
-from worm_control.simulator import new_simulator
-from worm_control.storage import scalars
-from worm_control.trace import Recording, new_trace
+from worm_control.controller import PAPERS, new_controller
+from worm_control.model.body import describe
+from worm_control.model.gaits.state import PAPER, new_gait
+from worm_control.model.settings import Robot, Sensors, Tracking
+from worm_control.model.storage import scalars
+from worm_control.sim.loop import new_loop, run_built_in
+from worm_control.sim.physics import new_chain
+from worm_control.sim.referee import Referee
+from worm_control.sim.sensors import new_sensing
+from worm_control.sim.simulator import new_simulator
+from worm_control.sim.trace import Recording, new_trace
+from worm_control.sim.world import Course, Section
 
 MAX_RANKED_SEGMENTS = 40
 TABLE_1 = (
@@ -76,7 +77,7 @@ def rank_gaits(
         most = 1 if adjacent else min(resting, count - resting)
         for waves in sorted({1, min(2, most), min(3, most), most}):
             for shift in {k * count // rotations for k in range(rotations)}:
-                first = sorted((i + shift) % count for i in spread_out(count, waves, resting))
+                first = sorted((i + shift) % count for i in _spread_out(count, waves, resting))
                 blocks.setdefault(StepGait(tuple(first), "r"), waves == 1)
                 blocks.setdefault(StepGait(tuple(first), "l"), waves == 1)
     jobs = (delayed(_weigh)(robot, tracking or Tracking(), gait) for gait in blocks)
@@ -108,16 +109,27 @@ def best_gaits(robot: Robot, tracking: Tracking, counts: Sequence[int]) -> list[
     return [StepGait(best[n].resting, "r" if best[n].direction == "r" else "l") for n in counts]
 
 
+def _spread_out(segments: int, waves: int, resting: int) -> list[int]:
+    """Return `resting` segments in `waves` blocks, spread as evenly as the count allows."""
+    moving = segments - resting
+    return [
+        index + wave * moving // waves
+        for wave in range(waves)
+        for index in range(wave * resting // waves, (wave + 1) * resting // waves)
+    ]
+
+
 def _weigh(robot: Robot, tracking: Tracking, gait: StepGait) -> list[float]:
     """Return W for the transient and the stationary part, in the units of the paper's robot."""
     count, stroke = robot.segments, robot.max_strain * robot.rest_length
-    pace = count * max_frequency(count, float(len(gait.resting)), stroke, 0.5)
-    body = describe(robot, Sensors(min(max(_SAMPLES_PER_STEP * pace, 20.0), 2e4), 0, 0.0, 0.0))
+    pace = count * uncompiled(max_frequency)(count, float(len(gait.resting)), stroke, 0.5)
+    sensors = Sensors.ideal(min(max(_SAMPLES_PER_STEP * pace, 20.0), 2e4))
+    body = describe(robot, sensors)
     samples = round(_PERIODS * count / pace / body.period)
-    chain = new_chain(robot, _COURSE, Plant(), ())
+    chain = new_chain(robot, _COURSE)
     loop = new_loop(
-        new_simulator(body, chain, continuous=True, max_force=math.inf),
-        paper_controller(robot, body, tracking, math.inf),
+        new_simulator(body, robot, chain, new_sensing(robot, sensors, chain), True, math.inf),
+        new_controller(robot, body, PAPERS, tracking, math.inf),
         new_gait(body, PAPER),
         scalars(Referee(math.inf, math.inf, math.inf, 0.0, slide_time=math.inf)),
         new_trace(count, body.period, samples),
@@ -126,13 +138,13 @@ def _weigh(robot: Robot, tracking: Tracking, gait: StepGait) -> list[float]:
     order = loop.order.header
     order.pace, order.stroke, order.at_period_end = pace, stroke, True
     order.direction = 1 if gait.direction == "l" else -1
-    for index in gait.resting:
-        loop.order.resting[index] = 1.0
+    order.steps = count
+    loop.order.pattern[:count] = [float(i not in gait.resting) for i in range(count)]
     costs = []
     for _ in ("transient", "stationary"):
-        loop.trace.header.count = 0
+        loop.trace.state.count = 0
         run_built_in(loop, samples)
-        part = Recording(loop.trace.rows[: loop.trace.header.count], count)
+        part = Recording(loop.trace.rows[: loop.trace.state.count], count)
         loads = part["spike"].max(axis=0).sum() + np.abs(part["actuator"]).max(axis=0).sum()
         costs.append(part["gain"].max() * robot.rest_length + _LOAD_WEIGHT * loads)
     return costs

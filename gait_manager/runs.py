@@ -4,8 +4,8 @@ from gait_manager.causes import NONE, explain
 from gait_manager.manager import Manager, decide, restart
 from worm_common.errors import InfeasibleError
 from worm_control.gaits import Gait
-from worm_control.reference import START_WINDOW
-from worm_control.signals import Estimate, new_order
+from worm_control.model.reference import START_WINDOW
+from worm_control.model.signals import Estimate, new_order
 
 _SETTLING, _LONGEST_SETTLING = 0.3, 10.0
 

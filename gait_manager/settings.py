@@ -54,3 +54,4 @@ class Pacing(Settings):
 
     max_stroke: Positive | None = None
     max_speed: NonNegative | None = None
+    objective: Literal["speed", "energy"] = "speed"

@@ -1,22 +1,30 @@
 """From a scenario to the objects that do the work, for `worm sim` and the nodes alike."""
 
 import dataclasses
+import functools
 import math
 
-from gait_manager.manager import Manager, new_manager
+from gait_manager.manager import Manager
 from gait_manager.settings import StepGait
 from worm_bringup.scenario import Scenario
 from worm_common.errors import InputError
 from worm_common.user_code import is_users
-from worm_control.body import Body, describe
-from worm_control.controller import Controller, feedforward_controller, paper_controller
-from worm_control.gaits import KINDS, PAPER, Gait, new_gait, swing_per_stroke
-from worm_control.physics import new_chain
-from worm_control.settings import Sensors
-from worm_control.simulator import Simulator, new_simulator
+from worm_control.controller import OURS, PAPERS, USERS, Controller, new_controller
+from worm_control.model.body import Body, describe
+from worm_control.model.gaits.state import KINDS, PAPER, Gait, new_gait, swing_per_stroke
+from worm_control.model.settings import Sensors
+from worm_control.model.storage import scalars
+from worm_control.sim.loop import DriveFunction
+from worm_control.sim.physics import new_chain
+from worm_control.sim.referee import Referee
+from worm_control.sim.sensors import new_sensing
+from worm_control.sim.simulator import Simulator, drive, drive_with, new_simulator
+from worm_common.compile import uncompiled
 
 STOPPING_MARGIN = 0.35
 """The share of a link's range that hardware leaves free, for the overshoot of an unplanned stop."""
+SETTLING_TIME = 3.0
+"""[s] at the start that the error figures of our law leave out."""
 _LEAST_PAPER_RATE = 2000.0
 
 
@@ -27,10 +35,7 @@ def for_hardware(scenario: Scenario) -> Scenario:
         problem = f"needs drives at {_LEAST_PAPER_RATE:g} Hz or more, and sensors.rate is {rate:g}"
         raise InputError(f"The paper's control law {problem}. Use `method: wave`.")
     margin = STOPPING_MARGIN * (0.4 if robot.drive == "position" else 1.0)
-    swing = (1.0 - margin) * robot.max_strain * robot.rest_length
-    stroke = scenario.pacing.max_stroke or swing / swing_per_stroke(
-        KINDS.get(scenario.gait_name, PAPER)
-    )
+    stroke = scenario.pacing.max_stroke or (1.0 - margin) * _longest_stroke(scenario)
     return dataclasses.replace(
         scenario, pacing=dataclasses.replace(scenario.pacing, max_stroke=stroke)
     )
@@ -44,46 +49,78 @@ def without_sensors(scenario: Scenario) -> Scenario:
 
 def sensors_of(scenario: Scenario) -> Sensors:
     """The paper's law runs as published, with ideal sensors."""
-    if scenario.law_name != "paper":
-        return scenario.sensors
-    return Sensors(scenario.sensors.rate, 0, 0.0, 0.0)
+    return Sensors.ideal(scenario.sensors.rate) if scenario.law_name == "paper" else scenario.sensors
 
 
 def body_of(scenario: Scenario, latency: int = 0) -> Body:
     return describe(scenario.robot, sensors_of(scenario), latency)
 
 
-def force_clip(scenario: Scenario) -> float:
-    limit, clip = scenario.robot.max_actuator_force, scenario.transition.clip
+def force_clip(scenario: Scenario, limit: float) -> float:
     if scenario.law_name != "paper":
         return limit
+    clip = scenario.transition.clip
     return math.inf if clip is None or scenario.gait else clip * limit
 
 
 def build_simulator(scenario: Scenario, body: Body) -> Simulator:
-    chain = new_chain(scenario.robot, scenario.course, scenario.plant, scenario.faults)
-    return new_simulator(body, chain, scenario.law_name == "paper", force_clip(scenario))
+    truth = scenario.truth
+    chain = new_chain(truth, scenario.course, scenario.faults)
+    sensing = new_sensing(scenario.robot, sensors_of(scenario), chain)
+    max_force = force_clip(scenario, truth.max_actuator_force)
+    return new_simulator(body, truth, chain, sensing, scenario.law_name == "paper", max_force)
+
+
+def drive_function(scenario: Scenario, simulator: Simulator) -> DriveFunction:
+    """Return what moves the simulated body: our physics, or MuJoCo."""
+    if scenario.physics == "builtin":
+        return drive
+    from worm_control.sim.mujoco_engine import MujocoEngine
+
+    engine = MujocoEngine(scenario.truth, scenario.course, simulator.chain)
+    return functools.partial(uncompiled(drive_with), engine=engine)
+
+
+def build_referee(scenario: Scenario, body: Body) -> Referee:
+    return scalars(
+        Referee(
+            length=scenario.course.length or math.inf,
+            duration=scenario.duration,
+            settling_time=0.0 if scenario.law_name == "paper" else SETTLING_TIME,
+            rest_speed=max(1e-3 * scenario.robot.rest_length, 1.5 * body.velocity_noise),
+            and_back=scenario.course.and_back,
+        )
+    )
 
 
 def build_controller(scenario: Scenario, body: Body) -> Controller:
-    if scenario.law_name != "paper":
-        return feedforward_controller(scenario.robot, body)
-    learns = scenario.manager_name == "predictive"
-    return paper_controller(scenario.robot, body, scenario.tracking, force_clip(scenario), learns)
+    law = {"feedforward": OURS, "paper": PAPERS}.get(scenario.law_name, USERS)
+    max_force = force_clip(scenario, scenario.robot.max_actuator_force)
+    return new_controller(scenario.robot, body, law, scenario.tracking, max_force)
 
 
 def build_gait(scenario: Scenario, body: Body) -> Gait:
-    return new_gait(body, KINDS.get(scenario.gait_name, PAPER))
+    return new_gait(body, _kind(scenario))
 
 
 def build_manager(scenario: Scenario, body: Body) -> Manager:
+    pacing = scenario.pacing
+    speed = math.inf if pacing.max_speed is None else pacing.max_speed
+    stroke = min(_longest_stroke(scenario), pacing.max_stroke or math.inf)
+    if scenario.manager_name == "predictive":
+        from gait_manager.ours.planner import OurManager
+
+        return OurManager(body, speed, _kind(scenario), pacing)
     if is_users(scenario.manager_part):
-        problem = f"expected predictive or paper, got `{scenario.manager_name}`"
-        raise InputError(f"parts.manager: {problem}. Only a gait or a law can be your own.")
-    kind = KINDS.get(scenario.gait_name, PAPER)
+        from gait_manager.ours.conditions import RANGE_SHARE
+        from gait_manager.plugins import UsersManager
+
+        stroke = min(stroke, RANGE_SHARE * _longest_stroke(scenario))
+        return UsersManager(body, speed, scenario.manager_part, scenario.robot, stroke)
+    from gait_manager.paper.reactive import PaperManager
+
     gaits = [scenario.gait] if scenario.gait else with_ranked_gaits(scenario).transition.gaits
-    chosen = () if scenario.manager_name == "predictive" else gaits
-    return new_manager(body, kind, scenario.pacing, scenario.transition, chosen)
+    return PaperManager(body, speed, gaits, scenario.transition, stroke)
 
 
 def with_ranked_gaits(scenario: Scenario) -> Scenario:
@@ -95,9 +132,19 @@ def with_ranked_gaits(scenario: Scenario) -> Scenario:
 
     counts = transition.counts(robot.segments)
     if scenario.gait_name == "wave":  # one wave, whose rest must last two steps
-        gaits = [StepGait(tuple(range(n)), "l") for n in sorted({max(n, 2) for n in counts})]
+        rests = sorted({min(max(n, 2), robot.segments - 1) for n in counts})
+        gaits = [StepGait(tuple(range(n)), "l") for n in rests]
     else:
         gaits = best_gaits(robot, scenario.tracking, counts)
     return dataclasses.replace(
         scenario, transition=dataclasses.replace(transition, gaits=tuple(gaits))
     )
+
+
+def _kind(scenario: Scenario) -> int:
+    return KINDS.get(scenario.gait_name, PAPER)
+
+
+def _longest_stroke(scenario: Scenario) -> float:
+    swing = scenario.robot.max_strain * scenario.robot.rest_length
+    return swing / uncompiled(swing_per_stroke)(_kind(scenario))

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from worm_bringup.scenario import Scenario
-from worm_control.trace import Recording
-
-SETTLING_TIME = 3.0
-"""[s] at the start that the error figures of our law leave out."""
+from worm_control.model.settings import GRAVITY
+from worm_control.sim.referee import Peaks, limits_passed, outcome
+from worm_control.sim.trace import Recording
 
 
 @dataclass(frozen=True)
@@ -19,24 +18,30 @@ class GaitChange:
 
 @dataclass(frozen=True)
 class Result:
-    """`status` is finished, stopped or timed_out; the last two come with a `reason`."""
+    """`status` is finished, over_limit, stopped or timed_out. All but the first have a `reason`."""
 
     scenario: Scenario
     status: str
     reason: str
+    limits_passed: list[str]
     time_s: float
     distance_m: float
     head_distance_m: float
     peak_spike_n: float
     peak_actuator_n: float
-    peak_error_m: float
-    rms_error_m: float
     peak_strain: float
     peak_link_speed: float
+    peak_error_m: float | None
+    rms_error_m: float | None
+    tube_m: float
     peak_gain: float
+    energy_j: float
+    mean_power_w: float
+    peak_link_power_w: list[float]
     cost_of_transport: float | None
     gait_changes: list[GaitChange]
     trace: Recording | None
+    limited_by: str | None = None
     odometry_error_m: float | None = None
     failed_spikes: tuple[int, ...] = ()
     seconds: float = 0.0
@@ -50,3 +55,40 @@ class Result:
         if not self.reason:
             del values["reason"]
         return values
+
+
+def judged(
+    scenario: Scenario,
+    verdict: int,
+    cause: str,
+    peaks: Peaks,
+    errors: tuple[float, float] | None,
+    *,
+    time_s: float,
+    distance_m: float,
+    energy_j: float,
+    **others: Any,
+) -> Result:
+    """Put the referee's verdict on a run's measurements. `errors` are the peak and the RMS."""
+    passed = limits_passed(peaks, scenario.truth) if scenario.judge_limits else []
+    goal = scenario.course.length
+    progress = f"{distance_m:.3g} m{f' of {goal:g} m' if goal else ''} in {time_s:.4g} s"
+    weight = sum(scenario.truth.masses) * GRAVITY
+    return Result(
+        scenario,
+        *outcome(verdict, passed, cause, progress),
+        limits_passed=passed,
+        time_s=time_s,
+        distance_m=distance_m,
+        peak_spike_n=peaks.spike,
+        peak_actuator_n=peaks.actuator,
+        peak_strain=peaks.strain,
+        peak_link_speed=peaks.link_speed,
+        peak_error_m=errors and float(errors[0]),
+        rms_error_m=errors and float(errors[1]),
+        tube_m=scenario.tube,
+        energy_j=energy_j,
+        mean_power_w=energy_j / time_s if time_s else 0.0,
+        cost_of_transport=energy_j / (weight * distance_m) if distance_m > 1e-9 else None,
+        **others,
+    )

@@ -58,6 +58,14 @@ def precompile(function: Callable[..., Any], *arguments: Any) -> None:
         dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
 
 
+def prepared(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+    """Return a kernel for arguments of just these types. Checking them takes longer than it runs."""
+    dispatcher = getattr(function, "dispatcher", None)
+    if dispatcher is None:
+        return function
+    return dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
+
+
 def uncompiled(function: Function) -> Function:
     """Return the Python source of a compiled function, which can call any Python object."""
     return getattr(function, "py_func", function)

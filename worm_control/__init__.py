@@ -1,5 +1,11 @@
-"""The worm: its model, simulator, gaits, control laws and estimator."""
+"""The worm: its model, estimator, control laws and simulator."""
 
-from worm_control.settings import Course, Fault, Joint, Plant, Robot, Section, Sensors, Tracking
+from worm_common.exports import on_first_use
 
-__all__ = ["Course", "Fault", "Joint", "Plant", "Robot", "Section", "Sensors", "Tracking"]
+__all__, __getattr__ = on_first_use(
+    __name__,
+    {
+        "model.settings": ["Joint", "Robot", "Sensors", "Tracking"],
+        "sim.world": ["Course", "Fault", "Plant", "Section"],
+    },
+)

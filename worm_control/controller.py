@@ -1,87 +1,61 @@
-"""One control step: observe, then let a control law write the drives' command.
+"""One control step: observe, then let a law write the drives' command.
 
 A law is a function of (controller, reading, reference, command, elapsed). It also leaves the
-forces that the drives will apply in `estimate.actuator_forces`.
+forces that the actuators are to give in `controller.work.forces`.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from worm_common.arrays import Floats
 from worm_common.compile import inlined, kernel
-from worm_control.adaptive_gain import AdaptiveGain, adapt
-from worm_control.body import Body
-from worm_control.dynamics import drive_force
-from worm_control.estimator import Estimator, new_estimator, note_forces, observe
-from worm_control.feedforward import (
-    STIFFNESS,
+from worm_control.estimation.estimator import Estimator, new_estimator, note_command, observe
+from worm_control.laws.braking import Brakes, brake, new_brakes
+from worm_control.laws.feedforward import (
     Workspace,
-    guard_spikes,
+    feedback_gain,
+    find_forces,
+    follow_reference,
+    foresee,
     new_workspace,
-    passive_tension,
-    plan_forces,
+    undo_errors,
 )
-from worm_control.recovery import brake
-from worm_control.reference import Reference, motion_at
-from worm_control.settings import Robot, Tracking
-from worm_control.signals import Command, Reading
-from worm_control.storage import clip, copy, fill, scalars, table
+from worm_control.laws.paper import AdaptiveGain, new_gain, track
+from worm_control.laws.servo import lead_servos
+from worm_control.model.body import Body
+from worm_control.model.reference import Reference, motion_at
+from worm_control.model.settings import Robot, Tracking
+from worm_control.model.signals import Command, Reading
+from worm_control.model.storage import copy, fill, scalars
 
-_HOPELESS_GAIN = 10.0
-"""The paper's gain is past all use when it asks for this many force limits at the tube's edge."""
+OURS, PAPERS, USERS = range(3)
 
 
 @dataclass
-class ControllerHeader:
-    paper_law: bool
-    kappa: float
-    max_force: float
+class ControllerState:
+    law: int
 
 
 class Controller(NamedTuple):
-    header: ControllerHeader
+    state: ControllerState
     body: Body
-    gain: AdaptiveGain
     estimator: Estimator
     work: Workspace
-    sent: Floats  # a ring of the feed-forward forces on their way to the drives
+    brakes: Brakes
+    gain: AdaptiveGain
 
 
 Law = Callable[[Controller, Reading, Reference, Command, float], None]
+ControlFunction = Callable[[Controller, Reading, Reference, Command], None]
 
 
-def feedforward_controller(robot: Robot, body: Body) -> Controller:
-    """Our law. Its feedback adapts as the paper's does, but only as far as is stable."""
-    gain = AdaptiveGain(1.0, 0.4 * body.tube, 5.0, 0.5, 1.0, body.tube, lowest=1.0, highest=1.5)
-    estimator = new_estimator(robot, body, learns=True, finds_faults=True)
-    return _controller(ControllerHeader(False, 0.0, body.max_force), body, gain, estimator)
-
-
-def paper_controller(
-    robot: Robot, body: Body, tracking: Tracking, max_force: float, learns: bool = False
+def new_controller(
+    robot: Robot, body: Body, law: int, tracking: Tracking, max_force: float
 ) -> Controller:
-    """The paper's law, with forces clipped at `max_force`. `learns` serves our manager."""
-    law = vars(tracking.scaled_to(robot))
-    highest = _HOPELESS_GAIN * min(max_force, 100.0 * body.max_force) / law["tube"]
-    gain = AdaptiveGain(
-        value=law["initial_gain"],
-        tube=law["tube"],
-        gamma=law["gamma"],
-        sigma=law["sigma"],
-        dwell=law["dwell"],
-        unit=robot.rest_length,
-        highest=max(highest, 2.0 * law["initial_gain"]),
-    )
-    estimator = new_estimator(robot, body, learns, finds_faults=False)
-    return _controller(ControllerHeader(True, law["kappa"], max_force), body, gain, estimator)
-
-
-def _controller(
-    header: ControllerHeader, body: Body, gain: AdaptiveGain, estimator: Estimator
-) -> Controller:
-    sent = table(body.latency + 1, body.segments - 1)
-    return Controller(scalars(header), body, scalars(gain), estimator, new_workspace(body), sent)
+    """`tracking` and `max_force` serve the paper's law."""
+    estimator = new_estimator(robot, body, knows_forces=law == OURS and not body.position_drive)
+    parts = new_workspace(body), new_brakes(body), new_gain(robot, tracking, max_force)
+    return Controller(scalars(ControllerState(law)), body, estimator, *parts)
 
 
 @inlined
@@ -90,12 +64,14 @@ def control(
 ) -> None:
     """Answer a reading with a command."""
     body, estimator = controller.body, controller.estimator
-    estimator.estimate.header.active = True
-    measured_at = reading.header.time - body.delay * body.period
-    motion_at(reference, measured_at, estimator.deviation.wanted)
+    header = estimator.estimate.header
+    motion_at(reference, reading.header.time - body.delay * body.period, estimator.wanted)
     elapsed = observe(estimator, body, reading)
+    header.active = True
     law(controller, reading, reference, command, elapsed)
-    note_forces(estimator, elapsed)
+    if body.clamps and (header.failed_actuator or header.lost_link):
+        fill(command.target.clamps, 1.0)
+    note_command(estimator, body, controller.work.forces, command.target.clamps, elapsed)
 
 
 @kernel
@@ -108,107 +84,50 @@ def control_built_in(
 @kernel
 def stand_by(controller: Controller, reading: Reading) -> None:
     """Follow a worm that the drives are holding. Nothing adapts."""
-    body, estimator = controller.body, controller.estimator
-    estimate, deviation = estimator.estimate, estimator.deviation
-    estimate.header.active = estimate.header.overloaded = False
-    estimate.header.failed_actuator = 0
-    copy(reading.lengths, deviation.wanted.lengths)
+    body, estimator, work = controller.body, controller.estimator, controller.work
+    header, wanted = estimator.estimate.header, estimator.wanted
+    header.active = header.overloaded = False
+    header.failed_actuator = header.lost_link = 0
+    copy(reading.lengths, wanted.lengths)
+    fill(wanted.clamps, float(body.clamps))
     for j in range(len(reading.rates)):
         moving = abs(reading.rates[j]) > 5.0 * body.velocity_noise
-        deviation.wanted.rates[j] = reading.rates[j] if moving else 0.0
-    fill(deviation.length_errors, 0.0)
-    fill(deviation.rate_errors, 0.0)
-    fill(estimate.actuator_forces, 0.0)
-    for slot in range(len(controller.sent)):
-        fill(controller.sent[slot], 0.0)
-    note_forces(estimator, observe(estimator, body, reading))
+        wanted.rates[j] = reading.rates[j] if moving else 0.0
+    for values in estimator.length_errors, estimator.rate_errors, estimator.evidence.dead:
+        fill(values, 0.0)
+    fill(estimator.twin.forces, 0.0)
+    fill(work.forces, 0.0)
+    note_command(estimator, body, work.forces, wanted.clamps, observe(estimator, body, reading))
 
 
 @inlined
 def built_in_law(
     controller: Controller, reading: Reading, reference: Reference, command: Command, elapsed: float
 ) -> None:
-    body = controller.body
-    # The drive compares its target with a reading as late as ours.
-    arrival = reading.header.time + reading.header.lateness + body.latency * body.period
-    if not body.position_drive:
-        motion_at(reference, arrival - body.delay * body.period, command.target)
-    if controller.header.paper_law:
-        _lambda_tracking(controller, command, elapsed)
+    body, estimator, work = controller.body, controller.estimator, controller.work
+    header, target, late = estimator.estimate.header, command.target, reading.header.lateness
+    arrival = reading.header.time + late + body.latency * body.period
+    if controller.state.law == PAPERS:
+        # The drive compares its target with a reading as late as ours.
+        motion_at(reference, arrival - body.delay * body.period, target)
+        track(controller.gain, estimator, elapsed, command, work.forces)
+        header.gain = controller.gain.value
+        header.overloaded = controller.gain.value >= controller.gain.highest
         return
-    motion_at(reference, arrival + 0.5 * body.period, controller.work.ahead)
+    motion_at(reference, arrival + header.force_lag, work.now)
+    motion_at(reference, arrival + header.force_lag + body.period, work.then)
+    copy(work.now.clamps, target.clamps)
     if body.position_drive:
-        _lead_servos(controller, command)
+        lead_servos(work, estimator, body, command)
+        return
+    copy(reading.lengths, target.lengths)
+    copy(reading.rates, target.rates)
+    foresee(work, estimator, body, late, command)
+    if header.failed_actuator:
+        brake(controller.brakes, work.twin, body, estimator.estimate, work.forces)
     else:
-        _feed_forward(controller, reading, command, elapsed)
-
-
-@kernel
-def _lambda_tracking(controller: Controller, command: Command, elapsed: float) -> None:
-    """u = k (e + kappa de/dt). That loop needs kilohertz, so the drive closes it with our k."""
-    estimate, deviation = controller.estimator.estimate, controller.estimator.deviation
-    gain, kappa, limit = controller.gain, controller.header.kappa, controller.header.max_force
-    adapt(gain, deviation.header.norm, elapsed)
-    estimate.header.gain = gain.value
-    estimate.header.overloaded = gain.value >= gain.highest
-    for j in range(len(command.forces)):
-        command.p_gains[j], command.d_gains[j] = gain.value, gain.value * kappa
-        force = gain.value * (deviation.length_errors[j] + kappa * deviation.rate_errors[j])
-        estimate.actuator_forces[j] = clip(force, -limit, limit)
-
-
-@inlined
-def _feed_forward(
-    controller: Controller, reading: Reading, command: Command, elapsed: float
-) -> None:
-    body, work, estimator = controller.body, controller.work, controller.estimator
-    estimate, deviation, forces = estimator.estimate, estimator.deviation, command.forces
-    wanted, limit = deviation.wanted, body.max_force
-    if estimate.header.failed_actuator:
-        brake(work, body, estimate, reading.rates, forces)
-        fill(work.speeds, 0.0)
-        copy(reading.lengths, command.target.lengths)  # leaves the drives' feedback idle
-        copy(reading.rates, command.target.rates)
-        copy(estimate.lengths, work.ahead.lengths)
-        copy(reading.rates, work.ahead.rates)
-        wanted = command.target
-    else:
-        adapt(controller.gain, deviation.header.norm, elapsed)
-        plan_forces(work, body, deviation, estimate, controller.gain.value, forces)
-        for i in range(len(work.speeds)):
-            work.speeds[i] += deviation.speed_errors[i]
-        for j in range(len(forces)):
-            work.ahead.lengths[j] += deviation.length_errors[j]
-            work.ahead.rates[j] += deviation.rate_errors[j]
-    estimate.header.gain = (
-        body.p_gain + controller.gain.value * body.mass * STIFFNESS / body.loop_lag**2
-    )
-    feedbacks = work.demands
-    for j in range(len(forces)):
-        feedback = body.p_gain * (reading.lengths[j] - wanted.lengths[j])
-        feedback += body.d_gain * (reading.rates[j] - wanted.rates[j])
-        feedbacks[j] = clip(feedback, -body.max_drive_feedback, body.max_drive_feedback)
-        forces[j] = clip(forces[j] + feedbacks[j], -limit, limit)
-        work.tensions[j] = forces[j] + passive_tension(
-            body, work.ahead.lengths[j], work.ahead.rates[j]
-        )
-    guard_spikes(body, estimate, work.speeds, work.tensions, forces)
-    samples, sent = estimator.header.samples, controller.sent
-    arriving, leaving = sent[samples % len(sent)], sent[(samples + body.latency) % len(sent)]
-    for j in range(len(forces)):
-        leaving[j] = forces[j] = forces[j] - feedbacks[j]
-        estimate.actuator_forces[j] = drive_force(body, arriving[j], feedbacks[j])
-
-
-@kernel
-def _lead_servos(controller: Controller, command: Command) -> None:
-    """Aim each critically damped servo ahead by its lag. The model supplies the loads."""
-    body, ahead, estimator = controller.body, controller.work.ahead, controller.estimator
-    estimate, target = estimator.estimate, command.target
-    plan_forces(controller.work, body, estimator.deviation, estimate, 0.0, estimate.actuator_forces)
-    shortest, longest = body.rest_length - body.max_swing, body.rest_length + body.max_swing
-    for j in range(len(target.lengths)):
-        rate = ahead.rates[j] + 0.25 * body.drive_lag * ahead.accelerations[j]
-        aim = ahead.lengths[j] + body.drive_lag * rate
-        if not estimate.header.failed_actuator:  # or else every servo stays where it was sent
-            target.lengths[j] = clip(aim, shortest, longest)
+        follow_reference(work, estimator, body)
+        undo_errors(work, estimator, body)
+        find_forces(work, estimator, body)
+    copy(work.forces, command.forces)
+    header.gain = feedback_gain(estimator, body)

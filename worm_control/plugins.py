@@ -2,11 +2,14 @@
 
 `part(robot)` is called once, and returns a function:
 
-- a gait maps a phase, counted in periods, to the link lengths [m];
-- a law maps a `Reading` and the reference `Motion` to the actuator forces [N].
+- a gait maps a phase, counted in periods, to the link lengths [m]. If it takes a second argument,
+  that is the latest `Reading`;
+- a law maps a `Reading` and the reference `Motion` to the actuator forces [N], or on position
+  servos to the lengths [m] that they are sent to.
 """
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -16,32 +19,35 @@ from worm_common.arrays import Floats
 from worm_common.compile import uncompiled
 from worm_common.errors import InputError
 from worm_common.user_code import Part, failure, is_users, name_of, resolve
-from worm_control.controller import Controller, control, control_built_in
-from worm_control.gaits import Gait, advance_gait, advance_phase
-from worm_control.reference import Reference
-from worm_control.settings import Robot
-from worm_control.signals import Command, Motion, Order, Reading
+from worm_control.controller import ControlFunction, Controller, control, control_built_in
+from worm_control.model.gaits.gait import GaitFunction, advance_gait
+from worm_control.model.gaits.state import Gait
+from worm_control.model.gaits.steps import advance_phase
+from worm_control.model.reference import Reference
+from worm_control.model.settings import Robot
+from worm_control.model.signals import Command, Motion, Order, Reading
 
-GaitFunction = Callable[[Gait, Order, float, Motion], None]
-ControlFunction = Callable[[Controller, Reading, Reference, Command], None]
 _PHASE_STEP = 1e-4
 
 
-def gait_function(part: Part, robot: Robot) -> GaitFunction:
+def gait_function(part: Part, robot: Robot, reading: Reading) -> GaitFunction:
+    """`reading` is the record that the caller keeps up to date."""
     if not is_users(part):
         return advance_gait
-    lengths_at, count = _load("parts.gait", part, robot), robot.segments
+    function, what = instantiate("parts.gait", part, robot)
+    lengths_at, count = _one_a_link(function, what, robot), robot.segments
+    senses = _required_arguments(function) > 1
 
     def advance(gait: Gait, order: Order, duration: float, motion: Motion) -> None:
         advance_phase(gait, order, duration)
-        header = gait.header
-        phase = (max(header.steps - 1, 0) + header.phase) / count
-        before, now, after = (lengths_at(phase + k * _PHASE_STEP) for k in (-1, 0, 1))
+        state, seen = gait.state, [as_arrays(reading)] if senses else []
+        phase = (max(state.steps - 1, 0) + state.phase) / count
+        before, now, after = (lengths_at(phase + k * _PHASE_STEP, *seen) for k in (-1, 0, 1))
         slope = (after - before) / (2.0 * _PHASE_STEP * count)
         curvature = (after - 2.0 * now + before) / (_PHASE_STEP * count) ** 2
         motion.lengths[:] = now.tolist()
-        motion.rates[:] = (slope * header.pace).tolist()
-        motion.accelerations[:] = (curvature * header.pace**2 + slope * header.pace_rate).tolist()
+        motion.rates[:] = (slope * state.pace).tolist()
+        motion.accelerations[:] = (curvature * state.pace**2 + slope * state.pace_rate).tolist()
 
     return advance
 
@@ -49,29 +55,55 @@ def gait_function(part: Part, robot: Robot) -> GaitFunction:
 def control_function(part: Part, robot: Robot) -> ControlFunction:
     if not is_users(part):
         return control_built_in
-    forces_for, limit = _load("parts.law", part, robot), robot.max_actuator_force
+    answer_to = _one_a_link(*instantiate("parts.law", part, robot), robot)
 
     def law(
         controller: Controller, reading: Reading, _: Reference, command: Command, __: float
     ) -> None:
-        estimator = controller.estimator
-        seen = Reading(reading.header, *map(np.array, reading[1:]))
-        forces = forces_for(seen, Motion(*map(np.array, estimator.deviation.wanted)))
-        command.forces[:] = estimator.estimate.actuator_forces[:] = forces.clip(
-            -limit, limit
-        ).tolist()
-        command.target.lengths[:] = reading.lengths  # leaves the drives' own feedback idle
-        command.target.rates[:] = reading.rates
+        wanted = controller.estimator.wanted
+        answer = answer_to(as_arrays(reading), Motion(*map(np.array, wanted)))
+        command_drives(robot, reading, answer, command)
+        command.target.clamps[:], controller.work.forces[:] = wanted.clamps, command.forces
 
     return functools.partial(uncompiled(control), law=law)
 
 
-def _load(key: str, part: Part, robot: Robot) -> Callable[..., Floats]:
-    factory, links, what = resolve(part), robot.segments - 1, f"{key}: `{name_of(part)}`"
+def command_drives(robot: Robot, reading: Reading, values: Floats, command: Command) -> None:
+    """Send forces, or lengths to servos, each within its limit."""
+    if robot.drive == "position":
+        swing = robot.max_strain * robot.rest_length
+        lengths = values.clip(robot.rest_length - swing, robot.rest_length + swing)
+        command.target.lengths[:] = lengths.tolist()
+        return
+    command.forces[:] = values.clip(-robot.max_actuator_force, robot.max_actuator_force).tolist()
+    command.target.lengths[:] = reading.lengths  # leaves the drives' own feedback idle
+    command.target.rates[:] = reading.rates
+
+
+def as_arrays(record: Any) -> Any:
+    """Return a reading or an estimate with numpy arrays that the user may keep."""
+    return type(record)(record.header, *map(np.array, record[1:]))
+
+
+def instantiate(key: str, part: Part, robot: Robot) -> tuple[Callable[..., Any], str]:
+    """Return the user's function for this robot, and how messages name it."""
+    factory, what = resolve(part), f"{key}: `{name_of(part)}`"
     try:
         function = factory(robot)
     except Exception as error:
         raise failure(what, error) from error
+    if not callable(function):
+        raise InputError(f"{what} must take the robot and return a function.")
+    return function, what
+
+
+def _required_arguments(function: Callable[..., Any]) -> int:
+    parameters = inspect.signature(function).parameters.values()
+    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
+
+
+def _one_a_link(function: Callable[..., Any], what: str, robot: Robot) -> Callable[..., Floats]:
+    links = robot.segments - 1
 
     def checked(*arguments: Any) -> Floats:
         try:

@@ -8,9 +8,9 @@ import numpy as np
 
 from worm_common import urdf
 from worm_common.arrays import Floats
-from worm_control.joints import FAULT_STRAIN, JointMap
-from worm_control.settings import Course, Robot
-from worm_control.signals import Estimate
+from worm_control.model.joints import FAULT_STRAIN, JointMap
+from worm_control.model.settings import Course, Robot
+from worm_control.model.signals import Estimate
 
 RADIUS = 0.2
 """Of a segment as drawn, in rest lengths."""

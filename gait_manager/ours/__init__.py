@@ -1,0 +1,1 @@
+"""Our manager: the fastest or thriftiest gait whose predicted loads fit the limits."""

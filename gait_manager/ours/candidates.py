@@ -1,0 +1,41 @@
+"""The gaits that our manager chooses from, as rows of a table."""
+
+import itertools
+
+from worm_common.arrays import Floats
+from worm_control.model.body import Body
+from worm_control.model.gaits.state import WAVE
+from worm_control.model.signals import LONGEST_PATTERN
+from worm_control.model.storage import table
+
+ENDS, REST, RAMP, CRUISE, STROKE, SPEED = range(6)
+"""The columns. With `ENDS` holding segments at each end, all links go together at a share `SPEED`
+of their fastest. Otherwise a segment rests, speeds up, cruises and slows down, for so many steps.
+`STROKE` is a share of the longest."""
+_COUNTS = 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 24
+_RAMPS = 1, 2, 3, 4, 6, 9
+_SPEEDS = 1.0, 0.85, 0.7, 0.55, 0.4, 0.25
+
+
+def candidates(body: Body, kind: int) -> Floats:
+    count, rows = body.segments, []
+    strokes = [1.0, 0.7, 0.4]
+    # A stiff spring can take more of the force than a long stroke is worth.
+    while body.stiffness * body.max_swing * strokes[-1] > 0.1 * body.max_force and len(strokes) < 20:
+        strokes.append(0.5 * strokes[-1])
+    strokes = strokes[:1] + strokes[1:][-5:]
+    longest = min(count + 3, LONGEST_PATTERN)
+    ramps = _RAMPS if kind == WAVE else (1,)
+    for rest, ramp, cruise in itertools.product(_COUNTS, ramps, _COUNTS):
+        moving = 2 * (ramp - 1) + cruise
+        # Long rests are for heavy loads, and those need few segments in motion.
+        if moving < count and rest + moving <= longest and (rest <= 4 or moving <= 5):
+            rows += [(0, rest, ramp, cruise, stroke, 1.0) for stroke in strokes]
+    if kind == WAVE:
+        for ends in (ends for ends in _COUNTS if 2 * ends <= count):
+            rows += [(ends, 0, 0, 0, *shares) for shares in itertools.product(strokes, _SPEEDS)]
+    rows.sort(key=lambda row: -row[STROKE])  # a good one first spares rating most of the others
+    rated = table(len(rows), len(rows[0]))
+    for index, row in enumerate(rows):
+        rated[index][:] = [float(value) for value in row]
+    return rated

@@ -1,0 +1,190 @@
+"""What a gait must fit just now: the ground under each segment, and the robot's usable limits.
+
+Poorer parts show here as tighter limits. Arrays run in the order of travel: item 0 leads.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.model.body import Body
+from worm_control.model.forces import (
+    Loads,
+    loop_lag,
+    new_loads,
+    normal_force,
+    resistances,
+    spike_hold,
+    spike_strength,
+)
+from worm_control.model.settings import GRAVITY
+from worm_control.model.signals import TICK, Estimate
+from worm_control.model.storage import clip, scalars, zeros
+
+FORCE_SHARE, ANCHOR_SHARE, RANGE_SHARE, SPEED_SHARE = 0.93, 0.88, 0.95, 0.9
+"""The shares of the limits that a gait may plan on. The rest is for the feedback."""
+LEAST_DRAG = 0.03 * GRAVITY
+"""[m/s^2] of braking under which a worm on spikes counts as sliding."""
+_UNSEEN_DESCENT = 0.25 * GRAVITY
+"""[m/s^2] that the ground ahead may pull with: 30 degrees down, with a friction of 0.3."""
+_BRAKING_SHARE, _BRAKING_DELAY = 0.8, 0.12
+"""The share of the drag that a stop uses, and the time [s] until it begins."""
+_SMOOTHING = 0.25
+"""[s] over which the segments' drags are averaged."""
+_ANSWER_LAGS = 3.0
+"""Lags of the loop for which a segment moves as if a surprise went unanswered."""
+_LEAST_SURPRISE = 0.3 * GRAVITY
+_LEAST_SHARE = 0.3
+"""With less than this left of the range or the link speed, the worm goes in short pulses."""
+_PULSE_SHARE = 0.6
+"""The share of each that a surprise in the middle of a pulse may take."""
+_FAULT_ROOM = 0.6
+"""The share of the range by which a link may overshoot before a fault is answered."""
+
+
+@dataclass
+class Limits:
+    swing: float = 0.0  # [m] either way from the rest length
+    link_speed: float = 0.0
+    acceleration: float = 0.0
+    shortest_step: float = 0.0  # [s]
+    pulse: float = 0.0  # [s] of a step if the worm must go in pulses, or else 0
+    pulse_rest: float = 0.0  # [s] until a pulse has been seen
+    haste: float = 1.0  # how much quicker than planned a gait must still fit
+    whole_reaction: float = math.inf  # [N] that all anchors together may take
+    braking: float = 0.0  # [m/s^2]
+    coasting: float = 0.0  # the same, at most
+    stopping_speed: float = 0.0
+    slides: bool = False  # one more link's length, and nothing would stop it
+    heading: int = 0
+
+
+class Conditions(NamedTuple):
+    limits: Limits
+    masses: Floats
+    felt_drags: Floats  # [N]
+    drags: Floats  # the most that they may be
+    holds: Floats  # [N] backward that each segment bears as an anchor
+    pushes: Floats  # and forward
+    slides: Floats  # [N] backward that it bears with no spike or clamp
+    loads: Loads
+    speeds: Floats
+    accelerations: Floats
+    anchors: Floats
+    lengths: Floats
+
+
+def new_conditions(body: Body) -> Conditions:
+    count = body.segments
+    ground, motion = (zeros(count) for _ in range(6)), (zeros(count) for _ in range(3))
+    return Conditions(scalars(Limits()), *ground, new_loads(count), *motion, zeros(count - 1))  # type: ignore[call-arg]
+
+
+@kernel
+def feel_ground(conditions: Conditions, body: Body, estimate: Estimate, heading: int) -> None:
+    limits, learned, count = conditions.limits, estimate.header, body.segments
+    fresh = 1.0 if heading != limits.heading else TICK / _SMOOTHING
+    limits.heading, total = heading, 0.0
+    for place in range(count):
+        i = place if heading > 0 else count - 1 - place
+        forward, backward = resistances(body, estimate, i)
+        drag, slide = (forward, backward) if heading > 0 else (backward, forward)
+        conditions.masses[place], conditions.slides[place] = estimate.masses[i], slide
+        conditions.felt_drags[place] += fresh * (drag - conditions.felt_drags[place])
+        drag = conditions.felt_drags[place]
+        if body.position_drive:  # no feedback would notice a heavier load
+            if not (body.has_spike_force and learned.friction_doubt < 0.1):
+                drag += learned.friction_doubt * normal_force(body, estimate, i)
+            if not (body.has_imu or body.has_spike_force):
+                drag += estimate.masses[i] * GRAVITY * math.sin(body.worst_slope)
+        conditions.drags[place], total = drag, total + drag
+        grip = 0.0 if estimate.failed_spikes[i] else ANCHOR_SHARE * body.max_spike
+        conditions.pushes[place] = drag + (grip if body.clamps else 0.0)
+        if body.clamps or estimate.failed_spikes[i]:
+            conditions.holds[place] = slide + grip
+        else:
+            conditions.holds[place] = spike_hold(body, estimate, i, ANCHOR_SHARE)
+    limits.whole_reaction = math.inf
+    if body.position_drive and learned.bristle_friction == math.inf and not body.clamps:
+        # Stiff servos on spikes that cannot slip share a load only as well as their sag is known.
+        one_spike = ANCHOR_SHARE * spike_strength(body)
+        if total < _BRAKING_SHARE * one_spike:
+            limits.whole_reaction = one_spike
+        else:
+            for place in range(count):
+                conditions.holds[place] = min(conditions.holds[place], 0.5 * one_spike)
+
+
+@kernel
+def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, caution: float) -> None:
+    """Leave room for how far a surprise moves a segment before the loop answers it."""
+    limits, learned = conditions.limits, estimate.header
+    limits.haste = (1.0 + learned.model_doubt) / caution
+    limits.swing = RANGE_SHARE * body.max_swing - body.backlash
+    limits.link_speed = min(SPEED_SHARE * body.max_link_speed, body.no_load_speed)
+    lag = loop_lag(body, learned)
+    if body.position_drive:
+        limits.shortest_step = max(2.0 * body.period, body.drive_lag)
+        limits.acceleration = math.inf
+        return
+    limits.shortest_step = 2.0 * body.period + 2.0 * (learned.force_lag + learned.lag_doubt)
+    surprise = _LEAST_SURPRISE  # at a crest, a segment's drag can vanish
+    for i in range(body.segments):
+        surprise = max(surprise, conditions.felt_drags[i] / conditions.masses[i])
+    surprise += GRAVITY * (learned.friction_doubt + learned.model_doubt)
+    answer = _ANSWER_LAGS * max(lag, body.velocity_noise / (0.15 * GRAVITY))
+    shift, surge = _drift(body, estimate, surprise, answer)
+    noise = math.sqrt(body.position_noise * body.velocity_noise * body.period)
+    swing = body.max_swing - body.backlash - shift - 4.0 * min(noise, body.position_noise)
+    link_speed = body.max_link_speed - surge - 3.0 * body.velocity_noise
+    least = _LEAST_SHARE * (1.3 if limits.pulse else 1.0)
+    if swing > least * body.max_swing and link_speed >= least * body.max_link_speed:
+        limits.swing, limits.link_speed = min(limits.swing, swing), min(limits.link_speed, link_speed)
+        limits.acceleration = _FAULT_ROOM * body.max_swing / _drift(body, estimate, 1.0, answer)[0]
+        limits.pulse = 0.0
+        return
+    samples = 1
+    while (samples + 1) * body.period < 0.5 * answer:
+        shift, surge = _drift(body, estimate, surprise, 3.0 * (samples + 1) * body.period)
+        if shift > _PULSE_SHARE * body.max_swing or surge > _PULSE_SHARE * body.max_link_speed:
+            break
+        samples += 1
+    limits.pulse, limits.pulse_rest = samples * body.period, lag + learned.force_lag
+    limits.swing = 0.5 * (1.0 - _PULSE_SHARE) * body.max_swing
+    limits.link_speed = (1.0 - _PULSE_SHARE) * body.max_link_speed
+    limits.acceleration = GRAVITY
+
+
+@kernel
+def _drift(body: Body, estimate: Estimate, push: float, time: float) -> tuple[float, float]:
+    """Return how far and how fast an end segment goes under `push` [m/s^2], against its link."""
+    learned = estimate.header
+    trust = max(1.0 - 2.0 * learned.model_doubt, 0.0) / body.mass
+    damping, stiffness = trust * learned.damping * time, trust * learned.stiffness * time**2
+    shift = 0.5 * push * time**2 / (1.0 + 0.4 * damping + 0.2 * stiffness)
+    return shift, push * time / (1.0 + 0.7 * damping + 0.3 * stiffness)
+
+
+@kernel
+def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -> None:
+    """Spikes cannot brake. So go no faster than drag can stop, should a descent begin just ahead."""
+    limits, drags, masses = conditions.limits, conditions.felt_drags, conditions.masses
+    mass, doubt = sum(masses), GRAVITY * estimate.header.friction_doubt
+    mean, lead = sum(drags) / mass, drags[0] / masses[0]
+    limits.coasting = max(sum(conditions.drags) / mass + doubt, LEAST_DRAG)
+    limits.braking = _BRAKING_SHARE * max(mean - doubt, LEAST_DRAG)
+    if body.clamps:
+        limits.braking, limits.stopping_speed = max(limits.braking, _LEAST_SURPRISE), math.inf
+        return
+    ahead = (sum(drags) - drags[-1]) / mass + lead * masses[-1] / mass
+    limits.slides = max(lead, ahead) + 2.0 * doubt < LEAST_DRAG
+    energy, drag = 0.0, max(mean - doubt, LEAST_DRAG)
+    for i in range(body.segments - 1, -1, -1):
+        energy += _BRAKING_SHARE * drag * body.rest_length
+        drag -= (drags[i] - min(lead, -_UNSEEN_DESCENT) * masses[i]) / mass
+        if drag <= 0.0:
+            break
+    wait = limits.braking * (_BRAKING_DELAY + loop_lag(body, estimate.header))
+    limits.stopping_speed = clip(math.sqrt(wait**2 + 2.0 * energy) - wait, 0.0, math.inf)

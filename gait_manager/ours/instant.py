@@ -1,0 +1,56 @@
+"""Whether one instant of a gait fits the conditions, and what power it takes."""
+
+from worm_common.compile import kernel
+from worm_control.model.body import Body
+from worm_control.model.forces import bound_link, fits, lift_off, passive_tension, share_load
+from worm_control.model.signals import EstimateHeader
+
+from gait_manager.ours.conditions import FORCE_SHARE, Conditions
+
+FITS, ACTUATOR, ANCHOR, COASTING, LINK_SPEED, SENSORS, STOPPING, SPEED_CAP, CLAMPS = range(9)
+"""What keeps a gait from going faster."""
+ALWAYS_HELD, MAY_COAST, COASTS = range(3)
+
+
+@kernel
+def misfit(conditions: Conditions, body: Body, learned: EstimateHeader, contact: int) -> int:
+    """Return the limit that the motion in `conditions` passes, if any.
+
+    An anchor's flag is 1 where it holds, and 0.5 where it rests with its clamp not fully closed.
+    """
+    loads, speeds, count = conditions.loads, conditions.speeds, body.segments
+    reaction = capacity = 0.0
+    for i in range(count):
+        inertia = conditions.masses[i] * conditions.accelerations[i]
+        loads.least[i] = loads.most[i] = inertia + conditions.drags[i]
+        if conditions.anchors[i] == 1.0:
+            loads.least[i], loads.most[i] = -conditions.holds[i], conditions.pushes[i]
+        elif conditions.anchors[i]:
+            loads.least[i] = min(-conditions.slides[i], loads.most[i])
+        elif speeds[i] == 0.0 and not body.clamps and loads.most[i] < -conditions.holds[i]:
+            return ANCHOR  # as it lands, its spike takes the force that was braking it
+        reaction += loads.most[i]
+        capacity += loads.most[i] - loads.least[i]
+    if contact == COASTS or (reaction < 0.0 and contact == MAY_COAST):
+        lift_off(loads, conditions.masses, -reaction)
+    elif reaction < 0.0:
+        return ANCHOR if body.clamps else COASTING
+    elif reaction > min(capacity, conditions.limits.whole_reaction):
+        return ANCHOR
+    for j in range(count - 1):
+        rate = speeds[j] - speeds[j + 1]
+        passive = passive_tension(body, learned, conditions.lengths[j], rate)
+        bound_link(loads, j, body, passive, rate, FORCE_SHARE)
+    return FITS if fits(loads) else ACTUATOR
+
+
+@kernel
+def power(conditions: Conditions, body: Body, learned: EstimateHeader) -> float:
+    """Return the power [W] that the actuators put in, at the instant that `misfit` just saw."""
+    share_load(conditions.loads)
+    total, speeds = 0.0, conditions.speeds
+    for j in range(body.segments - 1):
+        rate = speeds[j] - speeds[j + 1]
+        passive = passive_tension(body, learned, conditions.lengths[j], rate)
+        total += max((passive - conditions.loads.tensions[j]) * rate, 0.0)
+    return total

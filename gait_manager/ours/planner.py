@@ -1,0 +1,228 @@
+"""Choose the gait: the one in use is rated afresh, and a few others challenge it each time."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from worm_common.arrays import Floats
+from worm_common.compile import kernel, prepared
+from worm_control.model.body import Body
+from worm_control.model.forces import spike_strength, weight_on_spike
+from worm_control.model.gaits.state import Gait, new_gait, swing_per_stroke
+from worm_control.model.signals import TICK, Estimate, Order
+from worm_control.model.storage import clip, scalars, zeros
+
+from gait_manager.causes import ACTUATORS, NO_GRIP, SLIPPING, SPIKES, Cause, note_faults
+from gait_manager.manager import Manager
+from gait_manager.ours.candidates import ENDS, candidates
+from gait_manager.ours.conditions import (
+    ANCHOR_SHARE,
+    FORCE_SHARE,
+    Conditions,
+    allow_for_parts,
+    allow_for_stopping,
+    feel_ground,
+    new_conditions,
+)
+from gait_manager.ours.instant import ANCHOR, CLAMPS, SPEED_CAP
+from gait_manager.ours.rating import Rating, copy_order, copy_rating, new_rating
+from gait_manager.ours.stepping import rate_steps, set_pace
+from gait_manager.ours.together import rate_together
+from gait_manager.settings import Pacing
+
+_LIMITS = "", "actuator", "spike", "stopping", "link_speed", "sensor_rate", "stopping", "max_speed"
+_ROUND = 0.3
+"""[s] in which every candidate has had its turn."""
+_WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
+"""How much better a gait must be than the one in use. Some can begin only from rest."""
+_PATIENCE = 0.5
+"""[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
+_THRIFTY_SPEED = 0.5
+"""The share of its top speed at which a worm saves energy. Per metre, slower is always cheaper."""
+_STRAY, _BACK_OFF, _RECOVERY, _MOST_CAUTION = 0.8, 1.0, 0.1, 0.3
+"""Past this share of the tube or of a spike's limit the pace falls, and recovers, so much a second."""
+
+
+@dataclass
+class PlannerState:
+    max_swing: float
+    saves_energy: bool
+    caution: float = 1.0
+    next_row: int = 0
+    top_speed: float = 0.0
+    stuck_for: float = 0.0
+    pulsing: bool = False  # the running gait is
+
+
+class Planner(NamedTuple):
+    state: PlannerState
+    candidates: Floats
+    conditions: Conditions
+    trial: Gait
+    chosen: Rating
+    challenger: Rating
+    fastest: Rating
+    limit_times: Floats  # [s] for which each limit has bounded the speed
+
+
+class OurManager(Manager):
+    def __init__(self, body: Body, speed: float, kind: int, pacing: Pacing) -> None:
+        super().__init__(body, speed)
+        swing = (pacing.max_stroke or math.inf) * swing_per_stroke(kind)
+        self.planner = Planner(
+            scalars(PlannerState(swing, pacing.objective == "energy")),
+            candidates(body, kind),
+            new_conditions(body),
+            new_gait(body, kind),
+            *(new_rating(body) for _ in range(3)),
+            zeros(CLAMPS + 1),
+        )  # type: ignore[call-arg]
+        self._plan: Callable[..., None] | None = None
+
+    def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:
+        arguments = self.planner, self.body, estimate, gait, float(self.speed), order, self.cause
+        self._plan = self._plan or prepared(plan, *arguments)
+        self._plan(*arguments)
+
+    def restart(self) -> None:
+        super().restart()
+        self.planner.state.stuck_for = 0.0
+
+    def limited_by(self) -> str | None:
+        times = list(self.planner.limit_times)
+        limit = times.index(max(times))
+        return self.name_of(limit) if max(times) else None
+
+    def name_of(self, limit: int) -> str:
+        if limit == ANCHOR and self.body.bristle_friction < math.inf:
+            return "grip"
+        return "clamp_time" if limit == CLAMPS else _LIMITS[limit]
+
+
+@kernel
+def plan(
+    planner: Planner,
+    body: Body,
+    estimate: Estimate,
+    gait: Gait,
+    speed: float,
+    order: Order,
+    cause: Cause,
+) -> None:
+    state, conditions, chosen = planner.state, planner.conditions, planner.chosen
+    limits, ordered, moving = conditions.limits, order.header, gait.state.steps > 0
+    heading = -1 if speed < 0.0 and body.clamps else 1
+    cap = speed * heading if not moving or heading == gait.state.heading else 0.0
+    survey(planner, body, estimate, gait.state.heading if moving else heading)
+    if not note_faults(estimate, cause):
+        cause.slope = cause.slope if body.has_imu else math.nan
+        cause.kind = NO_GRIP if limits.slides and cap > 0.0 else 0
+    if cause.kind or cap <= 0.0:
+        _stop(planner, body, gait, order)
+        return
+    choose(planner, body, estimate, gait, cap)
+    state.stuck_for = 0.0 if chosen.merit.speed else state.stuck_for + TICK
+    if state.stuck_for > _PATIENCE:
+        _name_shortage(conditions, body, estimate, cause)
+    needs_stop = chosen.order.header.ends != gait.state.ends or chosen.merit.pulsed != state.pulsing
+    if chosen.merit.speed == 0.0 or (moving and needs_stop):
+        _stop(planner, body, gait, order)
+        return
+    copy_order(chosen.order, order)
+    planner.limit_times[chosen.merit.limit] += TICK
+    state.pulsing = chosen.merit.pulsed
+    if state.pulsing:
+        ordered.rise = ordered.fall = ordered.pace / body.period
+    elif not ordered.ends:
+        set_pace(order, gait, planner.trial, conditions, body, estimate.header)
+
+
+@kernel
+def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> None:
+    """Bring the conditions up to date. Slow down while the worm strays from what was predicted."""
+    state, conditions, learned = planner.state, planner.conditions, estimate.header
+    noise = body.position_noise * math.sqrt(body.segments)
+    strays = learned.error > _STRAY * body.tube + noise and not state.pulsing
+    strays = strays or learned.spike_peak > 0.95 * body.max_spike + 3.0 * body.spike_noise
+    change = -_BACK_OFF * state.caution if strays else _RECOVERY
+    state.caution = clip(state.caution + change * TICK, _MOST_CAUTION, 1.0)
+    feel_ground(conditions, body, estimate, heading)
+    allow_for_parts(conditions, body, estimate, state.caution)
+    allow_for_stopping(conditions, body, estimate)
+    conditions.limits.swing = min(conditions.limits.swing, state.max_swing)
+
+
+@kernel
+def choose(planner: Planner, body: Body, estimate: Estimate, gait: Gait, cap: float) -> None:
+    state, chosen, challenger = planner.state, planner.chosen, planner.challenger
+    moving, rows = gait.state.steps > 0, len(planner.candidates)
+    if state.saves_energy:
+        rate(planner, planner.fastest, planner.fastest.merit.row, body, estimate, math.inf, 0.0)
+    # The first search for the top speed must end before the thrifty one begins.
+    for search in range(0 if state.saves_energy else 1, 2):
+        best = chosen if search else planner.fastest
+        most = cap if search else math.inf
+        if search and state.saves_energy and cap == math.inf:
+            most = _THRIFTY_SPEED * planner.fastest.merit.speed
+        if search:
+            rate(planner, best, best.merit.row, body, estimate, most, 0.0)
+        turns = math.ceil(rows * TICK / _ROUND) if moving and best.merit.speed else rows
+        for turn in range(turns):
+            row = (state.next_row + turn) % rows if turns < rows else turn
+            margin = _WORTH_A_CHANGE if moving else 1.0
+            if moving and search and int(planner.candidates[row][ENDS]) != gait.state.ends:
+                margin = _WORTH_A_STOP if best.order.header.ends == gait.state.ends else margin
+            capped = best.merit.limit == SPEED_CAP and best.merit.speed > 0.0
+            to_beat = 0.99 * most if capped else min(margin * best.merit.speed, 0.99 * most)
+            rate(planner, challenger, row, body, estimate, most, to_beat)
+            reaches = challenger.merit.speed >= to_beat and challenger.merit.speed > 0.0
+            if reaches and not (capped and margin * challenger.merit.energy >= best.merit.energy):
+                copy_rating(challenger, best)
+    state.next_row = (state.next_row + math.ceil(rows * TICK / _ROUND)) % rows
+
+
+@kernel
+def rate(
+    planner: Planner,
+    rating: Rating,
+    row: int,
+    body: Body,
+    estimate: Estimate,
+    cap: float,
+    to_beat: float,
+) -> None:
+    rating.merit.row, rating.merit.speed = row, 0.0
+    if row < 0 or cap <= 0.0:
+        return
+    candidate, conditions, learned = planner.candidates[row], planner.conditions, estimate.header
+    if candidate[ENDS]:
+        rate_together(rating, candidate, conditions, body, learned, cap, to_beat)
+    else:
+        rate_steps(rating, candidate, planner.trial, conditions, body, learned, cap, to_beat)
+
+
+@kernel
+def _stop(planner: Planner, body: Body, gait: Gait, order: Order) -> None:
+    order.header.pace = 0.0
+    if not planner.state.pulsing:
+        advance = max(sum(gait.advances) / body.segments, 0.25 * gait.state.stroke, 1e-9)
+        order.header.fall = planner.conditions.limits.braking / advance
+
+
+@kernel
+def _name_shortage(conditions: Conditions, body: Body, estimate: Estimate, cause: Cause) -> None:
+    """Blame the part that the gentlest gait loads most: two segments move, and the rest hold."""
+    drag = weight = held = 0.0
+    for i in range(body.segments):
+        drag, held = max(drag, conditions.drags[i]), held + conditions.holds[i]
+        weight = max(weight, weight_on_spike(body, estimate, i))
+        cause.part = i if estimate.failed_spikes[i] else cause.part
+    holders = max(body.segments - 2, 1)
+    pull, hold = 2.0 * drag / holders, held / body.segments
+    force = 2.0 * drag + estimate.header.link_friction
+    cause.kind, cause.needed, cause.allowed = ACTUATORS, force, FORCE_SHARE * body.max_force
+    if (weight + pull) * cause.allowed > force * (weight + hold):
+        slips = weight + hold < 0.9 * ANCHOR_SHARE * spike_strength(body)
+        cause.kind = SLIPPING if slips and estimate.header.bristle_friction < math.inf else SPIKES
+        cause.needed, cause.allowed = weight + pull, weight + hold

@@ -1,0 +1,45 @@
+"""A candidate gait with its rating: the order that runs it, and what it then achieves."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from worm_common.compile import kernel
+from worm_control.model.body import Body
+from worm_control.model.signals import Order, new_order
+from worm_control.model.storage import copy, scalars
+
+HALVINGS = 7
+"""Steps of a bisection, which finds a limit to 1%."""
+
+
+@dataclass
+class Merit:
+    row: int = -1  # among the candidates
+    speed: float = 0.0  # [m/s], or 0 if the gait does not fit at all
+    energy: float = 0.0  # [J/m]
+    limit: int = 0
+    pulsed: bool = False
+
+
+class Rating(NamedTuple):
+    merit: Merit
+    order: Order
+
+
+def new_rating(body: Body) -> Rating:
+    return Rating(scalars(Merit()), new_order(body))
+
+
+@kernel
+def copy_order(source: Order, target: Order) -> None:
+    a, b = source.header, target.header
+    b.pace, b.stroke, b.heading, b.steps, b.ends = a.pace, a.stroke, a.heading, a.steps, a.ends
+    b.link_speed, b.push, b.turn, b.coasting = a.link_speed, a.push, a.turn, a.coasting
+    copy(source.pattern, target.pattern)
+
+
+@kernel
+def copy_rating(source: Rating, target: Rating) -> None:
+    a, b = source.merit, target.merit
+    b.row, b.speed, b.energy, b.limit, b.pulsed = a.row, a.speed, a.energy, a.limit, a.pulsed
+    copy_order(source.order, target.order)

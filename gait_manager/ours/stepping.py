@@ -1,0 +1,198 @@
+"""How fast a gait in steps can go: steadily, and through the steps just ahead."""
+
+import math
+
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.model.body import Body
+from worm_control.model.gaits.state import WAVE, Gait, copy_gait, swing_per_stroke
+from worm_control.model.gaits.steps import blend, moves_next, next_step, settle
+from worm_control.model.signals import LONGEST_PATTERN, TICK, EstimateHeader, Order
+
+from gait_manager.ours.candidates import CRUISE, RAMP, REST, STROKE
+from gait_manager.ours.conditions import Conditions
+from gait_manager.ours.instant import (
+    ALWAYS_HELD,
+    CLAMPS,
+    FITS,
+    LINK_SPEED,
+    SENSORS,
+    SPEED_CAP,
+    STOPPING,
+    misfit,
+    power,
+)
+from gait_manager.ours.rating import HALVINGS, Rating
+
+_CREEP = 0.02
+"""The share of its highest pace at which a gait counts as static."""
+_LONGEST_LOOK = 24
+"""Steps ahead that the pace is checked for."""
+
+
+@kernel
+def rate_steps(
+    rating: Rating,
+    row: Floats,
+    trial: Gait,
+    conditions: Conditions,
+    body: Body,
+    learned: EstimateHeader,
+    cap: float,
+    to_beat: float,
+) -> None:
+    """Rate one candidate at up to the speed `cap`. It gets 0 if it cannot reach `to_beat`."""
+    merit, order, limits, kind = rating.merit, rating.order, conditions.limits, trial.state.kind
+    ordered, ramp = order.header, int(row[RAMP])
+    merit.speed, merit.pulsed = 0.0, limits.pulse > 0.0
+    rest, moving = int(row[REST]), 2 * (ramp - 1) + int(row[CRUISE])
+    if merit.pulsed:
+        if moving > 1:
+            return
+        rest = min(max(rest, math.ceil(limits.pulse_rest / limits.pulse) + 1), LONGEST_PATTERN - 1)
+    ordered.ends, ordered.steps, ordered.heading = 0, rest + moving, limits.heading
+    ordered.stroke = row[STROKE] * limits.swing / swing_per_stroke(kind)
+    share = (ramp - 1 + row[CRUISE]) / ordered.steps
+    rate, acceleration = (1.0 / ramp, 1.0 / ramp) if kind == WAVE else (2.0, 2.0 * math.pi)
+    pace, merit.limit = 1.0 / limits.shortest_step, SENSORS
+    if merit.pulsed:
+        pace = 1.0 / limits.pulse
+        ordered.stroke = row[STROKE] * min(
+            2.0 * limits.swing,
+            limits.link_speed / (rate * pace),
+            limits.acceleration / (acceleration * pace**2),
+            min(cap, limits.stopping_speed) / (share * pace),
+        )
+    for most, limit in (
+        (math.sqrt(limits.acceleration / (acceleration * ordered.stroke)), SENSORS),
+        (0.5 / body.clamp_time if body.clamps else math.inf, CLAMPS),
+        (limits.link_speed / (rate * ordered.stroke), LINK_SPEED),
+        (limits.stopping_speed / (share * ordered.stroke), STOPPING),
+        (cap / (share * ordered.stroke), SPEED_CAP),
+    ):
+        if most < pace * (1.0 - 1e-9):
+            pace, merit.limit = most, limit
+    needed = max(to_beat / (share * ordered.stroke), _CREEP * pace)
+    if needed > pace:
+        return
+    for k in range(len(order.pattern)):
+        into = k - rest + 1.0
+        order.pattern[k] = min(max(min(into, moving + 1.0 - into), 0.0) / ramp, 1.0)
+    ordered.pace = pace
+    settle(trial, order)
+    for _ in range(ordered.steps):
+        next_step(trial, order)
+        if limit := step_misfit(trial, conditions, body, learned, pace, 0.0):
+            if step_misfit(trial, conditions, body, learned, needed, 0.0):
+                return
+            pace, merit.limit = _highest_pace(trial, conditions, body, learned, needed, pace), limit
+    work = 0.0
+    for _ in range(ordered.steps):
+        next_step(trial, order)
+        if step_misfit(trial, conditions, body, learned, _CREEP * pace, 0.0):
+            return  # it could not stop
+        for phase in 0.25, 0.75:
+            _pose(trial, conditions, phase, pace, 0.0)
+            misfit(conditions, body, learned, ALWAYS_HELD)
+            work += 0.5 * power(conditions, body, learned) / pace
+    ordered.pace, merit.speed = pace, pace * share * ordered.stroke
+    merit.energy = work / (ordered.steps * share * ordered.stroke)
+
+
+@kernel
+def set_pace(
+    order: Order, gait: Gait, trial: Gait, conditions: Conditions, body: Body, learned: EstimateHeader
+) -> None:
+    """Lower the ordered pace to one from which each step ahead can be met, and bound its change."""
+    ordered, limits, state = order.header, conditions.limits, gait.state
+    steady, pace = ordered.pace, state.pace
+    copy_gait(gait, trial)
+    if state.steps == 0:
+        next_step(trial, order)
+    advance = max(sum(trial.advances) / body.segments, 0.25 * ordered.stroke)
+    ordered.fall = ordered.rise = limits.braking / advance
+    while ordered.rise > 0.1 * ordered.fall and step_misfit(
+        trial, conditions, body, learned, pace, ordered.rise
+    ):
+        ordered.rise *= 0.5
+    lead, safe = state.phase + 2.0 * TICK * pace, steady
+    for ahead in range(_LONGEST_LOOK):
+        slack = 2.0 * ordered.fall * max(ahead - lead, 0.0)
+        if slack >= safe**2:
+            break
+        arrival = math.sqrt(safe**2 - slack)
+        arrival = min(arrival, limits.link_speed / max(_peak_rate(trial), 1e-12))
+        if step_misfit(trial, conditions, body, learned, arrival, 0.0):
+            arrival = _highest_pace(trial, conditions, body, learned, 0.0, arrival)
+        safe = math.sqrt(arrival**2 + slack)
+        next_step(trial, order)
+    # The first steps from an odd shape may not fit, but the gait that they lead to does.
+    ordered.pace = max(safe, 5.0 * _CREEP * steady) if state.steps <= ordered.steps else safe
+    if ordered.pace < _CREEP * steady:
+        ordered.pace = 0.0
+
+
+@kernel
+def step_misfit(
+    gait: Gait, conditions: Conditions, body: Body, learned: EstimateHeader, pace: float, rise: float
+) -> int:
+    """Return the limit that the gait's present step passes at this pace, if any."""
+    # A wave's loads change evenly through a step. The paper's peak at its quarters.
+    first = 0.0 if gait.state.kind == WAVE else 0.25
+    for phase in first, 1.0 - first:
+        _pose(gait, conditions, phase, pace * conditions.limits.haste, rise)
+        if limit := misfit(conditions, body, learned, ALWAYS_HELD):
+            return limit
+    return FITS
+
+
+@kernel
+def _highest_pace(
+    gait: Gait, conditions: Conditions, body: Body, learned: EstimateHeader, low: float, high: float
+) -> float:
+    for _ in range(HALVINGS):
+        middle = 0.5 * (low + high)
+        if step_misfit(gait, conditions, body, learned, middle, 0.0):
+            high = middle
+        else:
+            low = middle
+    return low
+
+
+@kernel
+def _pose(gait: Gait, conditions: Conditions, phase: float, pace: float, rise: float) -> None:
+    left, speed, change, last_left, last_speed, last_change = blend(gait.state.kind, phase)
+    advances, last, count = gait.advances, gait.last_advances, len(gait.advances)
+    for i in range(count):
+        slope = advances[i] * speed + last[i] * last_speed
+        conditions.speeds[i] = slope * pace
+        curvature = advances[i] * change + last[i] * last_change
+        conditions.accelerations[i] = curvature * pace**2 + slope * rise
+        conditions.anchors[i] = float(advances[i] == 0.0 and last[i] * last_change == 0.0)
+        if conditions.anchors[i] and gait.state.clamp_time > 0.0:
+            if moves_next(gait, i) if phase > 0.5 else _just_landed(gait, i):
+                conditions.anchors[i] = 0.5
+        if i:
+            stretch, last_stretch = advances[i - 1] - advances[i], last[i - 1] - last[i]
+            conditions.lengths[i - 1] = gait.lengths[i - 1] - stretch * left - last_stretch * last_left
+
+
+@kernel
+def _just_landed(gait: Gait, segment: int) -> bool:
+    state = gait.state
+    if state.steps <= 2:
+        return False
+    if segment + 1 < len(gait.advances):
+        return gait.last_advances[segment + 1] > 0.0
+    return gait.pattern[(segment + 2 + state.offset) % state.period_steps] > 0.0
+
+
+@kernel
+def _peak_rate(gait: Gait) -> float:
+    """Return the fastest that a link moves in the present step, at a pace of 1."""
+    advances, last, peak = gait.advances, gait.last_advances, 0.0
+    for j in range(len(gait.lengths)):
+        peak = max(peak, abs(advances[j] - advances[j + 1]))
+        if gait.state.kind == WAVE:
+            peak = max(peak, abs(last[j] - last[j + 1]))
+    return peak if gait.state.kind == WAVE else 2.0 * peak

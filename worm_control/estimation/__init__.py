@@ -1,0 +1,1 @@
+"""What the sensors tell of the worm: its state, the ground, its parameters and its faults."""

@@ -1,0 +1,279 @@
+"""The one estimator: motion, odometry, slopes, parameters, loads and failed parts.
+
+Under our law on force drives it knows the forces, and the twin does the work. On servos, under
+another law, and while the drives hold, it follows the reference and the measured lengths.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from worm_common.arrays import Floats
+from worm_common.compile import inlined, kernel
+from worm_control.estimation.faults import Evidence, new_evidence, watch_actuators, watch_spikes
+from worm_control.estimation.observer import Observer, compare, correct, explain, new_observer
+from worm_control.estimation.parameters import Learner, apply_learning, learn_friction, new_learner
+from worm_control.estimation.terrain import Terrain, new_terrain, survey, walk
+from worm_control.estimation.twin import Contacts, Twin, copy_twin, move_twin, new_twin
+from worm_control.model.body import SERVO_SAG, Body
+from worm_control.model.forces import AT_REST, normal_force, passive_tension, resistances, segment_speeds
+from worm_control.model.settings import GRAVITY, Robot
+from worm_control.model.signals import Estimate, Motion, Reading, new_estimate, new_motion
+from worm_control.model.storage import clip, copy, fill, scalars, table, vector, zeros
+
+_LAG_RISE, _LAG_DECAY = 0.2, 3.0
+"""[s] in which a busy computer's lateness is believed, and forgotten."""
+_BIAS_SAMPLES = 400.0
+"""A load cell's bias is its mean over this many samples in which its segment moved."""
+_ERROR_GAINS = 0.4, 0.1
+"""An alpha-beta filter for links that report only their length."""
+_LONGEST_LOSS = 1.0
+"""[s] for which a link may be far off its reference: a failed spike does that briefly."""
+_STATED_FRICTION_DOUBT = 0.1
+"""The share by which `expected_friction` may be off, on a robot that cannot learn it."""
+_UNLEARNED_DOUBT = 0.1
+"""The share by which a force may be off, on a robot that cannot learn its model."""
+
+
+@dataclass
+class EstimatorState:
+    knows_forces: bool
+    samples: int = 0
+    regular_samples: int = 0  # in a row, under control and one period apart
+    error_norm: float = 0.0
+    lost_time: float = 0.0
+    momentum: float = 0.0
+
+
+class Estimator(NamedTuple):
+    state: EstimatorState
+    estimate: Estimate
+    wanted: Motion  # the reference at the time of the measurement
+    length_errors: Floats
+    rate_errors: Floats
+    twin: Twin
+    contacts: Contacts
+    observer: Observer
+    learner: Learner
+    evidence: Evidence
+    terrain: Terrain
+    known_drags: Floats  # as they were at the last reading, less their offsets
+    spike_biases: Floats
+    bias_counts: Floats
+    sent_forces: Floats  # rings of the commands whose effect no reading has shown yet
+    sent_clamps: Floats
+
+
+def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
+    count, links, depth = body.segments, body.segments - 1, body.delay + body.latency + 1
+    estimate, learner = new_estimate(robot), new_learner(body, robot.masses)
+    header = estimate.header
+    apply_learning(learner, body, estimate, 0)
+    if not knows_forces:
+        header.model_doubt, header.lag_doubt = _UNLEARNED_DOUBT, 0.0
+        if robot.expected_friction and not body.has_spike_force:
+            header.friction_doubt = _STATED_FRICTION_DOUBT * robot.expected_friction
+    return Estimator(
+        state=scalars(EstimatorState(knows_forces)),
+        estimate=estimate,
+        wanted=new_motion(body),
+        length_errors=zeros(links),
+        rate_errors=zeros(links),
+        twin=new_twin(body),
+        contacts=Contacts(zeros(count), zeros(count)),
+        observer=new_observer(body),
+        learner=learner,
+        evidence=new_evidence(body),
+        terrain=new_terrain(body),
+        known_drags=vector([math.nan] * count),
+        spike_biases=zeros(count),
+        bias_counts=zeros(count),
+        sent_forces=table(depth, links),
+        sent_clamps=table(depth, count),
+    )
+
+
+@kernel
+def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
+    """Take in a reading, given `wanted` at its time. Return the time since the last."""
+    state, estimate, twin = estimator.state, estimator.estimate, estimator.twin
+    header = estimate.header
+    elapsed = _keep_time(estimator, body, reading)
+    if body.has_spike_force:
+        _weigh_spikes(estimator, body, reading)
+    if state.knows_forces and state.regular_samples:
+        _follow_forces(estimator, body, reading, elapsed)
+    else:
+        _follow_reference(estimator, body, reading, elapsed)
+    copy(twin.lengths, estimate.lengths)
+    walk(estimator.terrain, twin.speeds, elapsed, estimate)
+    survey(estimator.terrain, reading.header.slope, estimate)
+    _update_contacts(estimator, body)
+    square, worst, errors = 0.0, 0, estimator.length_errors
+    still = 4.0 * body.velocity_noise + 0.01 * body.rest_length
+    header.settled = True
+    for j in range(len(errors)):
+        square += errors[j] ** 2
+        worst = j if abs(errors[j]) > abs(errors[worst]) else worst
+        header.settled &= abs(estimator.wanted.rates[j] + estimator.rate_errors[j]) < still
+    state.error_norm = math.sqrt(square)
+    header.error = max(header.error, state.error_norm)
+    if header.active:
+        _watch_link(estimator, body, worst, elapsed)
+    return elapsed
+
+
+@kernel
+def note_command(
+    estimator: Estimator, body: Body, forces: Floats, clamps: Floats, elapsed: float
+) -> None:
+    """Remember what the drives were just told to apply."""
+    estimate, slot = estimator.estimate, estimator.state.samples % len(estimator.sent_forces)
+    copy(forces, estimator.sent_forces[slot])
+    copy(clamps, estimator.sent_clamps[slot])
+    copy(forces, estimate.actuator_forces)
+    estimator.state.samples += 1
+    for j in range(len(forces)):
+        estimate.actuator_impulses[j] += abs(forces[j]) * elapsed
+    if not body.has_spike_force:
+        _infer_spike_forces(estimator, body, forces)
+    for force in estimate.spike_forces:
+        estimate.header.spike_peak = max(estimate.header.spike_peak, abs(force))
+
+
+@kernel
+def restart_peaks(estimate: Estimate) -> None:
+    """Call this once an estimate has gone to the manager."""
+    estimate.header.error = estimate.header.spike_peak = 0.0
+
+
+@inlined
+def _keep_time(estimator: Estimator, body: Body, reading: Reading) -> float:
+    state, header = estimator.state, estimator.estimate.header
+    elapsed, header.time = reading.header.time - header.time, reading.header.time
+    if not (header.active and 0.0 < elapsed < 10.0 * body.period):
+        state.regular_samples = 0
+        return body.period
+    lateness = reading.header.lateness + max(elapsed - 1.4 * body.period, 0.0)
+    memory = _LAG_RISE if lateness > header.lateness else _LAG_DECAY
+    header.lateness += (lateness - header.lateness) * min(elapsed / memory, 1.0)
+    on_time = lateness == 0.0 and elapsed > 0.6 * body.period
+    state.regular_samples = state.regular_samples + 1 if on_time else 1
+    return elapsed
+
+
+@inlined
+def _weigh_spikes(estimator: Estimator, body: Body, reading: Reading) -> None:
+    """Take each cell's bias from the times when its segment is too fast to be holding."""
+    biases, counts, twin = estimator.spike_biases, estimator.bias_counts, estimator.twin
+    free = 3.0 * body.velocity_noise + GRAVITY * body.period
+    for i in range(len(biases)):
+        force = reading.spike_forces[i] - biases[i]
+        if abs(twin.speeds[i]) > free and abs(force) < 0.1 * body.max_spike:
+            counts[i] = min(counts[i] + 1.0, _BIAS_SAMPLES)
+            biases[i] += force / (counts[i] + 1.0)
+        estimator.estimate.spike_forces[i] = force
+
+
+@inlined
+def _infer_spike_forces(estimator: Estimator, body: Body, forces: Floats) -> None:
+    estimate, v, ahead = estimator.estimate, estimator.twin.speeds, 0.0
+    for i in range(len(v)):
+        behind = 0.0
+        if i < len(forces):
+            rate = v[i] - v[i + 1]
+            behind = forces[i] + passive_tension(body, estimate.header, estimate.lengths[i], rate)
+        load = behind - ahead + estimate.masses[i] * GRAVITY * estimate.slope_sines[i]
+        estimate.spike_forces[i], ahead = 0.0 if v[i] else max(load, 0.0), behind
+
+
+@inlined
+def _follow_forces(estimator: Estimator, body: Body, reading: Reading, elapsed: float) -> None:
+    state, estimate, twin = estimator.state, estimator.estimate, estimator.twin
+    observer, slot = estimator.observer, state.samples % len(estimator.sent_forces)
+    copy_twin(twin, observer.before)
+    forces, clamps = estimator.sent_forces[slot], estimator.sent_clamps[slot]
+    move_twin(twin, body, estimate, estimator.contacts, forces, clamps, elapsed)
+    compare(observer, twin, reading, estimate.masses)
+    correct(observer, twin, body, estimate, reading, elapsed)
+    if state.regular_samples > len(estimator.sent_forces) and not estimate.header.failed_actuator:
+        watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
+        watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
+        explain(observer, twin, estimator.learner, body, estimate, elapsed)
+        apply_learning(estimator.learner, body, estimate, state.samples % body.segments)
+    wanted = estimator.wanted
+    for j in range(len(twin.lengths)):
+        estimator.length_errors[j] = twin.lengths[j] - wanted.lengths[j]
+        estimator.rate_errors[j] = twin.speeds[j] - twin.speeds[j + 1] - wanted.rates[j]
+
+
+@inlined
+def _follow_reference(estimator: Estimator, body: Body, reading: Reading, elapsed: float) -> None:
+    """Filter the errors, which unlike the lengths change slowly, and let the body coast."""
+    estimate, twin, wanted = estimator.estimate, estimator.twin, estimator.wanted
+    errors, rate_errors = estimator.length_errors, estimator.rate_errors
+    for j in range(len(errors)):
+        measured = reading.lengths[j] - wanted.lengths[j]
+        if reading.header.has_rates:
+            errors[j], rate_errors[j] = measured, reading.rates[j] - wanted.rates[j]
+        else:
+            surprise = measured - (errors[j] + elapsed * rate_errors[j])
+            errors[j] = measured - (1.0 - _ERROR_GAINS[0]) * surprise
+            rate_errors[j] += _ERROR_GAINS[1] * surprise / elapsed
+        twin.lengths[j] = wanted.lengths[j] + errors[j]
+    fill(estimator.observer.leftovers, 0.0)
+    fastest = segment_speeds(wanted.rates, wanted.clamps, estimate.failed_spikes, twin.speeds)
+    momentum = drag = weight = normal = 0.0
+    for i in range(len(twin.speeds)):
+        if abs(twin.speeds[i]) <= AT_REST * fastest:
+            twin.speeds[i] = 0.0
+        momentum += estimate.masses[i] * twin.speeds[i]
+        drag += estimator.contacts.forward[i]
+        weight += estimate.masses[i] * GRAVITY * estimate.slope_sines[i]
+    before, coasting = estimator.state.momentum, 0.0
+    if not body.clamps and drag > 0.0:
+        coasting = max(before - drag * elapsed - momentum, 0.0)
+    estimator.state.momentum = momentum + coasting
+    for i in range(len(twin.speeds)):
+        twin.speeds[i] += coasting / sum(estimate.masses) if coasting else 0.0
+        if twin.speeds[i]:
+            normal += math.copysign(normal_force(body, estimate, i), twin.speeds[i])
+    if body.has_spike_force and estimate.header.active and fastest > 0.0:
+        pull = (sum(estimate.spike_forces) - weight - body.tether_drag) * elapsed
+        impulse = pull - (estimator.state.momentum - before)
+        learn_friction(estimator.learner, body, estimate, impulse, normal * elapsed, elapsed)
+
+
+@inlined
+def _update_contacts(estimator: Estimator, body: Body) -> None:
+    estimate, contacts = estimator.estimate, estimator.contacts
+    offsets = estimate.drag_offsets
+    for i in range(len(offsets)):
+        forward, backward = resistances(body, estimate, i)
+        # What the map or the learner now explains, the offset had only stood in for.
+        known = forward - offsets[i]
+        explained = 0.0
+        if abs(known - estimator.known_drags[i]) > 0.0:
+            change = known - estimator.known_drags[i]
+            explained = clip(change, min(offsets[i], 0.0), max(offsets[i], 0.0))
+        offsets[i] -= explained
+        estimator.known_drags[i] = known
+        contacts.forward[i], contacts.backward[i] = forward - explained, backward + explained
+
+
+@inlined
+def _watch_link(estimator: Estimator, body: Body, link: int, elapsed: float) -> None:
+    """Note a link that is far off its reference. A sound servo returns once the worm stops."""
+    state, header = estimator.state, estimator.estimate.header
+    error, noise = abs(estimator.length_errors[link]), 3.0 * body.position_noise
+    if body.position_drive:
+        trailing = abs(estimator.wanted.rates[link]) * body.drive_lag
+        lost = error > 2.0 * SERVO_SAG * body.rest_length + noise + trailing
+        patience = 0.0
+    else:
+        lost, patience = error > 0.5 * body.max_swing + noise, _LONGEST_LOSS
+    state.lost_time = state.lost_time + elapsed if lost else 0.0
+    if state.lost_time > patience and state.knows_forces | body.position_drive:
+        header.lost_link = header.lost_link or link + 1
+    if body.position_drive and state.lost_time > 5.0 * body.drive_lag:
+        header.failed_actuator = link + 1

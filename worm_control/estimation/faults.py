@@ -1,0 +1,151 @@
+"""Failed actuators, and spikes that fail or slip, from what the twin did not foresee.
+
+Each fault would surprise the links around it in a way that the twin can work out. Evidence for it
+is summed while the surprises look like that, and drains away while they do not.
+"""
+
+import math
+from typing import NamedTuple
+
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.estimation.observer import SURPRISE, Observer
+from worm_control.estimation.twin import Twin
+from worm_control.model.body import CATCH_DISTANCE, Body
+from worm_control.model.forces import normal_force, weight_on_spike
+from worm_control.model.settings import GRAVITY
+from worm_control.model.signals import Estimate
+from worm_control.model.storage import zeros
+
+_PROOF = 10.0
+"""The log-likelihood ratio at which an actuator is named."""
+_DEAD = 0.65
+"""The share of its force that an actuator must have lost. A motor at speed loses less."""
+_FORCE_ERROR = 0.1
+"""The share of a force that the twin may have wrong, beyond the learner's doubt."""
+_UNSTATED_PLAY = 1.5 * CATCH_DISTANCE
+"""Rest lengths that a sound spike may give way, beyond its stated backlash."""
+_NO_GRIP = 0.25
+"""In weights: a spike that gives way under less than this, beyond friction, has failed."""
+
+
+class Evidence(NamedTuple):
+    sure_forces: Floats  # each actuator's force if its lag were as long as it may be
+    dead: Floats  # the log-likelihood ratio of each actuator
+    slip_speeds: Floats
+    slips: Floats  # [m]
+    held: Floats  # [N] that each spike has given while slipping
+
+
+def new_evidence(body: Body) -> Evidence:
+    return Evidence(*map(zeros, [body.segments - 1] * 2 + [body.segments] * 3))
+
+
+@kernel
+def watch_actuators(
+    evidence: Evidence,
+    observer: Observer,
+    twin: Twin,
+    body: Body,
+    estimate: Estimate,
+    elapsed: float,
+) -> None:
+    """Name the link that moves as it would with no actuator."""
+    learned, masses, links = estimate.header, estimate.masses, len(twin.lengths)
+    following = 1.0 - math.exp(-elapsed / (3.0 * learned.lag_doubt + 1e-6))
+    worst = 0
+    for j in range(links):
+        force = twin.forces[j]
+        evidence.sure_forces[j] += following * (force - evidence.sure_forces[j])
+        sure = evidence.sure_forces[j]
+        lost = math.copysign(min(abs(force), abs(sure)), force) if force * sure > 0.0 else 0.0
+        front = _response(twin, observer, masses, j, lost * elapsed, elapsed)
+        rear = _response(twin, observer, masses, j + 1, -lost * elapsed, elapsed)
+        match = size = effort = 0.0
+        for k in range(max(j - 1, 0), min(j + 2, links)):
+            expected = front - rear if k == j else (-front if k < j else rear)
+            absorbed = _absorbed(twin, estimate, k) - _absorbed(twin, estimate, k + 1)
+            match += expected * (observer.surprises[k] - absorbed * elapsed)
+            size += expected**2
+            effort = max(effort, abs(twin.forces[k]))
+        doubt = SURPRISE + (_FORCE_ERROR + learned.model_doubt) * effort / masses[j]
+        variance = 2.0 * (doubt * elapsed) ** 2 + 2.0 * body.velocity_noise**2
+        gain = min((match - _DEAD * size) / variance, 0.6 * _PROOF)  # no one sample proves it
+        evidence.dead[j] = max(evidence.dead[j] + gain - 1.0, 0.0)
+        if evidence.dead[j] > evidence.dead[worst]:
+            worst = j
+    if evidence.dead[worst] > _PROOF - 2.0:
+        learned.failed_actuator = worst + 1
+
+
+@kernel
+def _response(
+    twin: Twin, observer: Observer, masses: Floats, segment: int, impulse: float, elapsed: float
+) -> float:
+    """Return how a further impulse would have changed a segment's speed."""
+    speed = twin.speeds[segment] - observer.corrections[segment]
+    if speed == 0.0:
+        return max(impulse - twin.reserves[segment] * elapsed, 0.0) / masses[segment]
+    return max(impulse / masses[segment], -speed) if speed > 0.0 else impulse / masses[segment]
+
+
+@kernel
+def _absorbed(twin: Twin, estimate: Estimate, segment: int) -> float:
+    """Return the braking [m/s^2] that the twin has put down to the ground, perhaps wrongly."""
+    moves = twin.reserves[segment] == 0.0
+    return estimate.drag_offsets[segment] / estimate.masses[segment] if moves else 0.0
+
+
+@kernel
+def watch_spikes(
+    evidence: Evidence,
+    observer: Observer,
+    twin: Twin,
+    body: Body,
+    estimate: Estimate,
+    elapsed: float,
+) -> None:
+    """Find a pressed segment that gives way, and learn from it how much its spike holds."""
+    learned, links = estimate.header, len(twin.lengths)
+    for i in range(links + 1):
+        mass = estimate.masses[i]
+        weight, measured = mass * GRAVITY, estimate.spike_forces[i]
+        if body.has_spike_force and abs(measured) > 2.0 * _NO_GRIP * weight + 5.0 * body.spike_noise:
+            estimate.failed_spikes[i] = 0.0
+        load = twin.presses[i] + weight_on_spike(body, estimate, i)
+        if twin.reserves[i] == 0.0 or (load <= 0.0 and not body.clamps):
+            evidence.slip_speeds[i] = evidence.slips[i] = 0.0
+            continue
+        side, load = math.copysign(1.0, load), abs(load)
+        missing = side * _giving_way(observer.surprises, i) * mass / elapsed
+        speed = side * _giving_way(observer.misfits, i) - 3.0 * body.velocity_noise
+        held = load - missing
+        if body.has_spike_force:
+            held, missing = abs(measured), min(missing, load - abs(measured))
+            speed = speed if held < 0.5 * load else 0.0
+        doubt = SURPRISE * mass + (_FORCE_ERROR + learned.model_doubt) * load
+        growth = (missing - doubt) / mass * elapsed
+        evidence.slip_speeds[i] = max(evidence.slip_speeds[i] + growth, 0.0)
+        slip = max(evidence.slip_speeds[i], speed) * elapsed
+        evidence.slips[i] = max(evidence.slips[i] + slip, 0.0)
+        if slip > 0.0:
+            evidence.held[i] += (held - evidence.held[i]) * slip / evidence.slips[i]
+        blur = (3.0 * body.velocity_noise + SURPRISE * elapsed) * elapsed
+        if evidence.slips[i] > body.backlash + _UNSTATED_PLAY * body.rest_length + 2.0 * blur:
+            evidence.slip_speeds[i] = evidence.slips[i] = 0.0
+            normal = normal_force(body, estimate, i)
+            friction = 0.0 if body.has_spike_force else max(learned.friction, 0.0) * normal
+            if evidence.held[i] < friction + _NO_GRIP * weight + _FORCE_ERROR * load:
+                estimate.failed_spikes[i] = 1.0
+            elif not body.clamps:
+                learned.bristle_friction = min(learned.bristle_friction, evidence.held[i] / normal)
+
+
+@kernel
+def _giving_way(link_values: Floats, segment: int) -> float:
+    """Return how far these link rates say that a segment goes backward among its neighbours."""
+    if segment == 0:
+        return -link_values[0]
+    if segment == len(link_values):
+        return link_values[segment - 1]
+    return 0.5 * (link_values[segment - 1] - link_values[segment])

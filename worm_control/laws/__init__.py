@@ -1,0 +1,1 @@
+"""Control laws: from the estimate and the reference to a command."""

@@ -1,0 +1,70 @@
+"""Stopping with a dead actuator, without tearing or crushing its link.
+
+The dead link splits the worm into two parts that coast at different speeds, and spikes cannot
+brake. So the other links give way: each link wants to stop short of its bound, and the one
+acceleration that the dead link cannot be given is shared among those that have room.
+"""
+
+from typing import NamedTuple
+
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.estimation.twin import Twin
+from worm_control.model.body import Body
+from worm_control.model.forces import loop_lag, passive_tension
+from worm_control.model.signals import Estimate
+from worm_control.model.storage import clip, zeros
+
+# These came from a search over 130 failures on robots of all sizes, and none is critical.
+_BOUND, _WALL, _LEAST_ROOM = 1.3, 1.05, 0.06  # in ranges
+_LEAST_DAMPING, _MOST_DAMPING, _WALL_STIFFNESS = 0.02, 0.4, 0.05  # in units of the loop's lag
+_LOOK_AHEAD = 12.0
+_DEAD_LINK_GIVE, _LOCALITY = 0.15, 6
+
+
+class Brakes(NamedTuple):
+    wanted: Floats  # each link's acceleration
+    couplings: Floats
+    give: Floats
+
+
+def new_brakes(body: Body) -> Brakes:
+    return Brakes(*(zeros(body.segments - 1) for _ in range(3)))
+
+
+@kernel
+def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Floats) -> None:
+    learned, masses, v, lengths = estimate.header, estimate.masses, twin.speeds, twin.lengths
+    (wanted, couplings, give), dead = brakes, learned.failed_actuator - 1
+    lag, mass, front = loop_lag(body, learned), sum(masses), sum(masses[: dead + 1])
+    # With the body afloat, the dead link's tension is minus the sum of coupling * acceleration.
+    ahead, shortfall = 0.0, passive_tension(body, learned, lengths[dead], v[dead] - v[dead + 1])
+    for j in range(len(lengths)):
+        ahead += masses[j]
+        couplings[j] = min(ahead, front) * (mass - max(ahead, front)) / mass
+        rate = v[j] - v[j + 1]
+        swing = (lengths[j] - body.rest_length) / body.max_swing
+        room = max(_BOUND - (swing if rate > 0.0 else -swing), _LEAST_ROOM) * body.max_swing
+        damping = min(_LEAST_DAMPING / lag + abs(rate) / room, _MOST_DAMPING / lag)
+        beyond = (swing - clip(swing, -_WALL, _WALL)) * body.max_swing
+        wanted[j] = -damping * rate - _WALL_STIFFNESS * beyond / lag**2
+        shortfall += couplings[j] * wanted[j]
+    total = 0.0
+    for j in range(len(lengths)):
+        swing = lengths[j] + _LOOK_AHEAD * lag * (v[j] - v[j + 1]) - body.rest_length
+        room = max(_BOUND + (swing if shortfall > 0.0 else -swing) / body.max_swing, _LEAST_ROOM)
+        nearness = _DEAD_LINK_GIVE if j == dead else (couplings[j] / couplings[dead]) ** _LOCALITY
+        give[j] = nearness * room * room
+        total += give[j] * couplings[j]
+    acceleration = momentum = 0.0
+    for j in range(len(lengths)):
+        wanted[j] -= shortfall * give[j] / total
+        acceleration -= wanted[j]
+        momentum += masses[j + 1] * acceleration
+    acceleration, tension = -momentum / mass, 0.0
+    for j in range(len(lengths)):
+        tension -= masses[j] * acceleration
+        acceleration -= wanted[j]
+        force = tension - passive_tension(body, learned, lengths[j], v[j] - v[j + 1])
+        forces[j] = 0.0 if j == dead else clip(force, -body.max_drive_feedback * 2.0, body.max_drive_feedback * 2.0)
+        forces[j] = clip(forces[j], -body.max_force, body.max_force)

@@ -1,0 +1,214 @@
+"""Our law for force drives: inverse dynamics, from where the twin says that the worm will be.
+
+Feedback on links alone is soft where it matters, since a group of moving segments hangs on one
+link. Here a segment's error asks for an acceleration, and the loads give the forces.
+"""
+
+import math
+from typing import NamedTuple
+
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.estimation.estimator import Estimator
+from worm_control.estimation.twin import Twin, copy_twin, move_twin, new_twin
+from worm_control.model.body import Body
+from worm_control.model.forces import (
+    AT_REST,
+    Loads,
+    bound_link,
+    fits,
+    lift_off,
+    loop_lag,
+    new_loads,
+    passive_tension,
+    segment_speeds,
+    share_load,
+    spike_hold,
+    spike_strength,
+    weight_on_spike,
+)
+from worm_control.model.settings import GRAVITY
+from worm_control.model.signals import Command, Motion, new_motion
+from worm_control.model.storage import clip, copy, zeros
+
+_STIFFNESS, _DAMPING = 0.12, 0.55
+"""Feedback per error, in units of the response time: well damped, and stable at half the mass."""
+_RESPONSE_LAGS = 1.5
+_SHAKE = 0.05 * GRAVITY
+"""[m/s^2] with which sensor noise may shake a segment."""
+SPIKE_GUARD = 0.93
+"""No command asks a spike for more than this share of its limit."""
+_RETREATS = 6
+"""Steps in which accelerations that do not fit the limits are scaled down to none."""
+
+
+class Workspace(NamedTuple):
+    now: Motion  # the reference when the command begins to act
+    then: Motion  # and when it ends
+    twin: Twin  # the worm at `now`
+    speeds_now: Floats
+    speeds_then: Floats
+    anchors: Floats
+    position_errors: Floats
+    accelerations: Floats
+    moving_times: Floats
+    loads: Loads
+    forces: Floats  # that the actuators are to give
+
+
+def new_workspace(body: Body) -> Workspace:
+    motions = new_motion(body), new_motion(body)
+    each_segment = (zeros(body.segments) for _ in range(6))
+    loads, forces = new_loads(body.segments), zeros(body.segments - 1)
+    return Workspace(*motions, new_twin(body), *each_segment, loads, forces)  # type: ignore[call-arg]
+
+
+@kernel
+def foresee(work: Workspace, estimator: Estimator, body: Body, late: float, command: Command) -> None:
+    """Move a copy of the twin through the commands on their way, and through the actuators' lag.
+
+    On the way, aim the drives' own feedback at what they will read, so that it stays idle.
+    """
+    twin, estimate, contacts = work.twin, estimator.estimate, estimator.contacts
+    depth, newest = len(estimator.sent_forces), estimator.state.samples - 1
+    copy_twin(estimator.twin, twin)
+    for ahead in range(depth):
+        if ahead and ahead == body.latency:
+            copy(twin.lengths, command.target.lengths)
+            for j in range(len(twin.lengths)):
+                command.target.rates[j] = twin.speeds[j] - twin.speeds[j + 1]
+        if ahead < depth - 1:
+            slot = (newest + 2 + ahead) % depth
+            forces, clamps = estimator.sent_forces[slot], estimator.sent_clamps[slot]
+            move_twin(twin, body, estimate, contacts, forces, clamps, body.period)
+    # Seen one lag ahead, with its force held, an actuator answers a command at once.
+    lag = late + estimate.header.force_lag
+    if lag > 0.01 * body.period:
+        copy(twin.forces, work.forces)
+        move_twin(twin, body, estimate, contacts, work.forces, work.now.clamps, lag)
+
+
+@kernel
+def response_time(estimator: Estimator, body: Body) -> float:
+    return max(_RESPONSE_LAGS * loop_lag(body, estimator.estimate.header), _quiet_time(body))
+
+
+@kernel
+def feedback_gain(estimator: Estimator, body: Body) -> float:
+    """Return the law's stiffness [N/m]."""
+    return body.mass * _STIFFNESS / response_time(estimator, body) ** 2
+
+
+@kernel
+def _quiet_time(body: Body) -> float:
+    """Return the shortest response time that noise and the sample period allow."""
+    return max(_DAMPING * body.velocity_noise / _SHAKE, body.period)
+
+
+@kernel
+def follow_reference(work: Workspace, estimator: Estimator, body: Body) -> None:
+    """Write the accelerations of the reference alone, and who is to rest."""
+    failed, now, then = estimator.estimate.failed_spikes, work.now, work.then
+    segment_speeds(now.rates, now.clamps, failed, work.speeds_now)
+    fastest = segment_speeds(then.rates, then.clamps, failed, work.speeds_then)
+    for i in range(len(failed)):
+        work.anchors[i] = float(abs(work.speeds_then[i]) <= AT_REST * fastest and not failed[i])
+        work.accelerations[i] = (work.speeds_then[i] - work.speeds_now[i]) / body.period
+
+
+@kernel
+def undo_errors(work: Workspace, estimator: Estimator, body: Body) -> None:
+    """Add feedback on each segment's error."""
+    v, errors, anchors = work.twin.speeds, work.position_errors, work.anchors
+    _place_among_anchors(work)
+    coasting = 0.0 if body.clamps else math.inf
+    for i in range(len(v)):
+        if anchors[i]:
+            coasting = min(coasting, max(v[i] - work.speeds_now[i], 0.0))
+    coasting = coasting if coasting < math.inf else 0.0
+    slowest, quickest = response_time(estimator, body), _quiet_time(body)
+    for i in range(len(v)):
+        # What a segment did before its last rest has been seen, so a short move may be stiffer.
+        work.moving_times[i] = work.moving_times[i] + body.period if work.speeds_now[i] else 0.0
+        time = clip(work.moving_times[i], quickest, slowest)
+        speed_error = v[i] - work.speeds_now[i] - coasting
+        work.accelerations[i] -= coasting / body.period
+        work.accelerations[i] -= (_STIFFNESS * errors[i] / time + _DAMPING * speed_error) / time
+        speed = v[i] + work.accelerations[i] * body.period
+        if speed <= 0.0 and not (body.clamps or estimator.estimate.failed_spikes[i]):
+            anchors[i], work.accelerations[i] = 1.0, -v[i] / body.period
+
+
+@kernel
+def _place_among_anchors(work: Workspace) -> None:
+    """Turn link errors into how far each segment is ahead of where its anchors want it.
+
+    An error in the distance between two anchors cannot be mended, so its links share it evenly.
+    """
+    errors, last = work.position_errors, -1
+    errors[0] = 0.0
+    for i in range(len(errors)):
+        if i:
+            errors[i] = errors[i - 1] - (work.twin.lengths[i - 1] - work.now.lengths[i - 1])
+        if work.anchors[i]:
+            surplus = errors[i]
+            for k in range(last + 1, i + 1):
+                errors[k] -= surplus if last < 0 else surplus * (k - last) / (i - last)
+            last = i
+
+
+@kernel
+def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
+    """Write forces that give the accelerations, or as much of them as the limits allow."""
+    loads, learned, now, then = work.loads, estimator.estimate.header, work.now, work.then
+    for j in range(len(work.forces)):
+        # Only the reference's spring and damper are cancelled. On an error they stay, and help.
+        rate = 0.5 * (now.rates[j] + then.rates[j])
+        passive = passive_tension(body, learned, 0.5 * (now.lengths[j] + then.lengths[j]), rate)
+        bound_link(loads, j, body, passive, rate, 1.0)
+        work.forces[j] = -passive
+    for retreat in range(_RETREATS + 1):
+        _bound_segments(work, estimator, body, 1.0 - (retreat / _RETREATS) ** 2)
+        if fits(loads):
+            break
+    share_load(loads)
+    scale = _spare_spikes(work, estimator, body)
+    for j in range(len(work.forces)):
+        force = work.forces[j] + scale * loads.tensions[j]
+        work.forces[j] = clip(force, -body.max_force, body.max_force)
+
+
+@kernel
+def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: float) -> None:
+    loads, estimate, contacts = work.loads, estimator.estimate, estimator.contacts
+    for i in range(len(work.anchors)):
+        inertia, speed = estimate.masses[i] * work.accelerations[i], work.twin.speeds[i]
+        forward, backward = contacts.forward[i], contacts.backward[i]
+        inertia *= share
+        if not work.anchors[i]:
+            ahead = speed + work.accelerations[i] * body.period > 0.0
+            loads.least[i] = loads.most[i] = inertia + (forward if ahead else -backward)
+        elif body.clamps:
+            closure = min(work.twin.closures[i], work.then.clamps[i] + work.twin.closures[i] - 0.2)
+            grip = SPIKE_GUARD * max(closure, 0.0) * body.max_spike
+            loads.least[i], loads.most[i] = inertia - backward - grip, inertia + forward + grip
+        else:
+            loads.most[i] = inertia + forward
+            loads.least[i] = min(-spike_hold(body, estimate, i, SPIKE_GUARD), loads.most[i])
+    reaction = sum(loads.most)
+    if reaction < 0.0:
+        lift_off(loads, estimate.masses, -reaction)
+
+
+@kernel
+def _spare_spikes(work: Workspace, estimator: Estimator, body: Body) -> float:
+    """Return the share of the tensions that overloads no spike which is down, or about to be."""
+    estimate, tensions, scale = estimator.estimate, work.loads.tensions, 1.0
+    lag = 2.0 * loop_lag(body, estimate.header)
+    for i in range(len(work.anchors)):
+        press = (tensions[i] if i < len(tensions) else 0.0) - (tensions[i - 1] if i else 0.0)
+        hold = SPIKE_GUARD * spike_strength(body) - weight_on_spike(body, estimate, i)
+        lands = work.twin.speeds[i] * estimate.masses[i] < press * lag
+        if press > hold > 0.0 and lands and not estimate.failed_spikes[i]:
+            scale = min(scale, hold / press)
+    return scale

@@ -1,0 +1,1 @@
+"""The robot as described, the records that its parts exchange, its forces and its gaits."""

@@ -1,0 +1,116 @@
+"""The robot's description as kernels read it, with the gains and tolerances that follow from it."""
+
+import math
+from dataclasses import dataclass
+
+from worm_control.model.settings import GRAVITY, Robot, Sensors
+from worm_control.model.storage import scalars
+
+TUBE = 0.05
+"""The bound on the norm of the length errors, in rest lengths."""
+CATCH_DISTANCE = 0.01
+"""Rest lengths in which a spike stops a segment that has fallen back through its backlash."""
+SERVO_SAG = 0.01
+"""Rest lengths by which a position servo gives way at its force limit."""
+_SHORTEST_LAG = 0.004
+"""[s] No gain is set for a quicker loop, since real links are not rigid at such frequencies."""
+_SHAKE = 0.05 * GRAVITY
+"""[m/s^2] with which sensor noise may shake a segment through the drives' own loop."""
+_HOLD_STIFFNESS, _HOLD_DAMPING = 0.02, 0.075
+"""That loop's gains, in masses and lags: a third of those at which a chain starts to ring."""
+_HOLD_SHARE = 0.4
+"""In a hold both links of a segment may press it onto its spike, so each gets under half."""
+
+
+@dataclass
+class Body:
+    """Never changed once it is built. It holds nothing that the user has not stated."""
+
+    segments: int
+    mass: float  # the mean of the stated masses
+    lightest: float
+    stiffness: float
+    damping: float
+    link_friction: float
+    rest_length: float
+    max_swing: float  # [m] either way from the rest length
+    tube: float
+    max_force: float
+    no_load_speed: float
+    force_lag: float
+    max_link_speed: float
+    position_drive: bool
+    drive_lag: float
+    max_spike: float
+    backlash: float
+    bristle_friction: float  # infinite for ideal spikes and for clamps
+    clamps: bool
+    clamp_time: float
+    preload: float
+    tether_drag: float
+    expected_friction: float
+    worst_slope: float
+    has_spike_force: bool
+    has_imu: bool
+    period: float
+    delay: int  # samples from a measurement to its arrival
+    latency: int  # samples from a command to the drive
+    position_noise: float
+    velocity_noise: float
+    spike_noise: float  # [N]
+    transport_lag: float  # [s] from a measurement to the middle of the command that answers it
+    p_gain: float  # the drive's own loop
+    d_gain: float
+    max_drive_feedback: float
+
+
+def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
+    period, servos = 1.0 / sensors.rate, robot.drive == "position"
+    position_noise = math.hypot(sensors.position_noise, sensors.position_step / math.sqrt(12.0))
+    sensing_lag = max((sensors.delay_samples + 0.5) * period, _SHORTEST_LAG)
+    hold_lag = max(
+        sensing_lag + robot.force_lag,
+        math.sqrt(_HOLD_STIFFNESS * position_noise / _SHAKE),
+        4.0 * _HOLD_DAMPING * sensors.velocity_noise / _SHAKE,
+    )
+    lightest = min(robot.masses)
+    return scalars(
+        Body(
+            segments=robot.segments,
+            mass=sum(robot.masses) / robot.segments,
+            lightest=lightest,
+            stiffness=robot.stiffness,
+            damping=robot.damping,
+            link_friction=robot.link_friction,
+            rest_length=robot.rest_length,
+            max_swing=robot.max_strain * robot.rest_length,
+            tube=TUBE * robot.rest_length,
+            max_force=robot.max_actuator_force,
+            no_load_speed=robot.no_load_speed or math.inf,
+            force_lag=0.0 if servos else robot.force_lag,
+            max_link_speed=robot.max_link_speed or math.inf,
+            position_drive=servos,
+            drive_lag=robot.drive_lag,
+            max_spike=robot.max_spike_force,
+            backlash=0.0 if robot.clamps else robot.backlash,
+            bristle_friction=math.inf if robot.bristle_friction is None else robot.bristle_friction,
+            clamps=bool(robot.clamps),
+            clamp_time=robot.clamp_time,
+            preload=robot.preload,
+            tether_drag=robot.tether_drag,
+            expected_friction=robot.expected_friction,
+            worst_slope=math.radians(robot.worst_slope_deg),
+            has_spike_force=sensors.spike_force,
+            has_imu=sensors.imu,
+            period=period,
+            delay=sensors.delay_samples,
+            latency=latency,
+            position_noise=position_noise,
+            velocity_noise=sensors.velocity_noise,
+            spike_noise=sensors.spike_noise * robot.max_spike_force,
+            transport_lag=sensing_lag + latency * period,
+            p_gain=_HOLD_STIFFNESS * lightest / hold_lag**2,
+            d_gain=_HOLD_DAMPING * lightest / hold_lag,
+            max_drive_feedback=min(robot.max_actuator_force, _HOLD_SHARE * robot.max_spike_force),
+        )
+    )

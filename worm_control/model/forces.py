@@ -1,0 +1,177 @@
+"""The forces that a motion needs: used by the laws to act, and by the manager to predict.
+
+A segment's *drag* is the force that keeps it moving forward: its weight down the slope plus
+friction. A moving segment needs one exact net force from its links. An *anchor*, a segment at
+rest, takes any force between the one that would drive it forward and the one that its spike or
+clamp can hold. `Loads` states those bounds, and each link's, and finds tensions within them all.
+"""
+
+import math
+from typing import NamedTuple
+
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.model.body import CATCH_DISTANCE, Body
+from worm_control.model.settings import GRAVITY
+from worm_control.model.signals import Estimate, EstimateHeader
+from worm_control.model.storage import clip, zeros
+
+AT_REST = 2e-3
+"""A segment rests when it is this share as fast as the fastest."""
+
+
+class Loads(NamedTuple):
+    least: Floats  # bounds on the net forward force from each segment's links
+    most: Floats
+    slackest: Floats  # bounds on each link's tension
+    tightest: Floats
+    lowest: Floats  # the same, narrowed to what the segments behind the link can take
+    highest: Floats
+    tensions: Floats
+
+
+def new_loads(segments: int) -> Loads:
+    return Loads(*map(zeros, [segments] * 2 + [segments - 1] * 5))
+
+
+@kernel
+def drive_force(body: Body, feed_forward: float, feedback: float) -> float:
+    """Return what a drive applies: it bounds its own feedback, and then the sum."""
+    bounded = clip(feedback, -body.max_drive_feedback, body.max_drive_feedback)
+    return clip(feed_forward + bounded, -body.max_force, body.max_force)
+
+
+@kernel
+def loop_lag(body: Body, learned: EstimateHeader) -> float:
+    """Return the time [s] from a disturbance to the force that answers it."""
+    return body.transport_lag + learned.lateness + learned.force_lag + learned.lag_doubt
+
+
+@kernel
+def rubbing(body: Body, rate: float) -> float:
+    """Return the sign of a link's friction, which fades out where noise hides that of the rate."""
+    return clip(rate / (body.velocity_noise + 1e-3 * body.rest_length), -1.0, 1.0)
+
+
+@kernel
+def passive_tension(body: Body, learned: EstimateHeader, length: float, rate: float) -> float:
+    tension = learned.stiffness * (length - body.rest_length) + learned.damping * rate
+    if learned.link_friction > 0.0:
+        tension += learned.link_friction * rubbing(body, rate)
+    return tension
+
+
+@kernel
+def motor_force(body: Body, rate: float) -> float:
+    """Return the most force with which an actuator can drive its link at this rate."""
+    return body.max_force * max(1.0 - abs(rate) / body.no_load_speed, 0.0)
+
+
+@kernel
+def bound_link(
+    loads: Loads, link: int, body: Body, passive: float, rate: float, share: float
+) -> None:
+    """Bound a link's tension by `share` of its actuator's force."""
+    driving, braking = share * motor_force(body, rate), share * body.max_force
+    loads.slackest[link] = passive - (driving if rate > 0.0 else braking)
+    loads.tightest[link] = passive + (braking if rate > 0.0 else driving)
+
+
+@kernel
+def normal_force(body: Body, estimate: Estimate, segment: int) -> float:
+    return estimate.masses[segment] * GRAVITY * estimate.slope_cosines[segment] + body.preload
+
+
+@kernel
+def resistances(body: Body, estimate: Estimate, segment: int) -> tuple[float, float]:
+    """Return the forces that move a segment forward and backward, if no spike or clamp holds."""
+    friction = estimate.header.friction * normal_force(body, estimate, segment)
+    if segment == body.segments - 1:
+        friction += body.tether_drag
+    weight = estimate.masses[segment] * GRAVITY * estimate.slope_sines[segment]
+    weight += estimate.drag_offsets[segment]
+    return friction + weight, friction - weight
+
+
+@kernel
+def weight_on_spike(body: Body, estimate: Estimate, segment: int) -> float:
+    """Return what a spike carries with no pull from the links. With no IMU, the most it may be."""
+    weight = estimate.masses[segment] * GRAVITY
+    if body.has_imu:
+        return weight * estimate.slope_sines[segment]
+    return min(weight * math.sin(body.worst_slope), resistances(body, estimate, segment)[0])
+
+
+@kernel
+def spike_strength(body: Body) -> float:
+    """Return the load that a spike bears even when it must first catch a falling segment."""
+    return body.max_spike / (1.0 + body.backlash / (CATCH_DISTANCE * body.rest_length))
+
+
+@kernel
+def spike_hold(body: Body, estimate: Estimate, segment: int, share: float) -> float:
+    """Return the backward pull from the links that uses `share` of a spike's strength or grip."""
+    grip = estimate.header.bristle_friction * max(normal_force(body, estimate, segment), 1e-12)
+    return share * min(spike_strength(body), grip) - weight_on_spike(body, estimate, segment)
+
+
+@kernel
+def segment_speeds(rates: Floats, clamps: Floats, failed: Floats, speeds: Floats) -> float:
+    """Turn link rates into speeds, and return the fastest.
+
+    A closed clamp is at rest, and with none the slowest segment that has a sound spike.
+    """
+    speed, slowest, clamped = 0.0, math.inf, math.inf
+    for i in range(len(speeds)):
+        if i:
+            speed -= rates[i - 1]
+        speeds[i] = speed
+        if clamps[i]:
+            clamped = speed
+        elif speed < slowest and not failed[i]:
+            slowest = speed
+    still = clamped if clamped < math.inf else (slowest if slowest < math.inf else 0.0)
+    fastest = 0.0
+    for i in range(len(speeds)):
+        speeds[i] -= still
+        if abs(speeds[i]) > fastest:
+            fastest = abs(speeds[i])
+    return fastest
+
+
+@kernel
+def lift_off(loads: Loads, masses: Floats, shortfall: float) -> None:
+    """Let the whole body accelerate by what the ground cannot give: it coasts."""
+    total = sum(masses)
+    for i in range(len(masses)):
+        loads.least[i] += shortfall * masses[i] / total
+        loads.most[i] += shortfall * masses[i] / total
+
+
+@kernel
+def fits(loads: Loads) -> bool:
+    """Say whether any tensions keep all bounds, by carrying the possible range tail to head."""
+    low = high = 0.0
+    possible, slack = True, 1e-9 * (loads.tightest[0] - loads.slackest[0])
+    for j in range(len(loads.tensions) - 1, -1, -1):
+        low, high = low + loads.least[j + 1], high + loads.most[j + 1]
+        slackest, tightest = loads.slackest[j], loads.tightest[j]
+        if low > tightest + slack or high < slackest - slack or low > high + slack:
+            possible = False
+        loads.lowest[j] = low = clip(low, slackest, tightest)
+        loads.highest[j] = high = clip(high, slackest, tightest)
+    return possible and low + loads.least[0] <= slack and high + loads.most[0] >= -slack
+
+
+@kernel
+def share_load(loads: Loads) -> None:
+    """After `fits`, write tensions that use the anchors as evenly as the links allow."""
+    reaction = sum(loads.most)
+    capacity, ahead = reaction - sum(loads.least), 0.0
+    for j in range(len(loads.tensions)):
+        room = loads.most[j] - loads.least[j]
+        taken = room * clip(reaction / capacity, 0.0, 1.0) if 0.0 < room and capacity > 0 else 0.0
+        tension = clip(ahead - loads.most[j] + taken, loads.lowest[j], loads.highest[j])
+        reaction -= tension - ahead + loads.most[j]
+        capacity -= room
+        loads.tensions[j] = ahead = tension

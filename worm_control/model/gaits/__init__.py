@@ -1,0 +1,1 @@
+"""From an order to link lengths over time. Kinematics only."""

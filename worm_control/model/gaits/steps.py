@@ -1,0 +1,169 @@
+"""Gaits that go in steps.
+
+In a step each segment advances as its pattern says, or by as much of that as the links' range
+allows. That bound alone makes a gait start from any shape and change into any other.
+
+- `PAPER`: the moving segments start and stop together, with sin^2 speed, in every step.
+- `WAVE`: each segment does what the one ahead did a step before, and its speed changes evenly
+  from one step's to the next's. Some start as others stop, so the body's momentum barely changes.
+- `SINE`: the paper's opening example, in which each link follows a sine.
+"""
+
+import math
+
+from worm_common.compile import kernel
+from worm_control.model.gaits.state import PAPER, WAVE, Gait, face, swing_per_stroke
+from worm_control.model.signals import Motion, Order
+from worm_control.model.storage import clip, copy
+
+
+@kernel
+def advance_phase(gait: Gait, order: Order, duration: float) -> None:
+    state, ordered = gait.state, order.header
+    if not ordered.at_period_end or ordered.pace == 0.0:
+        state.target_pace = ordered.pace
+    if state.steps == 0 and min(ordered.pace, ordered.pace_limit) > 0.0:
+        next_step(gait, order)
+        if state.kind == WAVE:  # the first step itself speeds the segments up from rest
+            state.pace = min(ordered.pace, ordered.pace_limit)
+    before = state.pace
+    low, high = before - ordered.fall * duration, before + ordered.rise * duration
+    state.pace = clip(min(state.target_pace, ordered.pace_limit), low, high)
+    state.pace_rate = (state.pace - before) / duration
+    state.phase += 0.5 * (before + state.pace) * duration
+    while state.phase >= 1.0:
+        state.phase -= 1.0
+        next_step(gait, order)
+
+
+@kernel
+def next_step(gait: Gait, order: Order) -> None:
+    """Choose how far each segment goes in the next step."""
+    state, planned, count = gait.state, gait.planned, len(gait.planned)
+    starts = state.steps == 0
+    if starts:
+        face(gait, order.header.heading)
+    # A new wave enters at the head, between two of its moves.
+    period_ends = state.offset == 0 if state.kind == WAVE else state.steps % state.period_steps == 0
+    if starts or period_ends:
+        state.periods += 1
+        _adopt(gait, order)
+    length = state.period_steps
+    if starts or (period_ends and state.kind == PAPER):
+        state.offset = 0
+    else:
+        state.offset = (state.offset + length - state.direction) % length
+    for i in range(count - 1, -1, -1):
+        if state.kind == WAVE and i and not starts:
+            planned[i] = planned[i - 1]
+        else:
+            planned[i] = state.stroke * gait.pattern[(i + state.offset) % length]
+    state.steps += 1
+    _keep_in_range(gait, waits=starts and state.clamp_time > 0.0)
+
+
+@kernel
+def _adopt(gait: Gait, order: Order) -> None:
+    state, ordered = gait.state, order.header
+    if ordered.pace > 0.0:
+        state.target_pace = ordered.pace
+        if ordered.at_period_end and state.kind != WAVE:  # all segments rest just now
+            state.pace = min(ordered.pace, ordered.pace_limit)
+    if ordered.ends:  # that gait begins once this one has stopped
+        return
+    state.stroke, state.direction = ordered.stroke, ordered.direction
+    same, rests = state.period_steps == ordered.steps and not state.ends, 0
+    for i in range(ordered.steps):
+        same = same and gait.pattern[i] == order.pattern[i]
+        rests += order.pattern[i] == 0.0
+    if not same:
+        copy(order.pattern, gait.pattern)
+        state.period_steps, state.ends = ordered.steps, 0
+        state.resting = int(rests * len(gait.planned) / ordered.steps + 0.5)
+        state.changes += 1
+
+
+@kernel
+def _keep_in_range(gait: Gait, waits: bool) -> None:
+    """Give each segment the longest advance that takes no link further out of range."""
+    state, advances, lengths = gait.state, gait.advances, gait.lengths
+    swing = swing_per_stroke(state.kind) * state.stroke
+    shortest, longest = state.rest_length - swing, state.rest_length + swing
+    copy(advances, gait.last_advances)
+    for i in range(len(advances)):
+        advances[i] = 0.0 if waits else gait.planned[i]
+        if i:
+            advances[i] = min(advances[i], advances[i - 1] + max(lengths[i - 1] - shortest, 0.0))
+    for j in range(len(lengths) - 1, -1, -1):
+        advances[j] = min(advances[j], advances[j + 1] + max(longest - lengths[j], 0.0))
+        lengths[j] += advances[j] - advances[j + 1]
+
+
+@kernel
+def blend(kind: int, phase: float) -> tuple[float, float, float, float, float, float]:
+    """Return how this step's advance counts at `phase`, and then how the last step's does.
+
+    For each: the share that is still to come, and the first two derivatives of the share done.
+    """
+    if kind == WAVE:
+        return 1.0 - 0.5 * phase**2, phase, 1.0, 0.5 * (1.0 - phase) ** 2, 1.0 - phase, -1.0
+    angle = 2.0 * math.pi * phase
+    left = 1.0 - phase + math.sin(angle) / (2.0 * math.pi)
+    return left, 1.0 - math.cos(angle), 2.0 * math.pi * math.sin(angle), 0.0, 0.0, 0.0
+
+
+@kernel
+def step_motion(gait: Gait, motion: Motion) -> None:
+    """Write the links' motion, in the order of travel."""
+    state, advances, last_advances = gait.state, gait.advances, gait.last_advances
+    left, speed, change, last_left, last_speed, last_change = blend(state.kind, state.phase)
+    lengths, rates, accelerations, clamps = motion
+    pace, pace_rate = state.pace, state.pace_rate
+    for j in range(len(lengths)):
+        stretch = advances[j] - advances[j + 1]
+        last_stretch = last_advances[j] - last_advances[j + 1]
+        slope = stretch * speed + last_stretch * last_speed
+        lengths[j] = gait.lengths[j] - stretch * left - last_stretch * last_left
+        rates[j] = slope * pace
+        curvature = stretch * change + last_stretch * last_change
+        accelerations[j] = curvature * pace * pace + slope * pace_rate
+    if state.clamp_time > 0.0:
+        opening = 1.0 - state.phase <= pace * state.clamp_time
+        for i in range(len(clamps)):
+            rests = advances[i] == 0.0 and last_advances[i] == 0.0
+            clamps[i] = float(pace == 0.0 or (rests and not (opening and moves_next(gait, i))))
+
+
+@kernel
+def moves_next(gait: Gait, segment: int) -> bool:
+    """Say whether a wave may move this segment in the step after the present one."""
+    state = gait.state
+    if segment:
+        return gait.planned[segment - 1] > 0.0
+    return state.offset == 0 or gait.pattern[state.offset - 1] > 0.0
+
+
+@kernel
+def sine_motion(gait: Gait, motion: Motion) -> None:
+    state = gait.state
+    turn = 2.0 * math.pi / len(gait.planned)
+    for j in range(len(motion.lengths)):
+        angle = turn * (max(state.steps - 1, 0) + state.phase) + 0.5 * math.pi * j
+        sine, cosine = state.stroke * math.sin(angle), state.stroke * math.cos(angle)
+        motion.lengths[j] = state.rest_length + sine
+        motion.rates[j] = turn * state.pace * cosine
+        motion.accelerations[j] = -((turn * state.pace) ** 2) * sine
+
+
+@kernel
+def settle(gait: Gait, order: Order) -> None:
+    """Put the gait in the steady motion that `order` leads to."""
+    state = gait.state
+    state.steps = 0
+    for j in range(len(gait.lengths)):
+        gait.lengths[j] = state.rest_length
+    next_step(gait, order)
+    if state.kind == WAVE:
+        copy(gait.planned, gait.advances)
+        for j in range(len(gait.lengths)):
+            gait.lengths[j] = state.rest_length - 0.5 * state.stroke + gait.planned[j]

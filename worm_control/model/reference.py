@@ -1,0 +1,87 @@
+"""The reference: the gait's motion, sampled a little ahead of the clock.
+
+Running ahead lets the controller lead its forces by the loop's delay, and ride out a late message.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.model.body import Body
+from worm_control.model.signals import Motion
+from worm_control.model.storage import clip, copy, scalars, table
+
+LEAD = 0.06
+"""[s] by which the reference runs ahead of what the controller needs."""
+START_WINDOW = 0.5
+"""[s] within which a node may join a run. So one that returns from a crash never does."""
+
+
+@dataclass
+class ReferenceState:
+    period: float
+    start: float = 0.0  # the time of the first sample
+    count: int = 0
+
+
+class Reference(NamedTuple):
+    """A ring of evenly spaced samples."""
+
+    state: ReferenceState
+    lengths: Floats
+    rates: Floats
+    accelerations: Floats
+    clamps: Floats
+
+
+def new_reference(body: Body) -> Reference:
+    rows = math.ceil((4.0 * LEAD + body.force_lag) / body.period) + body.delay + body.latency + 8
+    links = (table(rows, body.segments - 1) for _ in range(3))
+    return Reference(scalars(ReferenceState(body.period)), *links, table(rows, body.segments))  # type: ignore[call-arg]
+
+
+@kernel
+def needed_until(body: Body, time: float) -> float:
+    """Return when the command that answers a reading at `time` has had its effect."""
+    return time + (body.latency + 1) * body.period + body.force_lag
+
+
+@kernel
+def end_time(reference: Reference) -> float:
+    state = reference.state
+    return state.start + (state.count - 1) * state.period
+
+
+@kernel
+def append(reference: Reference, motion: Motion) -> None:
+    row = reference.state.count % len(reference.lengths)
+    copy(motion.lengths, reference.lengths[row])
+    copy(motion.rates, reference.rates[row])
+    copy(motion.accelerations, reference.accelerations[row])
+    copy(motion.clamps, reference.clamps[row])
+    reference.state.count += 1
+
+
+@kernel
+def motion_at(reference: Reference, time: float, motion: Motion) -> None:
+    """Interpolate. Outside the samples that are kept, the nearest one stands."""
+    state, rows = reference.state, len(reference.lengths)
+    place = (time - state.start) / state.period
+    place = clip(place, max(state.count - rows, 0.0), state.count - 1.0)
+    index = int(place + 1e-6)
+    share = place - index
+    before, after = index % rows, min(index + 1, state.count - 1) % rows
+    _mix(reference.lengths[before], reference.lengths[after], share, motion.lengths)
+    _mix(reference.rates[before], reference.rates[after], share, motion.rates)
+    _mix(
+        reference.accelerations[before], reference.accelerations[after], share, motion.accelerations
+    )
+    copy(reference.clamps[before], motion.clamps)
+
+
+@kernel
+def _mix(before: Floats, after: Floats, share: float, mixed: Floats) -> None:
+    for j in range(len(mixed)):
+        mixed[j] = before[j] + share * (after[j] - before[j])

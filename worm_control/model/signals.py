@@ -1,0 +1,166 @@
+"""What the parts of the loop tell each other: reading -> estimate -> order -> reference -> command.
+
+The nodes send the same records as messages. Segment 0 is the head. Link j joins segments j - 1
+and j, and is item j - 1 of a link array. A positive actuator force contracts its link. A flag in
+an array is 1.0 or 0.0.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from worm_common.arrays import Floats
+from worm_control.model.body import Body
+from worm_control.model.settings import Robot
+from worm_control.model.storage import scalars, vector, zeros
+
+TICK = 0.05
+"""[s] between two estimates, and so between two orders."""
+LONGEST_PATTERN = 48
+"""Steps in a period of a wave, on a body that has fewer segments than this."""
+
+
+class Motion(NamedTuple):
+    """Link lengths [m] and their two derivatives at one instant, and which clamps are to close."""
+
+    lengths: Floats
+    rates: Floats
+    accelerations: Floats
+    clamps: Floats
+
+
+@dataclass
+class ReadingHeader:
+    time: float = 0.0  # of arrival: the values are `delay` samples older
+    slope: float = 0.0  # [rad] at the head
+    has_rates: bool = True
+    lateness: float = 0.0  # [s] by which the answer will miss its place in the drives' cycle
+
+
+class Reading(NamedTuple):
+    header: ReadingHeader
+    lengths: Floats
+    rates: Floats
+    spike_forces: Floats
+
+
+class Command(NamedTuple):
+    """The drive adds its own feedback about `target` to `forces`."""
+
+    target: Motion
+    forces: Floats
+    p_gains: Floats
+    d_gains: Floats
+
+
+@dataclass
+class EstimateHeader:
+    time: float = 0.0
+    active: bool = False  # the controller is commanding the drives
+    settled: bool = True  # no link is moving
+    head_position: float = 0.0  # along the ground
+    head_x: float = 0.0
+    head_z: float = 0.0
+    friction: float = 0.0  # with no IMU, the slope counts as friction too
+    stiffness: float = 0.0
+    damping: float = 0.0
+    link_friction: float = 0.0
+    force_lag: float = 0.0
+    bristle_friction: float = math.inf  # as stated, or as low as slipping has shown
+    friction_doubt: float = 0.0  # standard deviations
+    model_doubt: float = 0.0  # of a predicted force, as a share of it
+    lag_doubt: float = 0.0
+    error: float = 0.0  # the peak of the error norm since the last estimate
+    spike_peak: float = 0.0  # over the same time
+    gain: float = 0.0
+    lateness: float = 0.0  # [s] that a busy computer adds to the loop
+    failed_actuator: int = 0  # a link's number, or 0
+    lost_link: int = 0  # one that is far from its reference, for no known cause
+    overloaded: bool = False  # the paper's gain has grown past all use
+
+
+class Estimate(NamedTuple):
+    header: EstimateHeader
+    masses: Floats
+    slope_sines: Floats
+    slope_cosines: Floats
+    drag_offsets: Floats  # [N] that moving each segment takes beyond what slope and friction say
+    failed_spikes: Floats
+    lengths: Floats
+    spike_forces: Floats
+    actuator_forces: Floats
+    actuator_impulses: Floats  # the integral of |force| since the start
+
+
+@dataclass
+class OrderHeader:
+    time: float = 0.0
+    pace: float = 0.0  # steps a second; 0 is the order to stop
+    stroke: float = 0.0  # [m] of the longest advance in a step
+    heading: int = 1  # -1 to go backward, which takes clamps
+    # A gait in steps:
+    steps: int = 1  # in a period: so much of `pattern` counts
+    pace_limit: float = math.inf  # applies at once
+    rise: float = 0.0  # bounds on the change of pace [1/s^2]
+    fall: float = 0.0
+    direction: int = 1  # where the paper's resting set moves: 1 to the tail, -1 to the head
+    at_period_end: bool = False  # take effect only when the period ends
+    # All links together:
+    ends: int = 0  # segments that hold at each end, or 0 for a gait in steps
+    link_speed: float = 0.0
+    push: float = 0.0  # [m/s^2] of the links while an end holds
+    turn: float = 0.0  # the same while they reverse
+    coasting: float = 0.0  # [m/s^2] at which the body slows when nothing holds
+
+
+class Order(NamedTuple):
+    """Which gait, and how fast."""
+
+    header: OrderHeader
+    pattern: Floats  # each segment's advance in the period's first step, in strokes; 0 is a rest
+
+
+def new_motion(body: Body) -> Motion:
+    links = body.segments - 1
+    closed = vector([float(body.clamps)] * body.segments)
+    return Motion(vector([body.rest_length] * links), zeros(links), zeros(links), closed)
+
+
+def new_reading(body: Body) -> Reading:
+    at_rest = new_motion(body)
+    header = scalars(ReadingHeader(has_rates=not body.position_drive))
+    return Reading(header, at_rest.lengths, at_rest.rates, zeros(body.segments))
+
+
+def new_command(body: Body) -> Command:
+    links = body.segments - 1
+    gains = vector([body.p_gain] * links), vector([body.d_gain] * links)
+    return Command(new_motion(body), zeros(links), *gains)
+
+
+def new_estimate(robot: Robot) -> Estimate:
+    count = robot.segments
+    header = EstimateHeader(
+        friction=robot.expected_friction,
+        stiffness=robot.stiffness,
+        damping=robot.damping,
+        link_friction=robot.link_friction,
+        force_lag=robot.force_lag if robot.drive == "force" else 0.0,
+        bristle_friction=math.inf if robot.bristle_friction is None else robot.bristle_friction,
+    )
+    return Estimate(
+        header=scalars(header),
+        masses=vector(robot.masses),
+        slope_sines=zeros(count),
+        slope_cosines=vector([1.0] * count),
+        drag_offsets=zeros(count),
+        failed_spikes=zeros(count),
+        lengths=vector([robot.rest_length] * (count - 1)),
+        spike_forces=zeros(count),
+        actuator_forces=zeros(count - 1),
+        actuator_impulses=zeros(count - 1),
+    )
+
+
+def new_order(body: Body) -> Order:
+    return Order(scalars(OrderHeader()), zeros(max(body.segments, LONGEST_PATTERN)))
