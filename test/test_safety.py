@@ -15,7 +15,7 @@ from worm_common.drives import DrivenJoint, Drives
 from worm_common.errors import InputError
 from worm_common.interrupts import Interrupts
 from worm_common.memory import machine_folder, recall, remember
-from worm_control.joints import JointMap
+from worm_control.model.joints import JointMap
 from worm_control.pose import description as worm_description
 
 INT, TERM, HUP = signal.SIGINT, signal.SIGTERM, signal.SIGHUP

@@ -11,8 +11,8 @@ import numpy as np
 
 from worm_common.errors import InputError
 from worm_common.extras import import_extra
-from worm_control.joints import JointMap
-from worm_control.settings import Robot
+from worm_control.model.joints import JointMap
+from worm_control.model.settings import Robot
 
 TOPICS = "joint_states", "spike_states", "imu", "reference", "estimate", "gait_state", "gait"
 SCENARIO_FILE = "scenario.yaml"

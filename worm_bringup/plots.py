@@ -10,7 +10,7 @@ from worm_bringup.result import Result
 from worm_common.arrays import Floats
 from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure
 from worm_common.settings import to_yaml
-from worm_control.trace import Recording, column_names
+from worm_control.sim.trace import Recording, column_names
 
 _PLOTTED_POINTS = 2000
 _MOST_LINES = 12

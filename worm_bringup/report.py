@@ -11,8 +11,8 @@ from worm_bringup.result import SETTLING_TIME, GaitChange, Result
 from worm_bringup.scenario import Scenario, load_scenario
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
-from worm_control.settings import GRAVITY
-from worm_control.trace import Recording
+from worm_control.model.settings import GRAVITY
+from worm_control.sim.trace import Recording
 
 
 def report(folder: Path, scenario_source: str | None = None) -> Result:

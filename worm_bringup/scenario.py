@@ -20,16 +20,9 @@ from worm_common.settings import (
     read_yaml,
 )
 from worm_common.user_code import Part, Plugins, bind, is_users, load_plugins, name_of, resolve
-from worm_control.settings import (
-    Course,
-    Fault,
-    Plant,
-    Robot,
-    Sensors,
-    Tracking,
-    check_count,
-    check_time_step,
-)
+from worm_control.model.body import TUBE
+from worm_control.model.settings import Robot, Sensors, Tracking
+from worm_control.sim.world import Course, Fault, Plant, check_time_step
 
 BUILT_IN = CONFIG / "scenarios"
 FORMAT = 1
@@ -74,6 +67,18 @@ class Scenario(Settings):
     tracking: Tracking = field(default_factory=Tracking)
     transition: Transition = field(default_factory=Transition)
     parts: Parts = field(default_factory=Parts)
+    physics: Literal["builtin", "mujoco"] = "builtin"
+    judge_limits: bool = True
+
+    @property
+    def truth(self) -> Robot:
+        return self.plant.applied_to(self.robot)
+
+    @property
+    def tube(self) -> float:
+        """[m] that the norm of the links' errors should stay within."""
+        papers = self.tracking.tube if self.law_name == "paper" else None
+        return papers or TUBE * self.robot.rest_length
 
     @property
     def gait_part(self) -> Part:
@@ -101,8 +106,6 @@ class Scenario(Settings):
 
     def check(self) -> None:
         count = self.robot.segments
-        if self.plant.masses is not None:
-            check_count("plant.masses", self.plant.masses, count, "segment")
         for index, fault in enumerate(self.faults):
             for part, first in ("spike", 0), ("actuator", 1):
                 number = getattr(fault, part)
@@ -123,10 +126,15 @@ class Scenario(Settings):
     def _check_parts(self) -> None:
         if self.gait and self.gait_name == "wave":
             raise SettingError("gait", "a fixed gait needs `method: paper`.")
-        if self.gait_name not in ("wave", "paper") and not (self.gait and self.gait.frequency):
+        paced = (self.gait and self.gait.frequency) or is_users(self.manager_part)
+        if self.gait_name not in ("wave", "paper") and not paced:
             raise SettingError("gait.frequency", f"the gait `{self.gait_name}` needs one, in Hz.")
-        if self.robot.drive == "position" and self.law_name != "feedforward":
-            raise SettingError("robot.drive", f"the law `{self.law_name}` needs `drive: force`.")
+        if self.robot.drive == "position" and self.law_name == "paper":
+            raise SettingError("robot.drive", "the law `paper` needs `drive: force`.")
+        if self.robot.clamps and (self.gait_name, self.manager_name) != ("wave", "predictive"):
+            raise SettingError("robot.anchor", "only our gaits and manager work clamps.")
+        if self.course.and_back and not (self.robot.clamps and self.course.length):
+            raise SettingError("course.and_back", "needs `robot.anchor: clamp` and a length.")
 
 
 def built_in_names() -> list[str]:

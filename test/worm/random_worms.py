@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from worm_bringup import Scenario
-from worm_control.settings import GRAVITY, Course, Plant, Robot, Section, Sensors
+from worm_control.model.settings import GRAVITY, Course, Plant, Robot, Section, Sensors
 
 
 def random_scenario(seed):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from gait_manager.ranking import TABLE_1, best_gaits, rank_gaits
-from worm_control.adaptive_gain import AdaptiveGain, adapt
-from worm_control.settings import Robot, Tracking
-from worm_control.storage import scalars
+from worm_control.laws.adaptive_gain import AdaptiveGain, adapt
+from worm_control.model.settings import Robot, Tracking
+from worm_control.model.storage import scalars
 
 
 @pytest.mark.parametrize(

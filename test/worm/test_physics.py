@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worm_control.body import describe
-from worm_control.physics import move, new_chain
-from worm_control.settings import GRAVITY, Course, Fault, Plant, Robot, Section, Sensors
-from worm_control.signals import new_command
+from worm_control.model.body import describe
+from worm_control.sim.physics import move, new_chain
+from worm_control.model.settings import GRAVITY, Course, Fault, Plant, Robot, Section, Sensors
+from worm_control.model.signals import new_command
 
 
 def chain_on(slope_deg, friction=0.0, faults=(), speed=0.0, **robot):

@@ -6,7 +6,7 @@ from worm.random_worms import broken_limits, random_scenario, stop_is_true
 
 from worm_bringup import assembly, load_scenario, simulate, simulation
 from worm_common.compile import JIT
-from worm_control.simulator import draw_noise, drive, sense
+from worm_control.sim.simulator import draw_noise, drive, sense
 
 DESK = "robot={mass: 0.1, rest_length: 0.08}", "course.length=1.5"
 SMALL = "robot={segments: 8, mass: 0.1, rest_length: 0.08, damping: 0.5, max_actuator_force: 6}"
