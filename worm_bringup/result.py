@@ -4,10 +4,16 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from worm_bringup.scenario import Scenario
+from worm_common.arrays import Floats
 from worm_control.model.settings import GRAVITY
 from worm_control.sim.referee import Peaks, limits_passed, outcome
 from worm_control.sim.trace import Recording
+from worm_control.sim.world import Course
+
+_EXACT = Peaks(0.0, 0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -46,11 +52,16 @@ class Result:
     failed_spikes: tuple[int, ...] = ()
     seconds: float = 0.0
 
+    @property
+    def speed_m_s(self) -> float:
+        return self.distance_m / self.time_s if self.time_s else 0.0
+
     def figures(self) -> dict[str, Any]:
         """Return what `--json` prints."""
         values = {
             key: value for key, value in vars(self).items() if key not in ("scenario", "trace")
         }
+        values["speed_m_s"] = self.speed_m_s
         values["gait_changes"] = [dataclasses.asdict(change) for change in self.gait_changes]
         if not self.reason:
             del values["reason"]
@@ -67,10 +78,15 @@ def judged(
     time_s: float,
     distance_m: float,
     energy_j: float,
+    doubts: Peaks = _EXACT,
     **others: Any,
 ) -> Result:
-    """Put the referee's verdict on a run's measurements. `errors` are the peak and the RMS."""
-    passed = limits_passed(peaks, scenario.truth) if scenario.judge_limits else []
+    """Put the referee's verdict on a run's measurements. `errors` are the peak and the RMS.
+
+    `doubts` are how much of each peak may be a sensor's fault, and so passes no limit.
+    """
+    certain = Peaks(*(peak - doubt for peak, doubt in zip(peaks, doubts, strict=True)))
+    passed = limits_passed(certain, scenario.truth) if scenario.judge_limits else []
     goal = scenario.course.length
     progress = f"{distance_m:.3g} m{f' of {goal:g} m' if goal else ''} in {time_s:.4g} s"
     weight = sum(scenario.truth.masses) * GRAVITY
@@ -92,3 +108,17 @@ def judged(
         cost_of_transport=energy_j / (weight * distance_m) if distance_m > 1e-9 else None,
         **others,
     )
+
+
+def progress_along(course: Course, trace: Recording) -> Floats:
+    """Return the distance [m] covered at each row. A way back that the course asks for adds."""
+    distances = trace["x"].mean(axis=1) - trace["x"][0].mean()
+    if not (course.and_back and course.length):
+        return distances
+    turned = np.maximum.accumulate(distances) >= course.length
+    return np.where(turned, 2.0 * course.length - distances, distances)
+
+
+def link_powers(trace: Recording) -> Floats:
+    """Return the power [W] that each actuator puts in at each row. None is won back."""
+    return np.maximum(trace["actuator"] * np.diff(trace["v"], axis=1), 0.0)

@@ -8,7 +8,7 @@ from launch.action import Action
 from launch.actions import ExecuteProcess
 
 from worm_bringup import launching
-from worm_bringup.bag import SCENARIO_FILE, TOPICS
+from worm_bringup.studies.bag import SCENARIO_FILE, TOPICS
 from worm_bringup.plugin_parameters import plugin_files
 from worm_bringup.ros2_control import absolute
 from worm_bringup.scenario import Scenario, load_scenario, require_code

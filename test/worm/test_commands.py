@@ -2,6 +2,9 @@
 
 import csv
 import json
+import re
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -28,6 +31,11 @@ def test_sim_writes_its_figures_plots_trace_and_a_scenario_that_repeats_it(worm,
     trace = np.genfromtxt(tmp_path / "trace.csv", delimiter=",", names=True)
     assert trace["time"][-1] == pytest.approx(figures["time_s"])
     assert trace["x_0"][-1] == pytest.approx(figures["head_distance_m"])
+    work = sum(
+        np.maximum(trace[f"actuator_{j}"] * (trace[f"v_{j}"] - trace[f"v_{j - 1}"]), 0.0)
+        for j in range(1, 10)
+    )
+    assert work.mean() == pytest.approx(figures["mean_power_w"], rel=0.05)
     assert {"v_9", "spike_0", "actuator_9", "reference_1", "slope_9"} < set(trace.dtype.names)
     assert Image.open(tmp_path / "worm.gif").n_frames > 20
     assert Image.open(tmp_path / "loads.png").size == Image.open(tmp_path / "motion.png").size
@@ -44,12 +52,43 @@ def test_a_goal_out_of_reach_is_exit_1_with_a_reason(worm, override, status):
     assert (done.returncode, figures["status"], bool(figures["reason"])) == (1, status, True)
 
 
+def test_a_run_that_gets_there_past_a_limit_is_exit_1_in_every_form(worm, tmp_path):
+    weaker = *SHORT, "--set", "plant.max_spike_force=15"
+    done = worm("sim", *weaker, "--json")
+    figures = json.loads(done.stdout)
+    assert (done.returncode, figures["status"]) == (1, "over_limit")
+    assert figures["limits_passed"] == ["spike"]
+    assert re.search(r"limits passed +spike", worm("sim", *weaker).stdout)
+    worm("sweep", *SHORT, "--vary", "plant.max_spike_force=15,100", "--out", tmp_path)
+    rows = list(csv.DictReader((tmp_path / "sweep.csv").open()))
+    assert [row["limits_passed"] for row in rows] == ["spike", ""]
+    assert float(rows[0]["energy_j"]) == figures["energy_j"]
+    assert len(rows[0]["peak_link_power_w"].split()) == 9
+
+
+def test_an_error_that_was_never_measured_is_null_beside_its_tube(worm):
+    early = "sim", "--set", "duration=1"
+    figures = json.loads(worm(*early, "--json").stdout)
+    assert [figures[key] for key in ("peak_error_m", "rms_error_m", "tube_m")] == [None, None, 0.05]
+    assert "not measured, in a tube of 50 mm" in worm(*early).stdout
+
+
+def test_a_recording_is_held_to_the_limits_of_its_robot(worm, tmp_path):
+    """Its spikes carried 32 N."""
+    run = shutil.copytree(Path(__file__).parents[1] / "released/recording", tmp_path / "run")
+    stated = (run / "scenario.yaml").read_text()
+    (run / "scenario.yaml").write_text(stated.replace("spike_force: 100.0", "spike_force: 25"))
+    done = worm("report", run, "--json")
+    assert (done.returncode, json.loads(done.stdout)["limits_passed"]) == (1, ["spike"])
+
+
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
         (("sim", "nowhere.yaml"), "nowhere.yaml"),
         (("sim", "--set", "robot.mass"), "KEY=VALUE"),
         (("sim", "--animate"), "--out"),
+        (("sim", "--set", "robot.backlash=0.5"), "robot.backlash"),
         (("sim", "--set", "parts.law=nowhere:law"), "parts.law"),
         (("sim", "--set", "robot.segments=1000", "--out", "{}"), "duration"),
         (("gaits", "--segments", "41"), "up to 40"),

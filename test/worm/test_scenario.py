@@ -8,6 +8,11 @@ from worm_common.errors import InputError
 from worm_common.settings import to_yaml
 
 CLEAN = "method: paper\nrobot:\n  mass: 0.001\n  rest_length: 2.0\nfaults: []\n"
+IMPOSSIBLE_PARTS = (
+    *("force_lag=-0.01", "force_lag=.nan", "no_load_speed=0", "link_friction=-1"),
+    *("link_friction=90", "backlash=-1", "backlash=0.4", "clamp_time=0", "preload=-1"),
+    *("preload=.inf", "tether_drag=-1"),
+)
 NESTED_MERGES = "a0: &a0 {x: 1}\n" + "".join(
     f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n}, ' * 9}]}}\n" for n in range(10)
 )
@@ -53,8 +58,8 @@ def test_a_file_as_typed_is_the_clean_one(load, typed):
         ("robot: {mass: [1, 2]}", "robot.mass: expected 10 values"),
         ("robot: {mass: 1,5}", "write 1.5"),
         ("robot:\n  mass: 1,500", "ambiguous"),
-        ("robot: {segments: 2}", "robot.segments"),
-        ("robot: {segments: 1001}", "robot.segments: must be from 3 to 1000"),
+        ("robot: {segments: 1}", "robot.segments"),
+        ("robot: {segments: 1001}", "robot.segments: must be from 2 to 1000"),
         ("robot: {segments: 4.5}", "whole number"),
         ("robot: {mass: 0.0001, damping: 1e6}", "robot.damping"),
         ("robot: {segments: 3, joints: [{name: a}, {name: '<b>'}]}", "robot.joints[1].name"),
@@ -88,6 +93,38 @@ def test_bad_input_names_its_key_or_line(load, content, named):
     with pytest.raises(InputError) as error:
         load(content)
     assert named in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "override",
+    [
+        *(f"{owner}.{key}" for owner in ("robot", "plant") for key in IMPOSSIBLE_PARTS),
+        "robot.anchor=glue",
+        "plant.mass=[1, 2]",
+        "plant.rest_length=0",
+        "plant.max_strain=1",
+        "plant.max_actuator_force=0",
+        "plant.max_spike_force=-1",
+        "plant.max_link_speed=0",
+        "plant.drive_lag=0",
+        "sensors.spike_noise=-0.1",
+        "sensors.spike_noise=2",
+        "sensors.spike_bias=2",
+        "sensors.imu_noise_deg=-1",
+        "sensors.imu_bias_deg=100",
+        "sensors.position_step=-1",
+        "course.sections[0].friction=-1",
+        "course.sections[0].slope_deg=91",
+        "course.and_back=true",
+        "pacing.objective=style",
+        "physics=magic",
+        "judge_limits=maybe",
+    ],
+)
+def test_an_impossible_value_names_its_key(override):
+    with pytest.raises(InputError) as error:
+        load_scenario("ramp", [override])
+    assert f"{override.partition('=')[0]}:" in str(error.value)
 
 
 def test_an_override_changes_one_key(load):

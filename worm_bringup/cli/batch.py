@@ -17,7 +17,10 @@ _COLUMNS = {
     "speed_m_s": ("speed [m/s]", 1.0),
     "peak_spike_n": ("spike [N]", 1.0),
     "peak_actuator_n": ("actuator [N]", 1.0),
+    "peak_link_speed": ("link [m/s]", 1.0),
+    "mean_power_w": ("power [W]", 1.0),
     "rms_error_m": ("RMS error [mm]", 1e3),
+    "tube_m": ("tube [mm]", 1e3),
     "cost_of_transport": ("cost of transport", 1.0),
 }
 
@@ -55,8 +58,8 @@ def compare(
     **parts: tuple[str, ...],
 ) -> None:
     """Run methods on the same robot, course and seeds: by default, the paper's and ours."""
-    from worm_bringup import batch, comparison
     from worm_bringup.scenario import load_scenario
+    from worm_bringup.studies import batch, comparison
 
     study = batch.Study(source, overrides, plugins)
     cases = comparison.cases(load_scenario(source, overrides, plugins), parts, ablation)
@@ -99,7 +102,7 @@ def sweep(
     as_json: bool,
 ) -> None:
     """Run a scenario over ranges of its keys and over seeds. Ctrl-C keeps what is done."""
-    from worm_bringup import batch
+    from worm_bringup.studies import batch
 
     ranges = batch.parse_ranges(vary)
     cases = batch.combinations(ranges)
@@ -108,7 +111,7 @@ def sweep(
     journal = click.get_current_context().with_resource(Journal(out, "sweep"))
 
     def publish() -> None:
-        from worm_bringup.batch_plots import plot_sweep
+        from worm_bringup.pictures.sweep import plot_sweep
 
         with journal.publishing() as folder:
             plot_sweep(sorted(journal.rows, key=place), ranges, folder / "sweep.png")
@@ -140,7 +143,7 @@ def _require_a_run(journal: Journal) -> None:
 
 
 def _print(rows: Sequence[Row], labels: Sequence[Any], as_json: bool) -> None:
-    from worm_bringup.batch import summarise
+    from worm_bringup.studies.batch import summarise
 
     by_case: dict[int, list[Row]] = {}
     rows = sorted(rows, key=place)
@@ -156,21 +159,21 @@ def _print(rows: Sequence[Row], labels: Sequence[Any], as_json: bool) -> None:
         [
             *labels[index].values(),
             f"{summary['finished']} of {summary['runs']}",
-            *(
-                _spread(summary[name], scale, summary["runs"])
-                for name, (_, scale) in _COLUMNS.items()
-            ),
+            *(_spread(summary[name], scale) for name, (_, scale) in _COLUMNS.items()),
+            summary["limited_by"] or "",
+            ", ".join(summary["limits_passed"]) or "none",
         ]
         for index, summary in summaries.items()
     ]
-    output.print_table(table, [*labels[0], "finished", *(title for title, _ in _COLUMNS.values())])
+    titles = [title for title, _ in _COLUMNS.values()]
+    output.print_table(table, [*labels[0], "finished", *titles, "limited by", "limits passed"])
     for index, summary in summaries.items():
         if summary["reason"]:
             click.echo(f"{', '.join(labels[index].values())}: {summary['reason']}")
 
 
-def _spread(figure: dict[str, float] | None, scale: float, runs: int) -> str:
+def _spread(figure: dict[str, float] | None, scale: float) -> str:
     if figure is None:
         return ""
-    mean = f"{scale * figure['mean']:.4g}"
-    return f"{mean} +- {round(scale * figure['deviation'], 9):.1g}" if runs > 1 else mean
+    mean, deviation = scale * figure["mean"], round(scale * figure["deviation"], 9)
+    return f"{mean:.4g} +- {deviation:.1g}" if deviation else f"{mean:.4g}"

@@ -80,9 +80,11 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
 
 
 def write_rows(file: TextIO, rows: Iterable[Iterable[Any]]) -> None:
-    """Write CSV. Text that a spreadsheet would run as a formula is quoted."""
+    """Write CSV, with a list in one cell. What a spreadsheet would run as a formula is quoted."""
 
     def as_text(cell: Any) -> Any:
+        if isinstance(cell, list):
+            cell = " ".join(map(str, cell))
         formula = isinstance(cell, str) and re.match(r"[=@\t\r]|[+-](?![\d.eE+-]+$)", cell)
         return f"'{cell}" if formula else cell
 

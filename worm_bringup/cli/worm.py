@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _SCENARIO_FILE = "scenario.yaml"
 _RUN_FILES = "trace.csv", "motion.png", "loads.png", "worm.gif"
+_MOST_LISTED = 20
 
 scenario_argument = click.argument("source", default="ramp", metavar="[SCENARIO]")
 set_option = click.option(
@@ -67,9 +68,9 @@ def sim(
 @output.out_option
 @output.animate_option
 @output.json_option
-def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_json: bool) -> None:
+def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_json: bool) -> int:
     """Give a recorded run the figures and plots of `worm sim`. BAG is what `record:=` made."""
-    from worm_bringup.report import report
+    from worm_bringup.studies.report import report
 
     output.prepare_out(out, animate, _RUN_FILES)
     result = report(bag, scenario)
@@ -79,6 +80,7 @@ def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_
             _write_run(result, folder, animate)
             if was_read(out / _SCENARIO_FILE):  # a report may go into its recording's folder
                 (folder / _SCENARIO_FILE).unlink()
+    return int(result.status == "over_limit")
 
 
 @click.command()
@@ -109,7 +111,7 @@ def gaits(
         ranked = rank_gaits(scenario.robot, scenario.tracking, adjacent, progress=progress)
     _print_ranking(ranked, as_json)
     if out:
-        from worm_bringup.batch_plots import plot_ranking
+        from worm_bringup.pictures.sweep import plot_ranking
 
         header = ["resting", "direction", "adjacent", "score"]
         rows = ([" ".join(map(str, g.resting)), g.direction, g.adjacent, g.score] for g in ranked)
@@ -139,11 +141,11 @@ def _print_ranking(ranked: Sequence[RankedGait], as_json: bool) -> None:
 
 
 def _write_run(result: Result, folder: Path, animate: bool) -> None:
-    from worm_bringup.plots import write_run
+    from worm_bringup.pictures.run import write_run
 
     write_run(result, folder)
     if animate:
-        from worm_bringup import animation
+        from worm_bringup.pictures import animation
 
         animation.animate({f"method {result.scenario.method}": result}, folder / "worm.gif")
 
@@ -152,20 +154,27 @@ def _print_run(result: Result, as_json: bool) -> None:
     if as_json:
         output.print_json(result.figures())
         return
-    robot = result.scenario.robot
-    rows = [
-        ["status", f"{result.status}: {result.reason}" if result.reason else result.status],
-        ["time", f"{result.time_s:.2f} s"],
-        ["distance", f"{result.distance_m:.4g} m (head {result.head_distance_m:.4g} m)"],
-        ["peak spike force", f"{result.peak_spike_n:.4g} N of {robot.max_spike_force:g} N"],
-        [
-            "peak actuator force",
-            f"{result.peak_actuator_n:.4g} N of {robot.max_actuator_force:g} N",
-        ],
-        ["peak strain", f"{result.peak_strain:.3f} of {robot.max_strain:g}"],
-        ["peak error norm", f"{1e3 * result.peak_error_m:.3g} mm"],
-        ["gait changes", str(len(result.gait_changes))],
-    ]
-    if result.failed_spikes:
-        rows.append(["failed", ", ".join(f"spike {i}" for i in result.failed_spikes)])
-    output.print_table(rows)
+    robot, error = result.scenario.truth, result.peak_error_m
+    speed_limit = f" of {robot.max_link_speed:g} m/s" if robot.max_link_speed else ""
+    powers = [f"{power:.4g}" for power in result.peak_link_power_w]
+    if len(powers) > _MOST_LISTED:
+        powers = [f"up to {max(result.peak_link_power_w):.4g}"]
+    measured = "not measured" if error is None else f"{1e3 * error:.3g} mm"
+    rows = {
+        "status": f"{result.status}: {result.reason}" if result.reason else result.status,
+        "limits passed": ", ".join(result.limits_passed) or "none",
+        "time": f"{result.time_s:.2f} s",
+        "distance": f"{result.distance_m:.4g} m (head {result.head_distance_m:.4g} m)",
+        "speed": f"{result.speed_m_s:.4g} m/s",
+        "limited by": result.limited_by,
+        "peak spike force": f"{result.peak_spike_n:.4g} N of {robot.max_spike_force:g} N",
+        "peak actuator force": f"{result.peak_actuator_n:.4g} N of {robot.max_actuator_force:g} N",
+        "peak strain": f"{result.peak_strain:.3f} of {robot.max_strain:g}",
+        "peak link speed": f"{result.peak_link_speed:.4g} m/s{speed_limit}",
+        "peak error norm": f"{measured}, in a tube of {1e3 * result.tube_m:.3g} mm",
+        "mean power": f"{result.mean_power_w:.4g} W ({result.energy_j:.5g} J in all)",
+        "peak link power": f"{', '.join(powers)} W",
+        "gait changes": str(len(result.gait_changes)),
+        "failed": ", ".join(f"spike {i}" for i in result.failed_spikes),
+    }
+    output.print_table([name, text] for name, text in rows.items() if text)

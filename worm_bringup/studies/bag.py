@@ -110,8 +110,9 @@ def _add_record(series: Series, topic: str, message: Any) -> None:
     time = _seconds(message.stamp)
     for item in message.new_parameters:
         value = item.value
-        content = value.double_array_value if len(value.double_array_value) else value.double_value
-        series[f"{topic}.{item.name}"].append((time, value.bool_value or content))
+        number = value.bool_value or value.integer_value or value.double_value
+        content = value.double_array_value if len(value.double_array_value) else number
+        series[f"{topic}.{item.name}"].append((time, content))
 
 
 def _seconds(time: Any) -> float:

@@ -79,7 +79,7 @@ def _plot_loads(result: Result, path: Path) -> None:
     error = _draw_pair(
         control, time, {"gain [N/m]": trace["gain"], "error norm [m]": trace.error_norms()}
     )
-    _limit(error, result.scenario.tracking.scaled_to(robot).tube or 0.0, NEUTRAL)
+    _limit(error, result.tube_m, NEUTRAL)
     _draw(actuators, time, trace["actuator"])
     _limit(actuators, robot.max_actuator_force)
     _limit(actuators, -robot.max_actuator_force)

@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 import signal
+import statistics
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -38,7 +39,13 @@ FIGURES = (
     "peak_error_m",
     "rms_error_m",
     "cost_of_transport",
+    "tube_m",
+    "peak_link_speed",
+    "mean_power_w",
+    "energy_j",
 )
+"""The numbers of a row, which a summary averages."""
+_DETAILS = "limits_passed", "limited_by", "peak_link_power_w"
 Case = Mapping[str, str]
 """Scenario keys, and their values as they would be typed."""
 Row = dict[str, Any]
@@ -116,6 +123,9 @@ def summarise(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         "finished": sum(row["status"] == "finished" for row in rows),
     }
     summary["reason"] = next((row["reason"] for row in rows if row["reason"]), "")
+    passed = (name for row in rows for name in row["limits_passed"] or ())
+    summary["limits_passed"] = list(dict.fromkeys(passed))
+    summary["limited_by"] = statistics.mode(row["limited_by"] for row in rows)
     for name in FIGURES:
         values = [row[name] for row in rows if row[name] is not None]
         spread = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
@@ -174,10 +184,10 @@ def _run(study: Study, index: int, case: Case, seed: int) -> Row:
     try:
         result = simulate(study.scenario(case))
     except Exception as error:  # a user's own law may raise anything
-        return row | {"status": "error", "reason": str(error)} | dict.fromkeys(FIGURES)
-    figures = result.figures() | {"speed_m_s": result.distance_m / result.time_s}
+        return row | {"status": "error", "reason": str(error)} | dict.fromkeys(FIGURES + _DETAILS)
+    figures = result.figures()
     return (
         row
         | {"status": result.status, "reason": result.reason}
-        | {name: figures[name] for name in FIGURES}
+        | {name: figures[name] for name in FIGURES + _DETAILS}
     )

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from worm_bringup.batch import Case, Study, combinations
 from worm_bringup.scenario import Scenario
 from worm_bringup.simulation import simulate
+from worm_bringup.studies.batch import Case, Study, combinations
 from worm_common.user_code import name_of
 
 _MOST_DRAWN = 10
@@ -48,13 +48,13 @@ def cases(
 
 
 def draw(study: Study, cases: Mapping[str, Case], folder: Path, animate: bool) -> None:
-    from worm_bringup import animation, plots
+    from worm_bringup.pictures import animation, run
     from worm_common.plotting import literal
 
     results = {
         literal(name): simulate(study.scenario(case), trace=True)
         for name, case in list(cases.items())[:_MOST_DRAWN]
     }
-    plots.plot_side_by_side(results, folder / "compare.png")
+    run.plot_side_by_side(results, folder / "compare.png")
     if animate:
         animation.animate(results, folder / "compare.gif")

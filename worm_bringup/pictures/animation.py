@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from worm_bringup.plots import run_colours
+from worm_bringup.pictures.run import run_colours
 from worm_bringup.result import Result
 from worm_common.plotting import LIMIT, NEUTRAL, save_gif
 from worm_control.pose import ground_points
