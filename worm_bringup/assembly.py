@@ -7,6 +7,7 @@ import math
 from gait_manager.manager import Manager
 from gait_manager.settings import StepGait
 from worm_bringup.scenario import Scenario
+from worm_common.compile import uncompiled
 from worm_common.errors import InputError
 from worm_common.user_code import is_users
 from worm_control.controller import OURS, PAPERS, USERS, Controller, new_controller
@@ -19,7 +20,6 @@ from worm_control.sim.physics import new_chain
 from worm_control.sim.referee import Referee
 from worm_control.sim.sensors import new_sensing
 from worm_control.sim.simulator import Simulator, drive, drive_with, new_simulator
-from worm_common.compile import uncompiled
 
 STOPPING_MARGIN = 0.35
 """The share of a link's range that hardware leaves free, for the overshoot of an unplanned stop."""

@@ -26,7 +26,7 @@ from worm_control.model.body import Body
 from worm_control.model.reference import Reference, motion_at
 from worm_control.model.settings import Robot, Tracking
 from worm_control.model.signals import Command, Reading
-from worm_control.model.storage import copy, fill, scalars
+from worm_control.model.storage import copy, fill, flag, scalars
 
 OURS, PAPERS, USERS = range(3)
 
@@ -89,7 +89,7 @@ def stand_by(controller: Controller, reading: Reading) -> None:
     header.active = header.overloaded = False
     header.failed_actuator = header.lost_link = 0
     copy(reading.lengths, wanted.lengths)
-    fill(wanted.clamps, float(body.clamps))
+    fill(wanted.clamps, flag(body.clamps))
     for j in range(len(reading.rates)):
         moving = abs(reading.rates[j]) > 5.0 * body.velocity_noise
         wanted.rates[j] = reading.rates[j] if moving else 0.0

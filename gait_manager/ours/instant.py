@@ -1,11 +1,10 @@
 """Whether one instant of a gait fits the conditions, and what power it takes."""
 
+from gait_manager.ours.conditions import FORCE_SHARE, Conditions
 from worm_common.compile import kernel
 from worm_control.model.body import Body
 from worm_control.model.forces import bound_link, fits, lift_off, passive_tension, share_load
 from worm_control.model.signals import EstimateHeader
-
-from gait_manager.ours.conditions import FORCE_SHARE, Conditions
 
 FITS, ACTUATOR, ANCHOR, COASTING, LINK_SPEED, SENSORS, STOPPING, SPEED_CAP, CLAMPS = range(9)
 """What keeps a gait from going faster."""

@@ -5,14 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from worm_common.arrays import Floats
-from worm_common.compile import kernel, prepared
-from worm_control.model.body import Body
-from worm_control.model.forces import spike_strength, weight_on_spike
-from worm_control.model.gaits.state import Gait, new_gait, swing_per_stroke
-from worm_control.model.signals import TICK, Estimate, Order
-from worm_control.model.storage import clip, scalars, zeros
-
 from gait_manager.causes import ACTUATORS, NO_GRIP, SLIPPING, SPIKES, Cause, note_faults
 from gait_manager.manager import Manager
 from gait_manager.ours.candidates import ENDS, candidates
@@ -30,6 +22,13 @@ from gait_manager.ours.rating import Rating, copy_order, copy_rating, new_rating
 from gait_manager.ours.stepping import rate_steps, set_pace
 from gait_manager.ours.together import rate_together
 from gait_manager.settings import Pacing
+from worm_common.arrays import Floats
+from worm_common.compile import kernel, prepared
+from worm_control.model.body import Body
+from worm_control.model.forces import spike_strength, weight_on_spike
+from worm_control.model.gaits.state import Gait, new_gait, swing_per_stroke
+from worm_control.model.signals import TICK, Estimate, Order
+from worm_control.model.storage import clip, scalars, zeros
 
 _LIMITS = "", "actuator", "spike", "stopping", "link_speed", "sensor_rate", "stopping", "max_speed"
 _ROUND = 0.3
@@ -204,7 +203,7 @@ def rate(
 
 @kernel
 def _stop(planner: Planner, body: Body, gait: Gait, order: Order) -> None:
-    order.header.pace = 0.0
+    order.header.pace, order.header.coasting = 0.0, planner.conditions.limits.coasting
     if not planner.state.pulsing:
         advance = max(sum(gait.advances) / body.segments, 0.25 * gait.state.stroke, 1e-9)
         order.header.fall = planner.conditions.limits.braking / advance

@@ -2,13 +2,6 @@
 
 import math
 
-from worm_common.arrays import Floats
-from worm_common.compile import kernel
-from worm_control.model.body import Body
-from worm_control.model.gaits.state import WAVE, Gait, copy_gait, swing_per_stroke
-from worm_control.model.gaits.steps import blend, moves_next, next_step, settle
-from worm_control.model.signals import LONGEST_PATTERN, TICK, EstimateHeader, Order
-
 from gait_manager.ours.candidates import CRUISE, RAMP, REST, STROKE
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.instant import (
@@ -23,6 +16,13 @@ from gait_manager.ours.instant import (
     power,
 )
 from gait_manager.ours.rating import HALVINGS, Rating
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.model.body import Body
+from worm_control.model.gaits.state import WAVE, Gait, copy_gait, swing_per_stroke
+from worm_control.model.gaits.steps import blend, moves_next, next_step, settle
+from worm_control.model.signals import LONGEST_PATTERN, TICK, EstimateHeader, Order
+from worm_control.model.storage import flag
 
 _CREEP = 0.02
 """The share of its highest pace at which a gait counts as static."""
@@ -82,7 +82,8 @@ def rate_steps(
     settle(trial, order)
     for _ in range(ordered.steps):
         next_step(trial, order)
-        if limit := step_misfit(trial, conditions, body, learned, pace, 0.0):
+        limit = step_misfit(trial, conditions, body, learned, pace, 0.0)
+        if limit:
             if step_misfit(trial, conditions, body, learned, needed, 0.0):
                 return
             pace, merit.limit = _highest_pace(trial, conditions, body, learned, needed, pace), limit
@@ -141,7 +142,8 @@ def step_misfit(
     first = 0.0 if gait.state.kind == WAVE else 0.25
     for phase in first, 1.0 - first:
         _pose(gait, conditions, phase, pace * conditions.limits.haste, rise)
-        if limit := misfit(conditions, body, learned, ALWAYS_HELD):
+        limit = misfit(conditions, body, learned, ALWAYS_HELD)
+        if limit:
             return limit
     return FITS
 
@@ -168,7 +170,7 @@ def _pose(gait: Gait, conditions: Conditions, phase: float, pace: float, rise: f
         conditions.speeds[i] = slope * pace
         curvature = advances[i] * change + last[i] * last_change
         conditions.accelerations[i] = curvature * pace**2 + slope * rise
-        conditions.anchors[i] = float(advances[i] == 0.0 and last[i] * last_change == 0.0)
+        conditions.anchors[i] = flag(advances[i] == 0.0 and last[i] * last_change == 0.0)
         if conditions.anchors[i] and gait.state.clamp_time > 0.0:
             if moves_next(gait, i) if phase > 0.5 else _just_landed(gait, i):
                 conditions.anchors[i] = 0.5

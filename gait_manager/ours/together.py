@@ -2,11 +2,6 @@
 
 import math
 
-from worm_common.arrays import Floats
-from worm_common.compile import kernel
-from worm_control.model.body import Body
-from worm_control.model.signals import EstimateHeader, OrderHeader
-
 from gait_manager.ours.candidates import ENDS, SPEED, STROKE
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.instant import (
@@ -23,6 +18,11 @@ from gait_manager.ours.instant import (
     power,
 )
 from gait_manager.ours.rating import HALVINGS, Rating
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.model.body import Body
+from worm_control.model.signals import EstimateHeader, OrderHeader
+from worm_control.model.storage import flag
 
 _PUSHING, _TURNING = range(2)
 
@@ -104,7 +104,8 @@ def _hardest(
         return high, FITS
     for _ in range(HALVINGS + 2):
         middle = 0.5 * (low + high)
-        if found := _misfit(ordered, conditions, body, learned, part, middle):
+        found = _misfit(ordered, conditions, body, learned, part, middle)
+        if found:
             high, limit = middle, found
         else:
             low = middle
@@ -124,17 +125,19 @@ def _misfit(
     acceleration *= haste**2
     # How far through the stroke, in halves of it from its middle, the links are at full speed.
     cruise = max(1.0 - speed**2 / (acceleration * ordered.stroke + 1e-300), 0.0)
-    for side in 1.0, -1.0:
-        if part == _PUSHING:
-            instants = (-1.0, 0.0, 1.0), (-cruise, speed, 1.0), (1.0, speed, 0.0)
-            contact = ALWAYS_HELD
-        else:
-            instants = (1.0, 0.0, -1.0), (cruise, speed, -1.0), (cruise, -speed, -1.0)
-            contact = ALWAYS_HELD if body.clamps else MAY_COAST
-        for place, rate, sign in instants:
-            _pose(ordered, conditions, body, side, place, rate, sign * acceleration)
-            if limit := misfit(conditions, body, learned, COASTS if rate < 0.0 and not body.clamps else contact):
-                return limit
+    if part == _PUSHING:
+        instants = (-1.0, 0.0, 1.0), (-cruise, speed, 1.0), (1.0, speed, 0.0)
+    else:
+        instants = (1.0, 0.0, -1.0), (cruise, speed, -1.0), (cruise, -speed, -1.0)
+    for index in range(2 * len(instants)):
+        (place, rate, sign), side = instants[index // 2], 1.0 if index % 2 else -1.0
+        _pose(ordered, conditions, body, side, place, rate, sign * acceleration)
+        contact = ALWAYS_HELD
+        if part == _TURNING and not body.clamps:
+            contact = COASTS if rate < 0.0 else MAY_COAST
+        limit = misfit(conditions, body, learned, contact)
+        if limit:
+            return limit
     return FITS
 
 
@@ -154,7 +157,7 @@ def _pose(
         links_ahead = min(max(i - ends + 1, 0), count + 1 - 2 * ends)
         gearing = count + 1 - 2 * ends - links_ahead if side > 0.0 else links_ahead
         conditions.speeds[i], conditions.accelerations[i] = gearing * rate + 1e-12, gearing * acceleration
-        conditions.anchors[i] = float(gearing == 0 and (rate >= 0.0 or body.clamps))
+        conditions.anchors[i] = flag(gearing == 0 and (rate >= 0.0 or body.clamps))
         if i < count - 1:
             moves = ends - 1 <= i < count - ends
             swing = 0.5 * side * place * ordered.stroke if moves else 0.0

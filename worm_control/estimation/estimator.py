@@ -9,14 +9,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import inlined, kernel
+from worm_common.compile import inlined, kernel, uncompiled
 from worm_control.estimation.faults import Evidence, new_evidence, watch_actuators, watch_spikes
 from worm_control.estimation.observer import Observer, compare, correct, explain, new_observer
 from worm_control.estimation.parameters import Learner, apply_learning, learn_friction, new_learner
 from worm_control.estimation.terrain import Terrain, new_terrain, survey, walk
 from worm_control.estimation.twin import Contacts, Twin, copy_twin, move_twin, new_twin
 from worm_control.model.body import SERVO_SAG, Body
-from worm_control.model.forces import AT_REST, normal_force, passive_tension, resistances, segment_speeds
+from worm_control.model.forces import (
+    AT_REST,
+    normal_force,
+    passive_tension,
+    resistances,
+    segment_speeds,
+)
 from worm_control.model.settings import GRAVITY, Robot
 from worm_control.model.signals import Estimate, Motion, Reading, new_estimate, new_motion
 from worm_control.model.storage import clip, copy, fill, scalars, table, vector, zeros
@@ -68,7 +74,7 @@ def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
     count, links, depth = body.segments, body.segments - 1, body.delay + body.latency + 1
     estimate, learner = new_estimate(robot), new_learner(body, robot.masses)
     header = estimate.header
-    apply_learning(learner, body, estimate, 0)
+    uncompiled(apply_learning)(learner, body, estimate, 0)
     if not knows_forces:
         header.model_doubt, header.lag_doubt = _UNLEARNED_DOUBT, 0.0
         if robot.expected_friction and not body.has_spike_force:

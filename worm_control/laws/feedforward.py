@@ -29,7 +29,7 @@ from worm_control.model.forces import (
 )
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Command, Motion, new_motion
-from worm_control.model.storage import clip, copy, zeros
+from worm_control.model.storage import clip, copy, flag, zeros
 
 _STIFFNESS, _DAMPING = 0.12, 0.55
 """Feedback per error, in units of the response time: well damped, and stable at half the mass."""
@@ -112,7 +112,7 @@ def follow_reference(work: Workspace, estimator: Estimator, body: Body) -> None:
     segment_speeds(now.rates, now.clamps, failed, work.speeds_now)
     fastest = segment_speeds(then.rates, then.clamps, failed, work.speeds_then)
     for i in range(len(failed)):
-        work.anchors[i] = float(abs(work.speeds_then[i]) <= AT_REST * fastest and not failed[i])
+        work.anchors[i] = flag(abs(work.speeds_then[i]) <= AT_REST * fastest and not failed[i])
         work.accelerations[i] = (work.speeds_then[i] - work.speeds_now[i]) / body.period
 
 

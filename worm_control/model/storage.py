@@ -66,3 +66,8 @@ def clip(value: float, low: float, high: float) -> float:
 def reverse(values: Floats) -> None:
     for i in range(len(values) // 2):
         values[i], values[-1 - i] = values[-1 - i], values[i]
+
+
+@kernel
+def flag(condition: bool) -> float:
+    return 1.0 if condition else 0.0

@@ -9,9 +9,9 @@ import numpy as np
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.model.gaits.state import Gait
-from worm_control.sim.physics import Chain
 from worm_control.model.signals import EstimateHeader
 from worm_control.model.storage import scalars, zeros
+from worm_control.sim.physics import Chain
 
 ROW_TIME = 0.005
 _STATE = ["time", "gain", "frequency", "resting"]

@@ -7,7 +7,7 @@ from worm_control.model.gaits.state import SINE, Gait, stand
 from worm_control.model.gaits.steps import advance_phase, sine_motion, step_motion
 from worm_control.model.gaits.together import advance_together
 from worm_control.model.signals import Motion, Order
-from worm_control.model.storage import fill, reverse
+from worm_control.model.storage import fill, flag, reverse
 
 GaitFunction = Callable[[Gait, Order, float, Motion], None]
 
@@ -29,4 +29,4 @@ def advance_gait(gait: Gait, order: Order, duration: float, motion: Motion) -> N
             reverse(values)
     if state.pace == 0.0 and state.steps:
         stand(gait, motion.lengths)
-        fill(motion.clamps, float(state.clamp_time > 0.0))
+        fill(motion.clamps, flag(state.clamp_time > 0.0))

@@ -14,7 +14,7 @@ import math
 from worm_common.compile import kernel
 from worm_control.model.gaits.state import PAPER, WAVE, Gait, face, swing_per_stroke
 from worm_control.model.signals import Motion, Order
-from worm_control.model.storage import clip, copy
+from worm_control.model.storage import clip, copy, flag
 
 
 @kernel
@@ -59,7 +59,7 @@ def next_step(gait: Gait, order: Order) -> None:
         else:
             planned[i] = state.stroke * gait.pattern[(i + state.offset) % length]
     state.steps += 1
-    _keep_in_range(gait, waits=starts and state.clamp_time > 0.0)
+    _keep_in_range(gait, starts and state.clamp_time > 0.0)
 
 
 @kernel
@@ -131,7 +131,7 @@ def step_motion(gait: Gait, motion: Motion) -> None:
         opening = 1.0 - state.phase <= pace * state.clamp_time
         for i in range(len(clamps)):
             rests = advances[i] == 0.0 and last_advances[i] == 0.0
-            clamps[i] = float(pace == 0.0 or (rests and not (opening and moves_next(gait, i))))
+            clamps[i] = flag(pace == 0.0 or (rests and not (opening and moves_next(gait, i))))
 
 
 @kernel

@@ -12,6 +12,7 @@ import math
 from worm_common.compile import kernel
 from worm_control.model.gaits.state import Gait, face
 from worm_control.model.signals import Motion, Order, OrderHeader
+from worm_control.model.storage import flag
 
 
 @kernel
@@ -46,7 +47,7 @@ def advance_together(gait: Gait, order: Order, duration: float, motion: Motion) 
         for i in range(count):
             tail, head = i >= count - state.ends, i < state.ends
             holds, held = (tail, head) if state.extending else (head, tail)
-            clamps[i] = float(holds or (held and state.pause > state.clamp_time + 1e-9))
+            clamps[i] = flag(holds or (held and state.pause > state.clamp_time + 1e-9))
 
 
 @kernel
