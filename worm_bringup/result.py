@@ -1,12 +1,14 @@
 """The outcome of a run, simulated or recorded."""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from worm_bringup.scenario import Scenario
+from worm_bringup.studies.yardstick import best_known_speed
 from worm_common.arrays import Floats
 from worm_control.model.settings import GRAVITY
 from worm_control.sim.referee import Peaks, limits_passed, outcome
@@ -56,12 +58,22 @@ class Result:
     def speed_m_s(self) -> float:
         return self.distance_m / self.time_s if self.time_s else 0.0
 
+    @functools.cached_property
+    def best_known_speed(self) -> float | None:
+        """[m/s] over the course, or over the distance covered if it has no end."""
+        return best_known_speed(self.scenario, self.scenario.course.length or self.distance_m)
+
+    @property
+    def share_of_best(self) -> float | None:
+        return self.best_known_speed and self.speed_m_s / self.best_known_speed
+
     def figures(self) -> dict[str, Any]:
         """Return what `--json` prints."""
         values = {
             key: value for key, value in vars(self).items() if key not in ("scenario", "trace")
         }
-        values["speed_m_s"] = self.speed_m_s
+        for name in "speed_m_s", "best_known_speed", "share_of_best":
+            values[name] = getattr(self, name)
         values["gait_changes"] = [dataclasses.asdict(change) for change in self.gait_changes]
         if not self.reason:
             del values["reason"]

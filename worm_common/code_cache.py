@@ -1,9 +1,6 @@
 """Where compiled code is kept. A cache only saves time, so no state of it may stop a run."""
 
 import contextlib
-import functools
-import os
-import tempfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -12,16 +9,18 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
+from worm_common.cache import cache_folder
+
 _CHECKSUM_BYTES = 4
 
 
 def cache_for(function: Callable[..., Any], version: str) -> Any:
     """Return numba's cache for one version of the sources, or none if nothing can be written."""
-    root = _root()
-    if root is None or not _is_writable(root / version):
+    folder = cache_folder(version)
+    if folder is None:
         return NullCache()
     config: Any = numba.config
-    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(root / version)
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
         cache: Any = FunctionCache(function)
     finally:
@@ -57,28 +56,3 @@ class _CheckedFiles(IndexDataCacheFile):
 
 def _checksum(data: bytes) -> bytes:
     return zlib.crc32(data, 1).to_bytes(_CHECKSUM_BYTES, "big")  # from 1: zeros must not pass
-
-
-@functools.cache
-def _root() -> Path | None:
-    with contextlib.suppress(RuntimeError):  # a user with no home
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "worm_bringup"
-        if _is_writable(home):
-            return home
-    with contextlib.suppress(OSError):
-        spare = Path(tempfile.gettempdir(), f"worm_bringup-cache-{os.getuid()}")
-        spare.mkdir(mode=0o700, exist_ok=True)
-        found = spare.lstat()
-        if found.st_uid == os.getuid() and not found.st_mode & 0o077:  # or others could plant code
-            return spare
-    return None
-
-
-@functools.cache
-def _is_writable(folder: Path) -> bool:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return False
-    return True

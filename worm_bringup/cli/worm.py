@@ -159,13 +159,15 @@ def _print_run(result: Result, as_json: bool) -> None:
     powers = [f"{power:.4g}" for power in result.peak_link_power_w]
     if len(powers) > _MOST_LISTED:
         powers = [f"up to {max(result.peak_link_power_w):.4g}"]
+    best = result.best_known_speed
+    share = f", {result.share_of_best:.0%} of the best known {best:.4g} m/s" if best else ""
     measured = "not measured" if error is None else f"{1e3 * error:.3g} mm"
     rows = {
         "status": f"{result.status}: {result.reason}" if result.reason else result.status,
         "limits passed": ", ".join(result.limits_passed) or "none",
         "time": f"{result.time_s:.2f} s",
         "distance": f"{result.distance_m:.4g} m (head {result.head_distance_m:.4g} m)",
-        "speed": f"{result.speed_m_s:.4g} m/s",
+        "speed": f"{result.speed_m_s:.4g} m/s{share}",
         "limited by": result.limited_by,
         "peak spike force": f"{result.peak_spike_n:.4g} N of {robot.max_spike_force:g} N",
         "peak actuator force": f"{result.peak_actuator_n:.4g} N of {robot.max_actuator_force:g} N",

@@ -185,9 +185,4 @@ def _run(study: Study, index: int, case: Case, seed: int) -> Row:
         result = simulate(study.scenario(case))
     except Exception as error:  # a user's own law may raise anything
         return row | {"status": "error", "reason": str(error)} | dict.fromkeys(FIGURES + _DETAILS)
-    figures = result.figures()
-    return (
-        row
-        | {"status": result.status, "reason": result.reason}
-        | {name: figures[name] for name in FIGURES + _DETAILS}
-    )
+    return row | {name: getattr(result, name) for name in ("status", "reason", *FIGURES, *_DETAILS)}
