@@ -1,0 +1,60 @@
+"""The robot's description as a MuJoCo model.
+
+Each segment is a body on a sliding joint, which tilts with the ground under it. Each link is a
+tendon with a spring, a damper, dry friction and a motor. A spike is the joint's lower limit, and
+the ground, a bristle or a clamp is the joint's dry friction.
+"""
+
+import math
+
+from worm_control.model.body import CATCH_DISTANCE
+from worm_control.model.settings import GRAVITY, Robot
+
+SOFTNESS = 1e-4
+"""The share of its load that a constraint lets through: the least that MuJoCo allows."""
+_AT_ONCE = "1e-9 1"
+"""A time constant that MuJoCo raises to the shortest that its step can resolve."""
+_CATCH_DAMPING, _CATCH_STROKE = 0.5, 0.546
+"""A catch's damping ratio, and the stroke that this gives, in speed / natural frequency."""
+
+
+def model_xml(robot: Robot) -> str:
+    """Return MJCF in which joint i is segment i's place along the ground, and tendon j a link."""
+    rigid = f"{1.0 - SOFTNESS} {1.0 - SOFTNESS} 1"
+    lag = robot.force_lag if robot.drive == "force" else 0.0
+    dynamics = f'dyntype="filterexact" dynprm="{lag}" actearly="true"' if lag else ""
+    segments = "".join(
+        f"""<body><inertial pos="0 0 0" mass="{mass}" diaginertia="1 1 1"/>
+        <joint name="segment_{i}" type="slide" axis="1 0 0" limited="true" range="-1e9 1e9"
+          frictionloss="1" solreffriction="{_AT_ONCE}" solimpfriction="{rigid}"
+          solreflimit="{_catch(robot, mass)}" solimplimit="{rigid}"/></body>"""
+        for i, mass in enumerate(robot.masses)
+    )
+    links = "".join(
+        f"""<fixed name="link_{j}" stiffness="{robot.stiffness}" damping="{robot.damping}"
+          springlength="{robot.rest_length}" frictionloss="{robot.link_friction}"
+          solreffriction="{_AT_ONCE}" solimpfriction="{rigid}">
+        <joint joint="segment_{j - 1}" coef="1"/><joint joint="segment_{j}" coef="-1"/></fixed>"""
+        for j in range(1, robot.segments)
+    )
+    motors = "".join(
+        f"""<general tendon="link_{j}" gear="-1" {dynamics}
+          ctrllimited="true" ctrlrange="-1 1" forcelimited="true" forcerange="-1 1"/>"""
+        for j in range(1, robot.segments)
+    )
+    return f"""<mujoco>
+      <option gravity="0 0 {-GRAVITY}" tolerance="1e-12">
+        <flag contact="disable" eulerdamp="disable" island="disable"/>
+      </option>
+      <worldbody>{segments}</worldbody><tendon>{links}</tendon><actuator>{motors}</actuator>
+    </mujoco>"""
+
+
+def _catch(robot: Robot, mass: float) -> str:
+    """Return a spring and damper that stop the hardest fall a spike is rated for in its stroke."""
+    if not robot.backlash:
+        return _AT_ONCE
+    stroke = CATCH_DISTANCE * robot.rest_length
+    energy = robot.max_spike_force * stroke * robot.backlash / (stroke + robot.backlash)
+    frequency = _CATCH_STROKE * math.sqrt(2.0 * energy / mass) / stroke
+    return f"{1.0 / (_CATCH_DAMPING * frequency)} {_CATCH_DAMPING}"
