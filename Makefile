@@ -4,7 +4,7 @@
 PYTHON ?= python3
 VENV := .venv/main
 BIN := $(VENV)/bin
-TEST_TOOLS := pytest hypothesis ruff mypy types-PyYAML import-linter build uv mujoco
+TEST_TOOLS := pytest hypothesis ruff mypy types-PyYAML import-linter build uv mujoco gymnasium
 BENCH_PEERS := casadi pylinkage psutil
 # The Python that runs the node tests: a sourced ROS 2, or else wheels of rclpy on x86_64.
 NODE_PYTHON ?= $(shell test/node_python.sh)

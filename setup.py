@@ -46,7 +46,11 @@ setup(
         "rosbags",
         "scipy>=1.11",
     ],
-    extras_require={"test": ["pytest", "hypothesis"]},
+    extras_require={
+        "gymnasium": ["gymnasium>=1.0"],
+        "mujoco": ["mujoco>=3.3"],
+        "test": ["pytest", "hypothesis"],
+    },
     entry_points={
         "console_scripts": [
             "worm = worm_bringup.cli.main:main",

@@ -46,7 +46,9 @@ class UsersManager(Manager):
             raise failure(self._what, error) from error
         frequency, resting = answer if isinstance(answer, tuple) else (answer, self._usual)
         try:
-            gait = FixedGait(resting, frequency=math.nan if frequency is None else frequency or None)
+            gait = FixedGait(
+                resting, frequency=math.nan if frequency is None else frequency or None
+            )
             gait.check_fits(self.body.segments)
         except SettingError as error:
             raise InputError(f"{self._what} returned a bad {error}") from None

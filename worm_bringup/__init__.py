@@ -8,5 +8,6 @@ __all__, __getattr__ = on_first_use(
         "result": ["Result"],
         "scenario": ["Parts", "Scenario", "load_scenario"],
         "simulation": ["simulate"],
+        "stepping": ["Simulation"],
     },
 )

@@ -20,7 +20,7 @@ from worm_control.model.gaits.gait import advance_gait
 from worm_control.model.reference import LEAD
 from worm_control.model.signals import TICK
 from worm_control.plugins import control_function, gait_function
-from worm_control.sim.loop import CONTINUOUS_RATE, Loop, new_loop, run_built_in, run_samples
+from worm_control.sim.loop import CONTINUOUS_RATE, DriveFunction, Loop, new_loop, run_built_in, run_samples
 from worm_control.sim.physics import mean_distance
 from worm_control.sim.referee import peaks_of
 from worm_control.sim.sensors import NOISE_ROWS, draw_noise
@@ -65,7 +65,8 @@ class Run:
         self.samples, self._seconds = 0, 0.0
         # The paper's manager must see all of a period.
         self._tick = max(1, round((ROW_TIME if reacts else TICK) / body.period))
-        self._run_samples = _runner(running, self.loop)
+        self._move = assembly.drive_function(running, self.loop.simulator)
+        self._run_samples = _runner(running, self.loop, self._move)
         self._random = np.random.default_rng(scenario.sensors.seed)
         self._changes: list[GaitChange] = []
         self._blocks: list[np.ndarray] | None = [] if trace else None
@@ -92,7 +93,7 @@ class Run:
 
     def share_done(self) -> float:
         chain, referee = self.loop.simulator.chain, self.loop.referee
-        return max(chain.state.time / referee.duration, self._distance() / self._length())
+        return max(chain.state.time / referee.duration, self.distance() / self._length())
 
     def result(self) -> Result:
         """Return the figures so far."""
@@ -110,7 +111,7 @@ class Run:
             peaks_of(chain),
             errors if referee.errors else None,
             time_s=round(float(chain.state.time), 9),
-            distance_m=self._distance(),
+            distance_m=self.distance(),
             energy_j=float(chain.state.work),
             head_distance_m=float(chain.positions[0]),
             peak_link_power_w=[float(power) for power in chain.peak_powers],
@@ -138,7 +139,7 @@ class Run:
         if gait.changes > len(self._changes):
             self._changes += [GaitChange(now, int(gait.resting))] * (gait.changes - len(self._changes))
 
-    def _distance(self) -> float:
+    def distance(self) -> float:
         distance = float(uncompiled(mean_distance)(self.loop.simulator.chain))
         return self._length() - distance if self.loop.referee.returning else distance
 
@@ -170,12 +171,12 @@ def _at_the_laws_rate(scenario: Scenario) -> Scenario:
     return dataclasses.replace(scenario, sensors=sensors)
 
 
-def _runner(scenario: Scenario, loop: Loop) -> Callable[[Loop, int], None]:
+def _runner(scenario: Scenario, loop: Loop, move: DriveFunction) -> Callable[[Loop, int], None]:
     """A user's gait or law, or MuJoCo, is Python. The same loop then runs uncompiled around it."""
     parts = {
         "advance": gait_function(scenario.gait_part, scenario.robot, loop.simulator.reading),
         "control": control_function(scenario.law_part, scenario.robot),
-        "move": assembly.drive_function(scenario, loop.simulator),
+        "move": move,
     }
     if list(parts.values()) == [advance_gait, control_built_in, drive]:
         return prepared(run_built_in, loop, 0)

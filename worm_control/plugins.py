@@ -11,6 +11,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from worm_control.model.gaits.steps import advance_phase
 from worm_control.model.reference import Reference
 from worm_control.model.settings import Robot
 from worm_control.model.signals import Command, Motion, Order, Reading
+from worm_control.model.storage import scalar_values
 
 _PHASE_STEP = 1e-4
 
@@ -81,8 +83,8 @@ def command_drives(robot: Robot, reading: Reading, values: Floats, command: Comm
 
 
 def as_arrays(record: Any) -> Any:
-    """Return a reading or an estimate with numpy arrays that the user may keep."""
-    return type(record)(record.header, *map(np.array, record[1:]))
+    """Return a copy of a reading or an estimate, with numpy arrays, that the user may keep."""
+    return type(record)(SimpleNamespace(**scalar_values(record.header)), *map(np.array, record[1:]))
 
 
 def instantiate(key: str, part: Part, robot: Robot) -> tuple[Callable[..., Any], str]:

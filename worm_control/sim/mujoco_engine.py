@@ -154,7 +154,7 @@ class MujocoEngine:
         rates = speeds[:, :-1] - speeds[:, 1:]
         powers = (-0.5 * motors * (rates[:-1] + rates[1:])).clip(0.0)
         # A soft constraint creeps, where the referee must see a segment at rest.
-        loads = self.model.dof_frictionloss + np.abs(holds[-1])
+        loads = self.model.dof_frictionloss + np.abs(holds[-1]) + self._robot.link_friction
         creep = 2.0 * SOFTNESS * step * loads / self._masses + _TRACE / step
         chain.positions[:] = self.data.qpos.tolist()
         chain.speeds[:] = np.where(np.abs(speeds[-1]) > creep, speeds[-1], 0.0).tolist()

@@ -1,0 +1,92 @@
+"""A run whose drives a caller may take over from the controller, and hand back."""
+
+import copy
+import functools
+import math
+from collections.abc import Callable
+
+from worm_bringup import assembly
+from worm_bringup.scenario import Scenario
+from worm_bringup.simulation import Run
+from worm_common.arrays import Floats
+from worm_common.compile import kernel, prepared, uncompiled
+from worm_control.controller import Controller, stand_by
+from worm_control.model.gaits.state import Gait, stand
+from worm_control.model.reference import Reference, append
+from worm_control.model.signals import Command, Motion, Order, Reading, new_motion
+from worm_control.plugins import command_drives
+from worm_control.sim.loop import Loop, run_samples
+from worm_control.sim.sensors import NOISE_ROWS, draw_noise, sense
+from worm_control.sim.simulator import drive
+
+
+class SteeredRun(Run):
+    """While it is steered, the estimator, the law and the manager are all idle."""
+
+    def __init__(self, scenario: Scenario, trace: bool) -> None:
+        super().__init__(scenario, trace)
+        simulator = self.loop.simulator
+        self._steered, self._run_controlled = False, self._run_samples
+        self._sense = prepared(sense, simulator.sensing, simulator.chain, simulator.reading)
+
+    def next_reading(self) -> Reading:
+        """Return the reading that the next sample will begin with."""
+        simulator = self.loop.simulator
+        if self.samples % NOISE_ROWS == 0:
+            draw_noise(simulator.sensing, copy.deepcopy(self._random))
+        self._sense(simulator.sensing, simulator.chain, simulator.reading)
+        simulator.sensing.state.samples -= 1
+        return simulator.reading
+
+    def steer(self, links: Floats, clamps: Floats) -> None:
+        """Hold this command, with no feedback, until the next or `release`."""
+        simulator, referee = self.loop.simulator, self.loop.referee
+        command = simulator.command
+        if not self._steered:
+            self._steered, self._run_samples = True, self._run_steered
+            command.p_gains[:] = command.d_gains[:] = [0.0] * len(links)
+            referee.stop_time = referee.settling_time = math.inf
+            self.manager.restart()
+        command_drives(self.scenario.robot, simulator.reading, links, command)
+        command.target.clamps[: len(clamps)] = clamps.clip(0.0, 1.0).tolist()
+
+    def release(self) -> None:
+        """Let the controller start from the shape that the worm is in, as it does on a robot."""
+        if not self._steered:
+            return
+        self._steered, self._run_samples = False, self._run_controlled
+        loop, body, reading = self.loop, self.manager.body, self.next_reading()
+        command, links = loop.simulator.command, body.segments - 1
+        command.p_gains[:], command.d_gains[:] = [body.p_gain] * links, [body.d_gain] * links
+        stand_by(loop.controller, reading)
+        stand(loop.gait, reading.lengths)
+        loop.order.header.pace = 0.0
+        loop.reference.state.start, loop.reference.state.count = reading.header.time, 0
+        append(loop.reference, new_motion(body)._replace(lengths=reading.lengths))
+        loop.referee.settling_time = reading.header.time + assembly.SETTLING_TIME
+
+    def _decide(self) -> None:
+        if not self._steered:
+            super()._decide()
+
+    @functools.cached_property
+    def _run_steered(self) -> Callable[[Loop, int], None]:
+        if self._move is drive:
+            return prepared(_run_open_loop, self.loop, 0)
+        parts = {"advance": _stand_still, "control": _keep_command, "move": self._move}
+        return functools.partial(uncompiled(run_samples), **parts)
+
+
+@kernel
+def _stand_still(gait: Gait, order: Order, duration: float, motion: Motion) -> None:
+    gait.state.pace = 0.0
+
+
+@kernel
+def _keep_command(_: Controller, reading: Reading, reference: Reference, command: Command) -> None:
+    """The caller has written it."""
+
+
+@kernel
+def _run_open_loop(loop: Loop, count: int) -> None:
+    run_samples(loop, count, _stand_still, _keep_command, drive)
