@@ -73,8 +73,8 @@ class SteeredRun(Run):
     def _run_steered(self) -> Callable[[Loop, int], None]:
         if self._move is drive:
             return prepared(_run_open_loop, self.loop, 0)
-        parts = {"advance": _stand_still, "control": _keep_command, "move": self._move}
-        return functools.partial(uncompiled(run_samples), **parts)
+        run = uncompiled(run_samples)
+        return functools.partial(run, advance=_stand_still, control=_keep_command, move=self._move)
 
 
 @kernel

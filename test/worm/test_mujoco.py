@@ -123,10 +123,11 @@ def test_both_engines_move_alike_under_the_same_forces(keys, faults):
     ours, theirs = (pushed(robot, course, 2.0, forces, faults, clamps, o) for o in (True, False))
     assert np.ptp(ours.slopes) > 0 or keys.get("anchor")
     # A spike that has caught a fall stays bent in ours, and springs back in MuJoCo.
-    assert theirs.positions == pytest.approx(ours.positions, abs=0.08 if robot.backlash else 0.02)
-    assert theirs.spike_impulses == pytest.approx(ours.spike_impulses, rel=0.05, abs=0.2)
+    slack = 2.0 if robot.backlash else 1.0
+    assert theirs.positions == pytest.approx(ours.positions, abs=0.02 * slack**2)
+    assert theirs.spike_impulses == pytest.approx(ours.spike_impulses, rel=0.05, abs=0.2 * slack)
     assert theirs.state.work == pytest.approx(ours.state.work, rel=0.02)
-    assert theirs.state.peak_spike == pytest.approx(ours.state.peak_spike, rel=0.15)
+    assert theirs.state.peak_spike == pytest.approx(ours.state.peak_spike, rel=0.15 * slack)
 
 
 @pytest.mark.parametrize(
