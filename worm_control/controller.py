@@ -17,12 +17,14 @@ from worm_control.laws.feedforward import (
     find_forces,
     follow_reference,
     foresee,
+    hasten,
     new_workspace,
     undo_errors,
 )
 from worm_control.laws.paper import AdaptiveGain, new_gain, track
 from worm_control.laws.servo import lead_servos
 from worm_control.model.body import Body
+from worm_control.model.forces import hastened_lag
 from worm_control.model.reference import Reference, motion_at
 from worm_control.model.settings import Robot, Tracking
 from worm_control.model.signals import Command, Reading
@@ -114,8 +116,8 @@ def built_in_law(
         header.gain = controller.gain.value
         header.overloaded = controller.gain.value >= controller.gain.highest
         return
-    motion_at(reference, arrival + header.force_lag, work.now)
-    motion_at(reference, arrival + header.force_lag + body.period, work.then)
+    motion_at(reference, arrival + hastened_lag(header), work.now)
+    motion_at(reference, arrival + hastened_lag(header) + body.period, work.then)
     copy(work.now.clamps, target.clamps)
     if body.position_drive:
         lead_servos(work, estimator, body, command)
@@ -129,5 +131,6 @@ def built_in_law(
         follow_reference(work, estimator, body)
         undo_errors(work, estimator, body)
         find_forces(work, estimator, body)
+    hasten(work, estimator, body)
     copy(work.forces, command.forces)
     header.gain = feedback_gain(estimator, body)

@@ -21,7 +21,9 @@ def candidates(body: Body, kind: int) -> Floats:
     count, rows = body.segments, []
     strokes = [1.0, 0.7, 0.4]
     # A stiff spring can take more of the force than a long stroke is worth.
-    while body.stiffness * body.max_swing * strokes[-1] > 0.1 * body.max_force and len(strokes) < 20:
+    while (
+        body.stiffness * body.max_swing * strokes[-1] > 0.1 * body.max_force and len(strokes) < 20
+    ):
         strokes.append(0.5 * strokes[-1])
     strokes = strokes[:1] + strokes[1:][-5:]
     longest = min(count + 3, LONGEST_PATTERN)

@@ -11,22 +11,23 @@ from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.model.body import Body
 from worm_control.model.forces import (
+    LEAST_DRAG,
     Loads,
+    hastened_lag,
     loop_lag,
     new_loads,
     normal_force,
     resistances,
+    sharing_need,
     spike_hold,
     spike_strength,
 )
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import TICK, Estimate
-from worm_control.model.storage import clip, scalars, zeros
+from worm_control.model.storage import scalars, zeros
 
 FORCE_SHARE, ANCHOR_SHARE, RANGE_SHARE, SPEED_SHARE = 0.93, 0.88, 0.95, 0.9
 """The shares of the limits that a gait may plan on. The rest is for the feedback."""
-LEAST_DRAG = 0.03 * GRAVITY
-"""[m/s^2] of braking under which a worm on spikes counts as sliding."""
 _UNSEEN_DESCENT = 0.25 * GRAVITY
 """[m/s^2] that the ground ahead may pull with: 30 degrees down, with a friction of 0.3."""
 _BRAKING_SHARE, _BRAKING_DELAY = 0.8, 0.12
@@ -40,6 +41,10 @@ _LEAST_SHARE = 0.3
 """With less than this left of the range or the link speed, the worm goes in short pulses."""
 _PULSE_SHARE = 0.6
 """The share of each that a surprise in the middle of a pulse may take."""
+_SHARED_LOAD = 0.5
+"""The share of a spike's strength that servos plan on, as their sag is only roughly known."""
+_MODEL_SHIFT = 0.3
+"""Ranges by which a link strays, for each share by which the forces are off."""
 _FAULT_ROOM = 0.6
 """The share of the range by which a link may overshoot before a fault is answered."""
 
@@ -57,6 +62,7 @@ class Limits:
     braking: float = 0.0  # [m/s^2]
     coasting: float = 0.0  # the same, at most
     stopping_speed: float = 0.0
+    sure_share: float = 1.0  # of that speed, while the friction is in doubt
     slides: bool = False  # one more link's length, and nothing would stop it
     heading: int = 0
 
@@ -64,8 +70,9 @@ class Limits:
 class Conditions(NamedTuple):
     limits: Limits
     masses: Floats
+    offsets: Floats  # [N] of the estimate's drag offsets that last
     felt_drags: Floats  # [N]
-    drags: Floats  # the most that they may be
+    drags: Floats  # the most that they may be, here and on the ground just ahead
     holds: Floats  # [N] backward that each segment bears as an anchor
     pushes: Floats  # and forward
     slides: Floats  # [N] backward that it bears with no spike or clamp
@@ -78,43 +85,68 @@ class Conditions(NamedTuple):
 
 def new_conditions(body: Body) -> Conditions:
     count = body.segments
-    ground, motion = (zeros(count) for _ in range(6)), (zeros(count) for _ in range(3))
+    ground, motion = (zeros(count) for _ in range(7)), (zeros(count) for _ in range(3))
     return Conditions(scalars(Limits()), *ground, new_loads(count), *motion, zeros(count - 1))  # type: ignore[call-arg]
 
 
 @kernel
-def feel_ground(conditions: Conditions, body: Body, estimate: Estimate, heading: int) -> None:
+def feel_ground(
+    conditions: Conditions, body: Body, estimate: Estimate, heading: int, foresight: int
+) -> None:
+    """Give each segment its own drag, or the worst of the `foresight` segments ahead of it."""
     limits, learned, count = conditions.limits, estimate.header, body.segments
-    fresh = 1.0 if heading != limits.heading else TICK / _SMOOTHING
-    limits.heading, total = heading, 0.0
+    limits.heading, total, worst, worst_place = heading, 0.0, 0.0, 0
+    share = ANCHOR_SHARE - (0.0 if body.position_drive else 0.5 * learned.model_doubt)
     for place in range(count):
         i = place if heading > 0 else count - 1 - place
+        passing = estimate.drag_offsets[i] - conditions.offsets[i]
+        conditions.offsets[i] += passing * TICK / _SMOOTHING
+        passing *= 1.0 - TICK / _SMOOTHING
         forward, backward = resistances(body, estimate, i)
+        forward, backward, mass = forward - passing, backward + passing, estimate.masses[i]
         drag, slide = (forward, backward) if heading > 0 else (backward, forward)
-        conditions.masses[place], conditions.slides[place] = estimate.masses[i], slide
-        conditions.felt_drags[place] += fresh * (drag - conditions.felt_drags[place])
-        drag = conditions.felt_drags[place]
+        conditions.masses[place], conditions.slides[place] = mass, slide
+        conditions.felt_drags[place] = drag
+        climb = heading * GRAVITY * estimate.slope_sines[i]
+        if not body.has_imu:
+            climb = drag / mass
+        if place == 0 or climb >= worst or place - worst_place > foresight:
+            worst, worst_place = climb, place
+        drag = max(
+            drag + mass * (worst - climb), mass * LEAST_DRAG if not body.clamps else -math.inf
+        )
         if body.position_drive:  # no feedback would notice a heavier load
             if not (body.has_spike_force and learned.friction_doubt < 0.1):
                 drag += learned.friction_doubt * normal_force(body, estimate, i)
             if not (body.has_imu or body.has_spike_force):
                 drag += estimate.masses[i] * GRAVITY * math.sin(body.worst_slope)
         conditions.drags[place], total = drag, total + drag
-        grip = 0.0 if estimate.failed_spikes[i] else ANCHOR_SHARE * body.max_spike
+        grip = 0.0 if estimate.failed_spikes[i] else share * body.max_spike
         conditions.pushes[place] = drag + (grip if body.clamps else 0.0)
         if body.clamps or estimate.failed_spikes[i]:
             conditions.holds[place] = slide + grip
         else:
-            conditions.holds[place] = spike_hold(body, estimate, i, ANCHOR_SHARE)
-    limits.whole_reaction = math.inf
-    if body.position_drive and learned.bristle_friction == math.inf and not body.clamps:
-        # Stiff servos on spikes that cannot slip share a load only as well as their sag is known.
-        one_spike = ANCHOR_SHARE * spike_strength(body)
-        if total < _BRAKING_SHARE * one_spike:
-            limits.whole_reaction = one_spike
-        else:
-            for place in range(count):
-                conditions.holds[place] = min(conditions.holds[place], 0.5 * one_spike)
+            conditions.holds[place] = spike_hold(body, estimate, i, share)
+            conditions.holds[place] -= mass * (worst - climb)
+    limits.whole_reaction = limits.acceleration = math.inf
+    if body.position_drive and not body.clamps:
+        _allow_for_stiff_servos(conditions, body, total)
+
+
+@kernel
+def _allow_for_stiff_servos(conditions: Conditions, body: Body, total_drag: float) -> None:
+    """One spike may carry all, unless the law makes them share. And each takes over with a jolt."""
+    limits, strength = conditions.limits, ANCHOR_SHARE * spike_strength(body)
+    load = min(total_drag, strength)
+    if sharing_need(body, total_drag) < 1.0:
+        limits.whole_reaction = strength
+    else:
+        load = _SHARED_LOAD * strength
+        for i in range(body.segments):
+            conditions.holds[i] = min(conditions.holds[i], load - 0.5 * conditions.drags[i])
+    # A body that sags onto its next spike at acceleration a adds sqrt(2 M a load) to the load.
+    mass = sum(conditions.masses)
+    limits.acceleration = (strength - load) ** 2 / (2.0 * mass * max(load, mass * LEAST_DRAG))
 
 
 @kernel
@@ -126,8 +158,7 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, caut
     limits.link_speed = min(SPEED_SHARE * body.max_link_speed, body.no_load_speed)
     lag = loop_lag(body, learned)
     if body.position_drive:
-        limits.shortest_step = max(2.0 * body.period, body.drive_lag)
-        limits.acceleration = math.inf
+        limits.shortest_step = max(2.0 * body.period, 1.5 * body.drive_lag)
         return
     limits.shortest_step = 2.0 * body.period + 2.0 * (learned.force_lag + learned.lag_doubt)
     surprise = _LEAST_SURPRISE  # at a crest, a segment's drag can vanish
@@ -137,15 +168,21 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, caut
     answer = _ANSWER_LAGS * max(lag, body.velocity_noise / (0.15 * GRAVITY))
     shift, surge = _drift(body, estimate, surprise, answer)
     noise = math.sqrt(body.position_noise * body.velocity_noise * body.period)
+    # A force that saturates on its way is a whole lag late, at the speed of a fall through the range.
+    shift += (learned.force_lag + learned.lag_doubt) * math.sqrt(GRAVITY * body.max_swing)
+    shift += _MODEL_SHIFT * learned.model_doubt * body.max_swing
     swing = body.max_swing - body.backlash - shift - 4.0 * min(noise, body.position_noise)
     link_speed = body.max_link_speed - surge - 3.0 * body.velocity_noise
     least = _LEAST_SHARE * (1.3 if limits.pulse else 1.0)
     if swing > least * body.max_swing and link_speed >= least * body.max_link_speed:
-        limits.swing, limits.link_speed = min(limits.swing, swing), min(limits.link_speed, link_speed)
+        limits.swing, limits.link_speed = (
+            min(limits.swing, swing),
+            min(limits.link_speed, link_speed),
+        )
         limits.acceleration = _FAULT_ROOM * body.max_swing / _drift(body, estimate, 1.0, answer)[0]
         limits.pulse = 0.0
         return
-    samples = 1
+    samples = math.ceil((hastened_lag(learned) + learned.lag_doubt) / body.period + 0.01)
     while (samples + 1) * body.period < 0.5 * answer:
         shift, surge = _drift(body, estimate, surprise, 3.0 * (samples + 1) * body.period)
         if shift > _PULSE_SHARE * body.max_swing or surge > _PULSE_SHARE * body.max_link_speed:
@@ -180,11 +217,14 @@ def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -
         return
     ahead = (sum(drags) - drags[-1]) / mass + lead * masses[-1] / mass
     limits.slides = max(lead, ahead) + 2.0 * doubt < LEAST_DRAG
-    energy, drag = 0.0, max(mean - doubt, LEAST_DRAG)
+    energy, drag = 0.0, max(mean, LEAST_DRAG)
+    limits.sure_share = math.sqrt(max(mean - doubt, LEAST_DRAG) / drag)
     for i in range(body.segments - 1, -1, -1):
         energy += _BRAKING_SHARE * drag * body.rest_length
         drag -= (drags[i] - min(lead, -_UNSEEN_DESCENT) * masses[i]) / mass
         if drag <= 0.0:
             break
-    wait = limits.braking * (_BRAKING_DELAY + loop_lag(body, estimate.header))
-    limits.stopping_speed = clip(math.sqrt(wait**2 + 2.0 * energy) - wait, 0.0, math.inf)
+    wait = (
+        _BRAKING_SHARE * max(mean, LEAST_DRAG) * (_BRAKING_DELAY + loop_lag(body, estimate.header))
+    )
+    limits.stopping_speed = math.sqrt(wait**2 + 2.0 * energy) - wait

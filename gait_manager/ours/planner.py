@@ -37,6 +37,8 @@ _WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
 """How much better a gait must be than the one in use. Some can begin only from rest."""
 _PATIENCE = 0.5
 """[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
+_ERROR_MEMORY = 3.0
+"""[s] for which the stroke leaves room for an error that was seen."""
 _THRIFTY_SPEED = 0.5
 """The share of its top speed at which a worm saves energy. Per metre, slower is always cheaper."""
 _STRAY, _BACK_OFF, _RECOVERY, _MOST_CAUTION = 0.8, 1.0, 0.1, 0.3
@@ -48,9 +50,12 @@ class PlannerState:
     max_swing: float
     saves_energy: bool
     caution: float = 1.0
+    recent_error: float = 0.0
+    sliding_for: float = 0.0
     next_row: int = 0
     top_speed: float = 0.0
     stuck_for: float = 0.0
+    stuck_at: float = math.nan  # [m] where no gait last fitted
     pulsing: bool = False  # the running gait is
 
 
@@ -116,12 +121,15 @@ def plan(
     survey(planner, body, estimate, gait.state.heading if moving else heading)
     if not note_faults(estimate, cause):
         cause.slope = cause.slope if body.has_imu else math.nan
-        cause.kind = NO_GRIP if limits.slides and cap > 0.0 else 0
-    if cause.kind or cap <= 0.0:
+        state.sliding_for = state.sliding_for + TICK if limits.slides and cap > 0.0 else 0.0
+        cause.kind = NO_GRIP if state.sliding_for > _PATIENCE else 0
+    if cause.kind or cap <= 0.0 or limits.slides:
         _stop(planner, body, gait, order)
         return
     choose(planner, body, estimate, gait, cap)
     state.stuck_for = 0.0 if chosen.merit.speed else state.stuck_for + TICK
+    if state.stuck_for:
+        state.stuck_at = estimate.header.head_position
     if state.stuck_for > _PATIENCE:
         _name_shortage(conditions, body, estimate, cause)
     needs_stop = chosen.order.header.ends != gait.state.ends or chosen.merit.pulsed != state.pulsing
@@ -129,6 +137,9 @@ def plan(
         _stop(planner, body, gait, order)
         return
     copy_order(chosen.order, order)
+    share = min(limits.sure_share * limits.stopping_speed / chosen.merit.speed, 1.0)
+    ordered.link_speed *= share
+    ordered.pace *= 1.0 if chosen.merit.pulsed else share
     planner.limit_times[chosen.merit.limit] += TICK
     state.pulsing = chosen.merit.pulsed
     if state.pulsing:
@@ -146,10 +157,14 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     strays = strays or learned.spike_peak > 0.95 * body.max_spike + 3.0 * body.spike_noise
     change = -_BACK_OFF * state.caution if strays else _RECOVERY
     state.caution = clip(state.caution + change * TICK, _MOST_CAUTION, 1.0)
-    feel_ground(conditions, body, estimate, heading)
+    # Where no gait fits the ground ahead, that ground may yet be too short to matter.
+    cramped = abs(learned.head_position - state.stuck_at) < body.segments * body.rest_length
+    feel_ground(conditions, body, estimate, heading, 0 if cramped else (body.segments + 1) // 2)
     allow_for_parts(conditions, body, estimate, state.caution)
     allow_for_stopping(conditions, body, estimate)
-    conditions.limits.swing = min(conditions.limits.swing, state.max_swing)
+    state.recent_error = max(learned.error, state.recent_error * (1.0 - TICK / _ERROR_MEMORY))
+    clear = max(body.max_swing - state.recent_error + noise, 0.5 * conditions.limits.swing)
+    conditions.limits.swing = min(conditions.limits.swing, state.max_swing, clear)
 
 
 @kernel

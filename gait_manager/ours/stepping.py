@@ -20,12 +20,16 @@ from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import WAVE, Gait, copy_gait, swing_per_stroke
-from worm_control.model.gaits.steps import blend, moves_next, next_step, settle
+from worm_control.model.gaits.steps import blend, follows, moves_next, next_step, settle
+from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import LONGEST_PATTERN, TICK, EstimateHeader, Order
 from worm_control.model.storage import flag
 
 _CREEP = 0.02
 """The share of its highest pace at which a gait counts as static."""
+_LEAST_PACE = 0.15
+_EASING = 0.1
+"""[s] over which the pace eases into its goal, so that the orders do not shake the body."""
 _LONGEST_LOOK = 24
 """Steps ahead that the pace is checked for."""
 
@@ -102,7 +106,12 @@ def rate_steps(
 
 @kernel
 def set_pace(
-    order: Order, gait: Gait, trial: Gait, conditions: Conditions, body: Body, learned: EstimateHeader
+    order: Order,
+    gait: Gait,
+    trial: Gait,
+    conditions: Conditions,
+    body: Body,
+    learned: EstimateHeader,
 ) -> None:
     """Lower the ordered pace to one from which each step ahead can be met, and bound its change."""
     ordered, limits, state = order.header, conditions.limits, gait.state
@@ -111,31 +120,43 @@ def set_pace(
     if state.steps == 0:
         next_step(trial, order)
     advance = max(sum(trial.advances) / body.segments, 0.25 * ordered.stroke)
-    ordered.fall = ordered.rise = limits.braking / advance
-    while ordered.rise > 0.1 * ordered.fall and step_misfit(
-        trial, conditions, body, learned, pace, ordered.rise
-    ):
-        ordered.rise *= 0.5
+    ordered.fall, ordered.rise = limits.braking / advance, GRAVITY / advance
     lead, safe = state.phase + 2.0 * TICK * pace, steady
     for ahead in range(_LONGEST_LOOK):
         slack = 2.0 * ordered.fall * max(ahead - lead, 0.0)
         if slack >= safe**2:
             break
         arrival = math.sqrt(safe**2 - slack)
-        arrival = min(arrival, limits.link_speed / max(_peak_rate(trial), 1e-12))
+        rate, acceleration = _peaks(trial)
+        arrival = min(
+            arrival, limits.link_speed / rate, math.sqrt(limits.acceleration / acceleration)
+        )
         if step_misfit(trial, conditions, body, learned, arrival, 0.0):
             arrival = _highest_pace(trial, conditions, body, learned, 0.0, arrival)
         safe = math.sqrt(arrival**2 + slack)
+        while slack == 0.0 and ordered.rise > _CREEP * ordered.fall:
+            if not step_misfit(trial, conditions, body, learned, min(pace, safe), ordered.rise):
+                break
+            ordered.rise *= 0.7
         next_step(trial, order)
-    # The first steps from an odd shape may not fit, but the gait that they lead to does.
-    ordered.pace = max(safe, 5.0 * _CREEP * steady) if state.steps <= ordered.steps else safe
-    if ordered.pace < _CREEP * steady:
+    if follows(gait, order) or state.steps == 0:
+        # The first steps from an odd shape may not fit, but the gait that they lead to does.
+        ordered.pace = max(safe, _LEAST_PACE * steady if state.steps <= ordered.steps else 0.0)
+    else:
+        ordered.pace = safe
+    if ordered.pace < _LEAST_PACE * steady:  # to begin anew from rest is quicker
         ordered.pace = 0.0
+    ordered.rise = min(ordered.rise, max(ordered.pace - pace, _CREEP * steady) / _EASING)
 
 
 @kernel
 def step_misfit(
-    gait: Gait, conditions: Conditions, body: Body, learned: EstimateHeader, pace: float, rise: float
+    gait: Gait,
+    conditions: Conditions,
+    body: Body,
+    learned: EstimateHeader,
+    pace: float,
+    rise: float,
 ) -> int:
     """Return the limit that the gait's present step passes at this pace, if any."""
     # A wave's loads change evenly through a step. The paper's peak at its quarters.
@@ -176,7 +197,9 @@ def _pose(gait: Gait, conditions: Conditions, phase: float, pace: float, rise: f
                 conditions.anchors[i] = 0.5
         if i:
             stretch, last_stretch = advances[i - 1] - advances[i], last[i - 1] - last[i]
-            conditions.lengths[i - 1] = gait.lengths[i - 1] - stretch * left - last_stretch * last_left
+            conditions.lengths[i - 1] = (
+                gait.lengths[i - 1] - stretch * left - last_stretch * last_left
+            )
 
 
 @kernel
@@ -190,11 +213,13 @@ def _just_landed(gait: Gait, segment: int) -> bool:
 
 
 @kernel
-def _peak_rate(gait: Gait) -> float:
-    """Return the fastest that a link moves in the present step, at a pace of 1."""
-    advances, last, peak = gait.advances, gait.last_advances, 0.0
-    for j in range(len(gait.lengths)):
-        peak = max(peak, abs(advances[j] - advances[j + 1]))
-        if gait.state.kind == WAVE:
-            peak = max(peak, abs(last[j] - last[j + 1]))
-    return peak if gait.state.kind == WAVE else 2.0 * peak
+def _peaks(gait: Gait) -> tuple[float, float]:
+    """Return the present step's fastest link and hardest acceleration, at a pace of 1."""
+    advances, last, wave = gait.advances, gait.last_advances, gait.state.kind == WAVE
+    rate = acceleration = 1e-12
+    for i in range(len(advances)):
+        acceleration = max(acceleration, abs(advances[i] - last[i]) if wave else advances[i])
+        if i:
+            last_rate = abs(last[i - 1] - last[i]) if wave else 0.0
+            rate = max(rate, abs(advances[i - 1] - advances[i]), last_rate)
+    return (rate, acceleration) if wave else (2.0 * rate, 2.0 * math.pi * acceleration)

@@ -56,6 +56,11 @@ def rate_together(
     ordered.link_speed = row[SPEED] * fastest
     if limits.pulse or gearing * ordered.link_speed <= to_beat:
         return
+    _pose(ordered, conditions, body, 1.0, 0.0, 1.0, 0.0)
+    momentum = 0.0
+    for i in range(body.segments):
+        momentum += conditions.masses[i] * conditions.speeds[i]
+    ordered.front_heavy = momentum / (sum(conditions.masses) * gearing) - 1.0
     hardest = min(hardest, ordered.link_speed / limits.shortest_step)
     if _misfit(ordered, conditions, body, learned, _PUSHING, 0.0):
         return
@@ -63,6 +68,8 @@ def rate_together(
     ordered.push, limit = _hardest(ordered, conditions, body, learned, _PUSHING, ordered.turn)
     if ordered.push == 0.0:
         return
+    if body.position_drive:  # stiff links land whenever the true ground says, and then push
+        ordered.turn = ordered.push
     speed, period, peak = _steady(ordered, body, gearing)
     if (limit or turn_limit) and (row[SPEED] < 1.0 or speed < 0.8 * gearing * ordered.link_speed):
         merit.limit = limit or turn_limit
@@ -156,7 +163,10 @@ def _pose(
     for i in range(count):
         links_ahead = min(max(i - ends + 1, 0), count + 1 - 2 * ends)
         gearing = count + 1 - 2 * ends - links_ahead if side > 0.0 else links_ahead
-        conditions.speeds[i], conditions.accelerations[i] = gearing * rate + 1e-12, gearing * acceleration
+        conditions.speeds[i], conditions.accelerations[i] = (
+            gearing * rate + 1e-12,
+            gearing * acceleration,
+        )
         conditions.anchors[i] = flag(gearing == 0 and (rate >= 0.0 or body.clamps))
         if i < count - 1:
             moves = ends - 1 <= i < count - ends

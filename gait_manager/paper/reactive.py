@@ -51,7 +51,12 @@ class PaperManager(Manager):
     """Shifts among `gaits`, or keeps to one `FixedGait`."""
 
     def __init__(
-        self, body: Body, speed: float, gaits: Sequence[StepGait], transition: Transition, stroke: float
+        self,
+        body: Body,
+        speed: float,
+        gaits: Sequence[StepGait],
+        transition: Transition,
+        stroke: float,
     ) -> None:
         super().__init__(body, speed)
         self._reactive = new_reactive(body, gaits, transition, stroke)

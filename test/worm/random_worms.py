@@ -27,11 +27,12 @@ EFFECTS = (
 )
 
 
-def random_scenario(seed, failure=None):
+def random_scenario(seed, failure=None, effects=None):
     """Return a scenario and its effects. `failure` is "spike" or "actuator", if one is to fail."""
     random = np.random.default_rng(seed)
     uniform = random.uniform
-    effects = [str(name) for name in random.choice(EFFECTS, random.integers(1, 4), replace=False)]
+    drawn = [str(name) for name in random.choice(EFFECTS, random.integers(1, 4), replace=False)]
+    effects = drawn if effects is None else effects
     count, size = int(random.integers(4, 13)), float(np.clip(uniform(-0.5, 1.5), 0, 1))
     rest_length, mass = 0.08 * 12.5**size, 0.1 * 10**size * uniform(0.8, 1.6)
     weight, speed = mass * GRAVITY, math.sqrt(rest_length)

@@ -11,13 +11,21 @@ from typing import NamedTuple
 from worm_common.arrays import Floats
 from worm_common.compile import inlined, kernel, uncompiled
 from worm_control.estimation.faults import Evidence, new_evidence, watch_actuators, watch_spikes
-from worm_control.estimation.observer import Observer, compare, correct, explain, new_observer
+from worm_control.estimation.observer import (
+    Observer,
+    compare,
+    correct,
+    explain,
+    new_observer,
+    note_falls,
+)
 from worm_control.estimation.parameters import Learner, apply_learning, learn_friction, new_learner
 from worm_control.estimation.terrain import Terrain, new_terrain, survey, walk
 from worm_control.estimation.twin import Contacts, Twin, copy_twin, move_twin, new_twin
 from worm_control.model.body import SERVO_SAG, Body
 from worm_control.model.forces import (
     AT_REST,
+    LEAST_DRAG,
     normal_force,
     passive_tension,
     resistances,
@@ -31,14 +39,16 @@ _LAG_RISE, _LAG_DECAY = 0.2, 3.0
 """[s] in which a busy computer's lateness is believed, and forgotten."""
 _BIAS_SAMPLES = 400.0
 """A load cell's bias is its mean over this many samples in which its segment moved."""
+_LANDING_TIME = 0.04
+"""[s] in which a worm that coasts unplanned is taken to have landed."""
 _ERROR_GAINS = 0.4, 0.1
 """An alpha-beta filter for links that report only their length."""
 _LONGEST_LOSS = 1.0
 """[s] for which a link may be far off its reference: a failed spike does that briefly."""
 _STATED_FRICTION_DOUBT = 0.1
 """The share by which `expected_friction` may be off, on a robot that cannot learn it."""
-_UNLEARNED_DOUBT = 0.1
-"""The share by which a force may be off, on a robot that cannot learn its model."""
+_UNLEARNED_DOUBT = 0.4
+"""The share by which a motion's forces may be off where none is measured: stiff links ring."""
 
 
 @dataclass
@@ -63,6 +73,7 @@ class Estimator(NamedTuple):
     learner: Learner
     evidence: Evidence
     terrain: Terrain
+    wanted_speeds: Floats
     known_drags: Floats  # as they were at the last reading, less their offsets
     spike_biases: Floats
     bias_counts: Floats
@@ -76,6 +87,7 @@ def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
     header = estimate.header
     uncompiled(apply_learning)(learner, body, estimate, 0)
     if not knows_forces:
+        header.friction = robot.expected_friction
         header.model_doubt, header.lag_doubt = _UNLEARNED_DOUBT, 0.0
         if robot.expected_friction and not body.has_spike_force:
             header.friction_doubt = _STATED_FRICTION_DOUBT * robot.expected_friction
@@ -91,6 +103,7 @@ def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
         learner=learner,
         evidence=new_evidence(body),
         terrain=new_terrain(body),
+        wanted_speeds=zeros(count),
         known_drags=vector([math.nan] * count),
         spike_biases=zeros(count),
         bias_counts=zeros(count),
@@ -107,12 +120,15 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
     elapsed = _keep_time(estimator, body, reading)
     if body.has_spike_force:
         _weigh_spikes(estimator, body, reading)
+    momentum = state.momentum
+    copy_twin(twin, estimator.observer.before)
+    coasting = _plan_speeds(estimator, body, elapsed)
     if state.knows_forces and state.regular_samples:
-        _follow_forces(estimator, body, reading, elapsed)
+        _follow_forces(estimator, body, reading, coasting, elapsed)
     else:
-        _follow_reference(estimator, body, reading, elapsed)
+        _follow_reference(estimator, body, reading, state.momentum - momentum, elapsed)
     copy(twin.lengths, estimate.lengths)
-    walk(estimator.terrain, twin.speeds, elapsed, estimate)
+    walk(estimator.terrain, estimator.observer.before.speeds, twin.speeds, elapsed, estimate)
     survey(estimator.terrain, reading.header.slope, estimate)
     _update_contacts(estimator, body)
     square, worst, errors = 0.0, 0, estimator.length_errors
@@ -194,14 +210,38 @@ def _infer_spike_forces(estimator: Estimator, body: Body, forces: Floats) -> Non
 
 
 @inlined
-def _follow_forces(estimator: Estimator, body: Body, reading: Reading, elapsed: float) -> None:
+def _plan_speeds(estimator: Estimator, body: Body, elapsed: float) -> float:
+    """Find the segments' speeds under the reference. Return that of the slowest, if all coast."""
+    estimate, wanted, speeds = estimator.estimate, estimator.wanted, estimator.wanted_speeds
+    fastest = segment_speeds(wanted.rates, wanted.clamps, estimate.failed_spikes, speeds)
+    momentum, drag, mass = 0.0, sum(estimator.contacts.forward), sum(estimate.masses)
+    for i in range(len(speeds)):
+        momentum += estimate.masses[i] * speeds[i]
+    left = estimator.state.momentum - max(drag, mass * LEAST_DRAG) * elapsed
+    coasting = 0.0 if body.clamps else max(left - momentum, 0.0) / mass
+    estimator.state.momentum = momentum + mass * coasting
+    for i in range(len(speeds)):
+        speeds[i] = coasting + (speeds[i] if abs(speeds[i]) > AT_REST * fastest else 0.0)
+    return coasting
+
+
+@inlined
+def _follow_forces(
+    estimator: Estimator, body: Body, reading: Reading, coasting: float, elapsed: float
+) -> None:
     state, estimate, twin = estimator.state, estimator.estimate, estimator.twin
     observer, slot = estimator.observer, state.samples % len(estimator.sent_forces)
-    copy_twin(twin, observer.before)
     forces, clamps = estimator.sent_forces[slot], estimator.sent_clamps[slot]
     move_twin(twin, body, estimate, estimator.contacts, forces, clamps, elapsed)
+    if body.backlash > 0.0:
+        note_falls(observer, twin, body, elapsed)
     compare(observer, twin, reading, estimate.masses)
     correct(observer, twin, body, estimate, reading, elapsed)
+    # No reading shows the speed that all segments share. So it must not outlast the plan's.
+    surplus = (min(twin.speeds) - coasting) * min(elapsed / _LANDING_TIME, 1.0)
+    if surplus > 0.0 and not estimate.header.failed_actuator:
+        for i in range(len(twin.speeds)):
+            twin.speeds[i] -= surplus
     if state.regular_samples > len(estimator.sent_forces) and not estimate.header.failed_actuator:
         watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
         watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
@@ -214,8 +254,10 @@ def _follow_forces(estimator: Estimator, body: Body, reading: Reading, elapsed: 
 
 
 @inlined
-def _follow_reference(estimator: Estimator, body: Body, reading: Reading, elapsed: float) -> None:
-    """Filter the errors, which unlike the lengths change slowly, and let the body coast."""
+def _follow_reference(
+    estimator: Estimator, body: Body, reading: Reading, gained: float, elapsed: float
+) -> None:
+    """Filter the errors, which unlike the lengths change slowly. `gained` is momentum."""
     estimate, twin, wanted = estimator.estimate, estimator.twin, estimator.wanted
     errors, rate_errors = estimator.length_errors, estimator.rate_errors
     for j in range(len(errors)):
@@ -228,25 +270,14 @@ def _follow_reference(estimator: Estimator, body: Body, reading: Reading, elapse
             rate_errors[j] += _ERROR_GAINS[1] * surprise / elapsed
         twin.lengths[j] = wanted.lengths[j] + errors[j]
     fill(estimator.observer.leftovers, 0.0)
-    fastest = segment_speeds(wanted.rates, wanted.clamps, estimate.failed_spikes, twin.speeds)
-    momentum = drag = weight = normal = 0.0
+    copy(estimator.wanted_speeds, twin.speeds)
+    weight = normal = 0.0
     for i in range(len(twin.speeds)):
-        if abs(twin.speeds[i]) <= AT_REST * fastest:
-            twin.speeds[i] = 0.0
-        momentum += estimate.masses[i] * twin.speeds[i]
-        drag += estimator.contacts.forward[i]
         weight += estimate.masses[i] * GRAVITY * estimate.slope_sines[i]
-    before, coasting = estimator.state.momentum, 0.0
-    if not body.clamps and drag > 0.0:
-        coasting = max(before - drag * elapsed - momentum, 0.0)
-    estimator.state.momentum = momentum + coasting
-    for i in range(len(twin.speeds)):
-        twin.speeds[i] += coasting / sum(estimate.masses) if coasting else 0.0
         if twin.speeds[i]:
             normal += math.copysign(normal_force(body, estimate, i), twin.speeds[i])
-    if body.has_spike_force and estimate.header.active and fastest > 0.0:
-        pull = (sum(estimate.spike_forces) - weight - body.tether_drag) * elapsed
-        impulse = pull - (estimator.state.momentum - before)
+    if body.has_spike_force and estimate.header.active and normal:
+        impulse = (sum(estimate.spike_forces) - weight - body.tether_drag) * elapsed - gained
         learn_friction(estimator.learner, body, estimate, impulse, normal * elapsed, elapsed)
 
 

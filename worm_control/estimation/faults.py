@@ -11,7 +11,7 @@ from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.estimation.observer import SURPRISE, Observer
 from worm_control.estimation.twin import Twin
-from worm_control.model.body import CATCH_DISTANCE, Body
+from worm_control.model.body import SPIKE_GIVE, Body
 from worm_control.model.forces import normal_force, weight_on_spike
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
@@ -23,7 +23,7 @@ _DEAD = 0.65
 """The share of its force that an actuator must have lost. A motor at speed loses less."""
 _FORCE_ERROR = 0.1
 """The share of a force that the twin may have wrong, beyond the learner's doubt."""
-_UNSTATED_PLAY = 1.5 * CATCH_DISTANCE
+_UNSTATED_PLAY = 1.5 * SPIKE_GIVE
 """Rest lengths that a sound spike may give way, beyond its stated backlash."""
 _NO_GRIP = 0.25
 """In weights: a spike that gives way under less than this, beyond friction, has failed."""
@@ -70,6 +70,7 @@ def watch_actuators(
             effort = max(effort, abs(twin.forces[k]))
         doubt = SURPRISE + (_FORCE_ERROR + learned.model_doubt) * effort / masses[j]
         variance = 2.0 * (doubt * elapsed) ** 2 + 2.0 * body.velocity_noise**2
+        variance += max(observer.jolts[max(j - 2, 0) : j + 4]) ** 2
         gain = min((match - _DEAD * size) / variance, 0.6 * _PROOF)  # no one sample proves it
         evidence.dead[j] = max(evidence.dead[j] + gain - 1.0, 0.0)
         if evidence.dead[j] > evidence.dead[worst]:
@@ -110,10 +111,13 @@ def watch_spikes(
     for i in range(links + 1):
         mass = estimate.masses[i]
         weight, measured = mass * GRAVITY, estimate.spike_forces[i]
-        if body.has_spike_force and abs(measured) > 2.0 * _NO_GRIP * weight + 5.0 * body.spike_noise:
+        if (
+            body.has_spike_force
+            and abs(measured) > 2.0 * _NO_GRIP * weight + 5.0 * body.spike_noise
+        ):
             estimate.failed_spikes[i] = 0.0
         load = twin.presses[i] + weight_on_spike(body, estimate, i)
-        if twin.reserves[i] == 0.0 or (load <= 0.0 and not body.clamps):
+        if twin.reserves[i] == 0.0 or observer.jolts[i] or (load <= 0.0 and not body.clamps):
             evidence.slip_speeds[i] = evidence.slips[i] = 0.0
             continue
         side, load = math.copysign(1.0, load), abs(load)

@@ -47,11 +47,26 @@ class Observer(NamedTuple):
     corrections: Floats  # to each segment's speed
     pivots: Floats
     moving_times: Floats
+    jolts: Floats  # [m/s] at which each segment has just fallen through its backlash
+    jolt_times: Floats  # [s] until its spike has surely caught it
 
 
 def new_observer(body: Body) -> Observer:
-    sizes = [body.segments - 1] * 3 + [body.segments] * 3
+    sizes = [body.segments - 1] * 3 + [body.segments] * 5
     return Observer(new_twin(body), *map(zeros, sizes))
+
+
+@kernel
+def note_falls(observer: Observer, twin: Twin, body: Body, elapsed: float) -> None:
+    """The twin only roughly knows when a spike catches, so readings then say little of forces."""
+    for i in range(len(twin.speeds)):
+        observer.jolt_times[i] -= elapsed
+        if twin.speeds[i] < 0.0 < twin.play[i] or observer.before.speeds[i] < 0.0 == twin.speeds[i]:
+            fall = max(-twin.speeds[i], -observer.before.speeds[i], observer.jolts[i])
+            catching = 4.0 * body.catch_distance / max(fall, math.sqrt(SURPRISE * body.backlash))
+            observer.jolts[i], observer.jolt_times[i] = fall, catching + 2.0 * elapsed
+        elif observer.jolt_times[i] <= 0.0:
+            observer.jolts[i] = 0.0
 
 
 @kernel
@@ -64,7 +79,7 @@ def compare(observer: Observer, twin: Twin, reading: Reading, masses: Floats) ->
     v, misfits, links = twin.speeds, observer.misfits, len(twin.lengths)
     corrections, pivots = observer.corrections, observer.pivots
     for i in range(links + 1):
-        firmness = min(twin.reserves[i] / (masses[i] * SURPRISE), 1.0)
+        firmness = min(twin.reserves[i] / (masses[i] * SURPRISE), 0.0 if observer.jolts[i] else 1.0)
         pivots[i], corrections[i] = _FREE + _FIRM * firmness**2, 0.0
         if i < links:
             misfits[i] = reading.rates[i] - (v[i] - v[i + 1])
@@ -89,7 +104,7 @@ def correct(
         change = gain * corrections[i]
         if v[i] == 0.0 and abs(corrections[i]) < 3.0 * body.velocity_noise:
             change = 0.0
-        elif not (body.clamps or estimate.failed_spikes[i]):
+        elif v[i] >= 0.0 and not (body.clamps or estimate.failed_spikes[i]):
             change = max(change, -v[i])
         v[i] += change
         corrections[i] = change
@@ -113,6 +128,11 @@ def explain(
     """Turn the corrections into drag offsets, and into balances for the learner."""
     before, v, learned, links = observer.before, twin.speeds, estimate.header, len(twin.lengths)
     lag, corrections = loop_lag(body, learned), observer.corrections
+    # Afloat, the readings cannot tell the ground's forces from the body's own speed.
+    grounded = False
+    for i in range(links + 1):
+        grounded = grounded or (twin.reserves[i] > 0.0 and not observer.jolts[i])
+    creep = 0.1 * SURPRISE * elapsed
     stretch = rate = rub = lagging = 0.0
     for i in range(links + 1):
         stretch_ahead, rate_ahead, rub_ahead, lagging_ahead = stretch, rate, rub, lagging
@@ -126,12 +146,17 @@ def explain(
         moves = predicted != 0.0 and not twin.closures[i]
         observer.moving_times[i] = observer.moving_times[i] + elapsed if moves else 0.0
         offset, normal = estimate.drag_offsets[i], normal_force(body, estimate, i)
-        if corrections[i]:
+        calm = grounded and max(observer.jolts[max(i - 1, 0) : i + 2]) == 0.0
+        if corrections[i] and calm:
             share = _OFFSET_GAIN * elapsed / max(min(lag, observer.moving_times[i]), elapsed)
             most = _LARGEST_OFFSET * (mass * GRAVITY + body.preload)
             change = share * mass * corrections[i] / elapsed
             estimate.drag_offsets[i] = clip(offset - change, -most, most)
-        if moves:
+        # Near rest, noise decides whether the twin moves, and the real segment may be stuck.
+        learns = (
+            calm and moves and min(abs(predicted), abs(v[i])) > 3.0 * body.velocity_noise + creep
+        )
+        if learns:
             balance, side = learner.balances[i], math.copysign(elapsed, predicted)
             sliding = estimate.slope_sines[i] * elapsed
             sliding += learned.friction * estimate.slope_cosines[i] * side
@@ -155,4 +180,4 @@ def explain(
                 + offset * elapsed
             )
         if learner.balances[i][DURATION] > 0.0:
-            learn(learner, body, estimate, i, not moves)
+            learn(learner, body, estimate, i, not learns)

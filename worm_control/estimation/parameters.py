@@ -24,13 +24,16 @@ _WINDOW = 0.04
 # How far a builder's description may be off, as standard deviations.
 _MASS_DOUBT, _LINK_DOUBT, _FRICTION_DOUBT = 0.2, 0.6, 0.3
 _LAG_DOUBT, _UNSTATED_LAG, _UNSTATED_FORCE = 0.3, 0.006, 0.05  # a share, [s], and in weights
+_USUAL_FRICTION = 0.2
+"""Where learning starts if none is stated. With 0 the twin would float on level ground."""
 _ROUGHNESS = 0.1 * GRAVITY
 """[m/s^2] that the model leaves unexplained even when its parameters are right."""
 _FRICTION_DRIFT, _SLOPE_DRIFT = 0.01, 0.05
 """In a second of motion. With no IMU, friction has to follow the slope as well."""
 _OUTLIER = 2.0
 """Deviations past which a balance counts for less and less: an edge or a fault lies in it."""
-_MASS_RANGE = 2.5
+_MASS_RANGE, _LINK_RANGE = 2.5, 4.0
+"""Factors from the description past which an estimate is not believed."""
 
 
 class Learner(NamedTuple):
@@ -47,7 +50,12 @@ class Learner(NamedTuple):
 
 def new_learner(body: Body, masses: tuple[float, ...]) -> Learner:
     unstated, count = _UNSTATED_FORCE * body.mass * GRAVITY, body.segments
-    stated = [body.expected_friction, body.stiffness, body.damping, body.link_friction]
+    stated = [
+        body.expected_friction or _USUAL_FRICTION,
+        body.stiffness,
+        body.damping,
+        body.link_friction,
+    ]
     doubts = [
         _FRICTION_DOUBT,
         _LINK_DOUBT * body.stiffness + unstated / body.max_swing,
@@ -113,7 +121,8 @@ def apply_learning(learner: Learner, body: Body, estimate: Estimate, segment: in
     """Put the shared parameters, their doubts and one segment's mass into the estimate."""
     header, shared, covariance = estimate.header, learner.shared, learner.covariance
     header.friction = shared[FRICTION]
-    header.stiffness, header.damping = max(shared[STIFFNESS], 0.0), max(shared[DAMPING], 0.0)
+    header.stiffness = max(shared[STIFFNESS], body.stiffness / _LINK_RANGE)
+    header.damping = max(shared[DAMPING], body.damping / _LINK_RANGE)
     header.link_friction = max(shared[LINK_FRICTION], 0.0)
     header.force_lag = max(shared[FORCE_LAG], 0.0)
     mass, stated = learner.bases[segment], learner.stated_masses[segment]

@@ -37,15 +37,17 @@ def new_terrain(body: Body) -> Terrain:
 
 
 @kernel
-def walk(terrain: Terrain, speeds: Floats, elapsed: float, estimate: Estimate) -> None:
+def walk(
+    terrain: Terrain, before: Floats, speeds: Floats, elapsed: float, estimate: Estimate
+) -> None:
     """Odometry: place the body so that the segments at rest stay where they were."""
     positions, header = terrain.positions, estimate.header
     behind = moved = weight = 0.0
     for i in range(len(positions)):
         if i:
             behind += estimate.lengths[i - 1]
-        trust = _TRUST_IN_MOVERS if speeds[i] else 1.0
-        moved += trust * (positions[i] + speeds[i] * elapsed + behind)
+        trust = _TRUST_IN_MOVERS if speeds[i] or before[i] else 1.0
+        moved += trust * (positions[i] + 0.5 * (before[i] + speeds[i]) * elapsed + behind)
         weight += trust
         positions[i] = -behind
     head = moved / weight if terrain.state.surveyed else 0.0

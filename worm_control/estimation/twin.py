@@ -19,6 +19,7 @@ class Twin(NamedTuple):
     speeds: Floats
     forces: Floats  # of the actuators, behind their lag
     closures: Floats  # of the clamps
+    play: Floats  # [m] that each segment can still fall back before its spike grips
     presses: Floats  # [N] with which the links held each resting segment back, in the last move
     reserves: Floats  # [N] more that would have set it moving, or 0 if it moved
 
@@ -33,7 +34,9 @@ class Contacts(NamedTuple):
 def new_twin(body: Body) -> Twin:
     count, lengths = body.segments, vector([body.rest_length] * (body.segments - 1))
     closures = vector([float(body.clamps)] * count)
-    return Twin(lengths, zeros(count), zeros(count - 1), closures, zeros(count), zeros(count))
+    return Twin(
+        lengths, zeros(count), zeros(count - 1), closures, *(zeros(count) for _ in range(3))
+    )  # type: ignore[call-arg]
 
 
 @kernel
@@ -42,6 +45,7 @@ def copy_twin(source: Twin, target: Twin) -> None:
     copy(source.speeds, target.speeds)
     copy(source.forces, target.forces)
     copy(source.closures, target.closures)
+    copy(source.play, target.play)
 
 
 @kernel
@@ -83,7 +87,7 @@ def move_twin(
                 twin.closures[i] = clip(clamps[i], closure - travel, closure + travel)
                 grip = 0.0 if failed[i] else twin.closures[i] * body.max_spike
                 forward, backward = forward + grip, backward + grip
-            elif not failed[i]:
+            elif not failed[i] and twin.play[i] <= 0.0:
                 backward = math.inf
             push, ahead = ahead - behind + masses[i] * v[i] / step, behind
             if push > forward:
@@ -94,6 +98,8 @@ def move_twin(
                 speed, twin.reserves[i] = 0.0, min(forward - push, backward + push)
                 twin.presses[i] -= push / steps
             moved = 0.5 * step * (v[i] + speed)
+            if body.backlash > 0.0:
+                twin.play[i] = clip(twin.play[i] + moved, 0.0, body.backlash)
             if i:
                 lengths[i - 1] += moved_ahead - moved
             v[i], moved_ahead = speed, moved

@@ -66,5 +66,9 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
         tension -= masses[j] * acceleration
         acceleration -= wanted[j]
         force = tension - passive_tension(body, learned, lengths[j], v[j] - v[j + 1])
-        forces[j] = 0.0 if j == dead else clip(force, -body.max_drive_feedback * 2.0, body.max_drive_feedback * 2.0)
+        forces[j] = (
+            0.0
+            if j == dead
+            else clip(force, -body.max_drive_feedback * 2.0, body.max_drive_feedback * 2.0)
+        )
         forces[j] = clip(forces[j], -body.max_force, body.max_force)

@@ -17,6 +17,7 @@ from worm_control.model.forces import (
     Loads,
     bound_link,
     fits,
+    hastened_lag,
     lift_off,
     loop_lag,
     new_loads,
@@ -28,7 +29,7 @@ from worm_control.model.forces import (
     weight_on_spike,
 )
 from worm_control.model.settings import GRAVITY
-from worm_control.model.signals import Command, Motion, new_motion
+from worm_control.model.signals import Command, EstimateHeader, Motion, new_motion
 from worm_control.model.storage import clip, copy, flag, zeros
 
 _STIFFNESS, _DAMPING = 0.12, 0.55
@@ -36,10 +37,14 @@ _STIFFNESS, _DAMPING = 0.12, 0.55
 _RESPONSE_LAGS = 1.5
 _SHAKE = 0.05 * GRAVITY
 """[m/s^2] with which sensor noise may shake a segment."""
-SPIKE_GUARD = 0.93
+_SPIKE_GUARD = 0.94
 """No command asks a spike for more than this share of its limit."""
-_RETREATS = 6
-"""Steps in which accelerations that do not fit the limits are scaled down to none."""
+_SPARE_SPEED = 0.1
+"""The share of a link's speed limit that no gait plans on."""
+_HALVINGS = 5
+"""Steps of the search for how much of the accelerations fits the limits."""
+_CATCH_UP = 0.5 * GRAVITY
+"""[m/s^2] that a segment may need to stop again once it has made up a large error."""
 
 
 class Workspace(NamedTuple):
@@ -64,7 +69,9 @@ def new_workspace(body: Body) -> Workspace:
 
 
 @kernel
-def foresee(work: Workspace, estimator: Estimator, body: Body, late: float, command: Command) -> None:
+def foresee(
+    work: Workspace, estimator: Estimator, body: Body, late: float, command: Command
+) -> None:
     """Move a copy of the twin through the commands on their way, and through the actuators' lag.
 
     On the way, aim the drives' own feedback at what they will read, so that it stays idle.
@@ -82,7 +89,7 @@ def foresee(work: Workspace, estimator: Estimator, body: Body, late: float, comm
             forces, clamps = estimator.sent_forces[slot], estimator.sent_clamps[slot]
             move_twin(twin, body, estimate, contacts, forces, clamps, body.period)
     # Seen one lag ahead, with its force held, an actuator answers a command at once.
-    lag = late + estimate.header.force_lag
+    lag = late + hastened_lag(estimate.header)
     if lag > 0.01 * body.period:
         copy(twin.forces, work.forces)
         move_twin(twin, body, estimate, contacts, work.forces, work.now.clamps, lag)
@@ -133,7 +140,9 @@ def undo_errors(work: Workspace, estimator: Estimator, body: Body) -> None:
         time = clip(work.moving_times[i], quickest, slowest)
         speed_error = v[i] - work.speeds_now[i] - coasting
         work.accelerations[i] -= coasting / body.period
-        work.accelerations[i] -= (_STIFFNESS * errors[i] / time + _DAMPING * speed_error) / time
+        most = min(math.sqrt(2.0 * _CATCH_UP * abs(errors[i])), _SPARE_SPEED * body.max_link_speed)
+        catching_up = clip(_STIFFNESS / _DAMPING * errors[i] / time, -most, most)
+        work.accelerations[i] -= _DAMPING * (catching_up + speed_error) / time
         speed = v[i] + work.accelerations[i] * body.period
         if speed <= 0.0 and not (body.clamps or estimator.estimate.failed_spikes[i]):
             anchors[i], work.accelerations[i] = 1.0, -v[i] / body.period
@@ -167,10 +176,13 @@ def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
         passive = passive_tension(body, learned, 0.5 * (now.lengths[j] + then.lengths[j]), rate)
         bound_link(loads, j, body, passive, rate, 1.0)
         work.forces[j] = -passive
-    for retreat in range(_RETREATS + 1):
-        _bound_segments(work, estimator, body, 1.0 - (retreat / _RETREATS) ** 2)
-        if fits(loads):
-            break
+    _bound_segments(work, estimator, body, 1.0)
+    if not fits(loads):
+        low, high = 0.0, 1.0
+        for halving in range(_HALVINGS + 1):
+            share = 0.5 * (low + high) if halving < _HALVINGS else low
+            _bound_segments(work, estimator, body, share)
+            low, high = (share, high) if fits(loads) else (low, share)
     share_load(loads)
     scale = _spare_spikes(work, estimator, body)
     for j in range(len(work.forces)):
@@ -179,8 +191,21 @@ def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
 
 
 @kernel
+def hasten(work: Workspace, estimator: Estimator, body: Body) -> None:
+    """Ask lagging actuators for more than is wanted, so that they get there sooner."""
+    learned = estimator.estimate.header
+    if learned.force_lag > 0.1 * body.period:
+        boost = math.expm1(-body.period / hastened_lag(learned))
+        boost /= math.expm1(-body.period / learned.force_lag)
+        for j in range(len(work.forces)):
+            force = work.twin.forces[j] + boost * (work.forces[j] - work.twin.forces[j])
+            work.forces[j] = clip(force, -body.max_force, body.max_force)
+
+
+@kernel
 def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: float) -> None:
     loads, estimate, contacts = work.loads, estimator.estimate, estimator.contacts
+    guard = _spike_guard(estimate.header)
     for i in range(len(work.anchors)):
         inertia, speed = estimate.masses[i] * work.accelerations[i], work.twin.speeds[i]
         forward, backward = contacts.forward[i], contacts.backward[i]
@@ -190,25 +215,48 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
             loads.least[i] = loads.most[i] = inertia + (forward if ahead else -backward)
         elif body.clamps:
             closure = min(work.twin.closures[i], work.then.clamps[i] + work.twin.closures[i] - 0.2)
-            grip = SPIKE_GUARD * max(closure, 0.0) * body.max_spike
+            grip = guard * max(closure, 0.0) * body.max_spike
             loads.least[i], loads.most[i] = inertia - backward - grip, inertia + forward + grip
         else:
             loads.most[i] = inertia + forward
-            loads.least[i] = min(-spike_hold(body, estimate, i, SPIKE_GUARD), loads.most[i])
+            loads.least[i] = min(-spike_hold(body, estimate, i, guard), loads.most[i])
     reaction = sum(loads.most)
     if reaction < 0.0:
         lift_off(loads, estimate.masses, -reaction)
+    # What the anchors cannot hold, the segments give up as they would at a slower pace.
+    excess, momentum = sum(loads.least), 0.0
+    if excess > 0.0:
+        for i in range(len(work.anchors)):
+            momentum += estimate.masses[i] * abs(work.speeds_then[i])
+        for i in range(len(work.anchors) if momentum > 0.0 else 0):
+            relief = excess * estimate.masses[i] * abs(work.speeds_then[i]) / momentum
+            loads.least[i] -= relief
+            loads.most[i] -= relief
 
 
 @kernel
 def _spare_spikes(work: Workspace, estimator: Estimator, body: Body) -> float:
     """Return the share of the tensions that overloads no spike which is down, or about to be."""
     estimate, tensions, scale = estimator.estimate, work.loads.tensions, 1.0
-    lag = 2.0 * loop_lag(body, estimate.header)
-    for i in range(len(work.anchors)):
-        press = (tensions[i] if i < len(tensions) else 0.0) - (tensions[i - 1] if i else 0.0)
-        hold = SPIKE_GUARD * spike_strength(body) - weight_on_spike(body, estimate, i)
-        lands = work.twin.speeds[i] * estimate.masses[i] < press * lag
+    learned, twin, now, v = estimate.header, work.twin, work.now, work.twin.speeds
+    lag, guard = 2.0 * loop_lag(body, learned), _spike_guard(learned) * spike_strength(body)
+    unsure = 3.0 * body.velocity_noise * math.sqrt(body.segments)
+    ahead = stray_ahead = 0.0
+    for i in range(len(v)):
+        behind = stray = 0.0
+        if i < len(tensions):
+            stray = learned.stiffness * (twin.lengths[i] - now.lengths[i])
+            stray, behind = stray + learned.damping * (v[i] - v[i + 1] - now.rates[i]), tensions[i]
+        press = behind - ahead
+        hold = guard - weight_on_spike(body, estimate, i) - max(stray - stray_ahead, 0.0)
+        lands = (v[i] - unsure) * estimate.masses[i] < press * lag
         if press > hold > 0.0 and lands and not estimate.failed_spikes[i]:
             scale = min(scale, hold / press)
+        ahead, stray_ahead = behind, stray
     return scale
+
+
+@kernel
+def _spike_guard(learned: EstimateHeader) -> float:
+    """Return the share of a spike's limit that a command may ask for."""
+    return _SPIKE_GUARD - 0.5 * learned.model_doubt

@@ -4,6 +4,7 @@ from worm_common.compile import kernel
 from worm_control.estimation.estimator import Estimator
 from worm_control.laws.feedforward import Workspace, find_forces, follow_reference
 from worm_control.model.body import SERVO_SAG, Body
+from worm_control.model.forces import sharing_need
 from worm_control.model.signals import Command
 from worm_control.model.storage import clip, copy
 
@@ -18,7 +19,8 @@ def lead_servos(work: Workspace, estimator: Estimator, body: Body, command: Comm
     find_forces(work, estimator, body)
     if estimator.estimate.header.lost_link:  # then every servo stays where it was sent
         return
-    compliance = SERVO_SAG * body.rest_length / body.max_force
+    need = sharing_need(body, sum(estimator.contacts.forward))
+    compliance = need * SERVO_SAG * body.rest_length / body.max_force
     for j in range(len(target.lengths)):
         acceleration = (then.rates[j] - now.rates[j]) / body.period
         rate = 0.5 * (now.rates[j] + then.rates[j]) + 0.25 * body.drive_lag * acceleration

@@ -8,8 +8,8 @@ from worm_control.model.storage import scalars
 
 TUBE = 0.05
 """The bound on the norm of the length errors, in rest lengths."""
-CATCH_DISTANCE = 0.01
-"""Rest lengths in which a spike stops a segment that has fallen back through its backlash."""
+SPIKE_GIVE = 0.01
+"""Rest lengths by which a spike gives way, as a spring, under a load that it must catch."""
 SERVO_SAG = 0.01
 """Rest lengths by which a position servo gives way at its force limit."""
 _SHORTEST_LAG = 0.004
@@ -43,6 +43,7 @@ class Body:
     drive_lag: float
     max_spike: float
     backlash: float
+    catch_distance: float  # [m] in which a spike stops a segment that has fallen through that
     bristle_friction: float  # infinite for ideal spikes and for clamps
     clamps: bool
     clamp_time: float
@@ -62,6 +63,10 @@ class Body:
     p_gain: float  # the drive's own loop
     d_gain: float
     max_drive_feedback: float
+
+
+def catch_distance(robot: Robot) -> float:
+    return math.sqrt(robot.backlash * SPIKE_GIVE * robot.rest_length) or 1e-12
 
 
 def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
@@ -93,6 +98,7 @@ def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
             drive_lag=robot.drive_lag,
             max_spike=robot.max_spike_force,
             backlash=0.0 if robot.clamps else robot.backlash,
+            catch_distance=catch_distance(robot),
             bristle_friction=math.inf if robot.bristle_friction is None else robot.bristle_friction,
             clamps=bool(robot.clamps),
             clamp_time=robot.clamp_time,

@@ -11,13 +11,17 @@ from typing import NamedTuple
 
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
-from worm_control.model.body import CATCH_DISTANCE, Body
+from worm_control.model.body import Body
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate, EstimateHeader
 from worm_control.model.storage import clip, zeros
 
 AT_REST = 2e-3
 """A segment rests when it is this share as fast as the fastest."""
+LEAST_DRAG = 0.03 * GRAVITY
+"""[m/s^2] of braking under which a worm on spikes counts as sliding."""
+_LEAD = 3.0
+"""A change of force is at first asked for this many times over. More would amplify noise."""
 
 
 class Loads(NamedTuple):
@@ -42,9 +46,15 @@ def drive_force(body: Body, feed_forward: float, feedback: float) -> float:
 
 
 @kernel
+def hastened_lag(learned: EstimateHeader) -> float:
+    """Return what is left [s] of the actuators' lag when the law leads them."""
+    return learned.force_lag / _LEAD
+
+
+@kernel
 def loop_lag(body: Body, learned: EstimateHeader) -> float:
     """Return the time [s] from a disturbance to the force that answers it."""
-    return body.transport_lag + learned.lateness + learned.force_lag + learned.lag_doubt
+    return body.transport_lag + learned.lateness + hastened_lag(learned) + learned.lag_doubt
 
 
 @kernel
@@ -105,7 +115,7 @@ def weight_on_spike(body: Body, estimate: Estimate, segment: int) -> float:
 @kernel
 def spike_strength(body: Body) -> float:
     """Return the load that a spike bears even when it must first catch a falling segment."""
-    return body.max_spike / (1.0 + body.backlash / (CATCH_DISTANCE * body.rest_length))
+    return body.max_spike / (1.0 + body.backlash / body.catch_distance)
 
 
 @kernel
@@ -113,6 +123,12 @@ def spike_hold(body: Body, estimate: Estimate, segment: int, share: float) -> fl
     """Return the backward pull from the links that uses `share` of a spike's strength or grip."""
     grip = estimate.header.bristle_friction * max(normal_force(body, estimate, segment), 1e-12)
     return share * min(spike_strength(body), grip) - weight_on_spike(body, estimate, segment)
+
+
+@kernel
+def sharing_need(body: Body, total_drag: float) -> float:
+    """Stiff servos put the whole body on one spike. Return 1 where that is too much, down to 0."""
+    return clip(4.0 * total_drag / spike_strength(body) - 1.4, 0.0, 1.0)
 
 
 @kernel

@@ -111,6 +111,7 @@ class OrderHeader:
     push: float = 0.0  # [m/s^2] of the links while an end holds
     turn: float = 0.0  # the same while they reverse
     coasting: float = 0.0  # [m/s^2] at which the body slows when nothing holds
+    front_heavy: float = 0.0  # the share by which the masses speed the body while links extend
 
 
 class Order(NamedTuple):

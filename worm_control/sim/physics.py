@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
-from worm_control.model.body import CATCH_DISTANCE
+from worm_control.model.body import catch_distance
 from worm_control.model.settings import GRAVITY, Robot
 from worm_control.model.signals import Command
 from worm_control.model.storage import clip, scalars, vector, zeros
@@ -36,6 +36,7 @@ class ChainState:
     no_load_speed: float
     bristle_friction: float
     backlash: float
+    catch_distance: float
     clamp_force: float  # or 0 for spikes
     clamp_time: float
     preload: float
@@ -98,6 +99,7 @@ def new_chain(robot: Robot, course: Course, faults: tuple[Fault, ...] = ()) -> C
         no_load_speed=robot.no_load_speed or math.inf,
         bristle_friction=math.inf if robot.bristle_friction is None else robot.bristle_friction,
         backlash=0.0 if robot.clamps else robot.backlash,
+        catch_distance=catch_distance(robot),
         clamp_force=robot.max_spike_force if robot.clamps else 0.0,
         clamp_time=robot.clamp_time,
         preload=robot.preload,
@@ -296,5 +298,5 @@ def _take_up_play(chain: Chain, segment: int, speed: float, step: float) -> None
     state = chain.state
     if chain.play[segment] < state.backlash:
         energy = 0.5 * chain.masses[segment] * speed * speed
-        chain.catches[segment] = energy / (CATCH_DISTANCE * state.rest_length)
+        chain.catches[segment] = energy / state.catch_distance
     chain.play[segment] = clip(chain.play[segment] - speed * step, 0.0, state.backlash)

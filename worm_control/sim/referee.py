@@ -27,7 +27,9 @@ class Peaks(NamedTuple):
 def peaks_of(chain: Chain) -> Peaks:
     state = chain.state
     strain = state.peak_swing / state.rest_length
-    return Peaks(*map(float, (state.peak_spike, state.peak_actuator, strain, state.peak_link_speed)))
+    return Peaks(
+        *map(float, (state.peak_spike, state.peak_actuator, strain, state.peak_link_speed))
+    )
 
 
 def limits_passed(peaks: Peaks, truth: Robot) -> list[str]:

@@ -73,7 +73,9 @@ def new_trace(segments: int, period: float, samples: int) -> Trace:
 
 
 @kernel
-def record(trace: Trace, chain: Chain, wanted: Floats, estimated: EstimateHeader, gait: Gait) -> None:
+def record(
+    trace: Trace, chain: Chain, wanted: Floats, estimated: EstimateHeader, gait: Gait
+) -> None:
     """Count one frame, and write a row if one is due."""
     if len(trace.rows):
         trace.state.frames += 1

@@ -72,15 +72,23 @@ def _adopt(gait: Gait, order: Order) -> None:
     if ordered.ends:  # that gait begins once this one has stopped
         return
     state.stroke, state.direction = ordered.stroke, ordered.direction
-    same, rests = state.period_steps == ordered.steps and not state.ends, 0
-    for i in range(ordered.steps):
-        same = same and gait.pattern[i] == order.pattern[i]
-        rests += order.pattern[i] == 0.0
-    if not same:
+    if not follows(gait, order):
+        rests = 0
+        for i in range(ordered.steps):
+            rests += order.pattern[i] == 0.0
         copy(order.pattern, gait.pattern)
         state.period_steps, state.ends = ordered.steps, 0
         state.resting = int(rests * len(gait.planned) / ordered.steps + 0.5)
         state.changes += 1
+
+
+@kernel
+def follows(gait: Gait, order: Order) -> bool:
+    """Say whether the gait has taken up the order's pattern."""
+    same = gait.state.period_steps == order.header.steps and not gait.state.ends
+    for i in range(order.header.steps):
+        same = same and gait.pattern[i] == order.pattern[i]
+    return same
 
 
 @kernel

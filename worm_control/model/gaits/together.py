@@ -14,6 +14,9 @@ from worm_control.model.gaits.state import Gait, face
 from worm_control.model.signals import Motion, Order, OrderHeader
 from worm_control.model.storage import flag
 
+_STOPPING = 0.7
+"""The share of the drag that a stop on spikes uses."""
+
 
 @kernel
 def advance_together(gait: Gait, order: Order, duration: float, motion: Motion) -> None:
@@ -60,10 +63,16 @@ def _move(gait: Gait, ordered: OrderHeader, duration: float) -> float:
     else:
         coasting = state.body_speed - ordered.coasting * duration
         landing = coasting / state.gearing
-        fastest = max(speed + ordered.push * duration, min(speed + braking, landing))
         wanted = ordered.link_speed if ordered.pace > 0.0 else 0.0
-        # While the body coasts the links keep up with it, so that an end can land gently.
-        new_speed = min(fastest, max(wanted, speed - min(braking, speed - landing)))
+        # The push fades in and out, since a link that is let go at once springs past its speed.
+        share = speed / ordered.link_speed
+        push = min(ordered.push, turn * math.sqrt(max(min(1.0 - share, share + 0.02), 0.0)))
+        fastest = max(speed + push * duration, min(speed + braking, landing))
+        # A stop leaves some load on the end that holds, or else it would lift off.
+        slowest = speed - min(braking, _STOPPING * ordered.coasting * duration / state.gearing)
+        if state.clamp_time > 0.0:
+            slowest = speed - braking
+        new_speed = min(fastest, max(wanted, slowest))
         room = max(state.remaining - 0.5 * speed * duration, 0.0)
         stoppable = math.sqrt(0.25 * braking**2 + 2.0 * turn * room) - 0.5 * braking
         new_speed = max(min(new_speed, stoppable), 0.0)
@@ -96,5 +105,6 @@ def _reverse(gait: Gait, ordered: OrderHeader) -> None:
         lengths[j] += side * shares[j]
         gearing += shares[j] / longest * (j + 1 if state.extending else links - j) / (links + 1)
         shares[j] *= side / longest
+    gearing *= 1.0 + side * ordered.front_heavy
     state.remaining, state.gearing, state.pause = longest, gearing, 2.0 * state.clamp_time
     state.steps += 1
