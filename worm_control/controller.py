@@ -19,6 +19,7 @@ from worm_control.laws.feedforward import (
     foresee,
     hasten,
     new_workspace,
+    spare_spikes,
     undo_errors,
 )
 from worm_control.laws.paper import AdaptiveGain, new_gain, track
@@ -68,6 +69,9 @@ def control(
     body, estimator = controller.body, controller.estimator
     header = estimator.estimate.header
     motion_at(reference, reading.header.time - body.delay * body.period, estimator.wanted)
+    if body.position_drive and header.lost_link:  # the servos stay where they were sent
+        copy(command.target.lengths, estimator.wanted.lengths)
+        fill(estimator.wanted.rates, 0.0)
     elapsed = observe(estimator, body, reading)
     header.active = True
     law(controller, reading, reference, command, elapsed)
@@ -132,5 +136,6 @@ def built_in_law(
         undo_errors(work, estimator, body)
         find_forces(work, estimator, body)
     hasten(work, estimator, body)
+    spare_spikes(work, estimator, body)
     copy(work.forces, command.forces)
     header.gain = feedback_gain(estimator, body)

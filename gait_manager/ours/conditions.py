@@ -17,6 +17,7 @@ from worm_control.model.forces import (
     loop_lag,
     new_loads,
     normal_force,
+    quiet_time,
     resistances,
     sharing_need,
     spike_hold,
@@ -45,6 +46,11 @@ _SHARED_LOAD = 0.5
 """The share of a spike's strength that servos plan on, as their sag is only roughly known."""
 _MODEL_SHIFT = 0.3
 """Ranges by which a link strays, for each share by which the forces are off."""
+_PULSE_ACCELERATION, _PLAYS_IN_A_PULSE = 1.5 * GRAVITY, 4.0
+_TOGETHER_ROOM = 0.25
+"""A dead link parts the body's halves by speed^2 / drag. The others make up this share of their ranges."""
+_PROOF_SAMPLES = 2.0
+"""That it takes to name a dead actuator."""
 _FAULT_ROOM = 0.6
 """The share of the range by which a link may overshoot before a fault is answered."""
 
@@ -54,6 +60,7 @@ class Limits:
     swing: float = 0.0  # [m] either way from the rest length
     link_speed: float = 0.0
     acceleration: float = 0.0
+    tension: float = math.inf  # [N] whose sudden loss can still be answered within the range
     shortest_step: float = 0.0  # [s]
     pulse: float = 0.0  # [s] of a step if the worm must go in pulses, or else 0
     pulse_rest: float = 0.0  # [s] until a pulse has been seen
@@ -62,6 +69,7 @@ class Limits:
     braking: float = 0.0  # [m/s^2]
     coasting: float = 0.0  # the same, at most
     stopping_speed: float = 0.0
+    together_speed: float = 0.0  # from which that gait can stop with a dead actuator
     sure_share: float = 1.0  # of that speed, while the friction is in doubt
     slides: bool = False  # one more link's length, and nothing would stop it
     heading: int = 0
@@ -115,6 +123,8 @@ def feel_ground(
         drag = max(
             drag + mass * (worst - climb), mass * LEAST_DRAG if not body.clamps else -math.inf
         )
+        if foresight and not body.position_drive:
+            drag += 2.0 * learned.friction_doubt * normal_force(body, estimate, i)
         if body.position_drive:  # no feedback would notice a heavier load
             if not (body.has_spike_force and learned.friction_doubt < 0.1):
                 drag += learned.friction_doubt * normal_force(body, estimate, i)
@@ -165,7 +175,7 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, caut
     for i in range(body.segments):
         surprise = max(surprise, conditions.felt_drags[i] / conditions.masses[i])
     surprise += GRAVITY * (learned.friction_doubt + learned.model_doubt)
-    answer = _ANSWER_LAGS * max(lag, body.velocity_noise / (0.15 * GRAVITY))
+    answer = _ANSWER_LAGS * max(lag, quiet_time(body) / 1.5)
     shift, surge = _drift(body, estimate, surprise, answer)
     noise = math.sqrt(body.position_noise * body.velocity_noise * body.period)
     # A force that saturates on its way is a whole lag late, at the speed of a fall through the range.
@@ -180,18 +190,25 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, caut
             min(limits.link_speed, link_speed),
         )
         limits.acceleration = _FAULT_ROOM * body.max_swing / _drift(body, estimate, 1.0, answer)[0]
+        unnoticed = _drift(body, estimate, 2.0, lag + _PROOF_SAMPLES * quiet_time(body))[0]
+        room = (1.0 + _FAULT_ROOM) * body.max_swing - limits.swing
+        limits.tension = body.mass * max(0.5 * room / unnoticed, 3.0 * surprise)
         limits.pulse = 0.0
         return
-    samples = math.ceil((hastened_lag(learned) + learned.lag_doubt) / body.period + 0.01)
+    # A pulse must outlast the actuators' lag, and gain well over what the spike then gives back.
+    shortest = math.sqrt(_PLAYS_IN_A_PULSE * body.backlash / _PULSE_ACCELERATION)
+    shortest = max(shortest, hastened_lag(learned) + learned.lag_doubt)
+    samples = math.ceil(shortest / body.period + 0.01)
     while (samples + 1) * body.period < 0.5 * answer:
         shift, surge = _drift(body, estimate, surprise, 3.0 * (samples + 1) * body.period)
         if shift > _PULSE_SHARE * body.max_swing or surge > _PULSE_SHARE * body.max_link_speed:
             break
         samples += 1
+    limits.tension = math.inf
     limits.pulse, limits.pulse_rest = samples * body.period, lag + learned.force_lag
     limits.swing = 0.5 * (1.0 - _PULSE_SHARE) * body.max_swing
     limits.link_speed = (1.0 - _PULSE_SHARE) * body.max_link_speed
-    limits.acceleration = GRAVITY
+    limits.acceleration = _PULSE_ACCELERATION
 
 
 @kernel
@@ -212,12 +229,16 @@ def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -
     mean, lead = sum(drags) / mass, drags[0] / masses[0]
     limits.coasting = max(sum(conditions.drags) / mass + doubt, LEAST_DRAG)
     limits.braking = _BRAKING_SHARE * max(mean - doubt, LEAST_DRAG)
+    if body.position_drive:  # a stiff body that lifts off lands hard
+        limits.braking *= 0.5
     if body.clamps:
         limits.braking, limits.stopping_speed = max(limits.braking, _LEAST_SURPRISE), math.inf
+        limits.together_speed = math.inf
         return
     ahead = (sum(drags) - drags[-1]) / mass + lead * masses[-1] / mass
     limits.slides = max(lead, ahead) + 2.0 * doubt < LEAST_DRAG
     energy, drag = 0.0, max(mean, LEAST_DRAG)
+    limits.together_speed = math.sqrt(_TOGETHER_ROOM * body.segments * body.max_swing * drag)
     limits.sure_share = math.sqrt(max(mean - doubt, LEAST_DRAG) / drag)
     for i in range(body.segments - 1, -1, -1):
         energy += _BRAKING_SHARE * drag * body.rest_length

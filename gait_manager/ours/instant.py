@@ -36,11 +36,12 @@ def misfit(conditions: Conditions, body: Body, learned: EstimateHeader, contact:
         return ANCHOR if body.clamps else COASTING
     elif reaction > min(capacity, conditions.limits.whole_reaction):
         return ANCHOR
+    share = min(FORCE_SHARE, conditions.limits.tension / body.max_force)
     for j in range(count - 1):
         rate = speeds[j] - speeds[j + 1]
         passive = passive_tension(body, learned, conditions.lengths[j], rate)
-        bound_link(loads, j, body, passive, rate, FORCE_SHARE)
-    return FITS if fits(loads) else ACTUATOR
+        bound_link(loads, j, body, passive, rate, share)
+    return FITS if fits(loads) else (ACTUATOR if share == FORCE_SHARE else SENSORS)
 
 
 @kernel

@@ -25,10 +25,11 @@ from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
 from worm_common.compile import kernel, prepared
 from worm_control.model.body import Body
-from worm_control.model.forces import spike_strength, weight_on_spike
+from worm_control.model.forces import loop_lag, spike_strength, weight_on_spike
 from worm_control.model.gaits.state import Gait, new_gait, swing_per_stroke
+from worm_control.model.reference import LEAD
 from worm_control.model.signals import TICK, Estimate, Order
-from worm_control.model.storage import clip, scalars, zeros
+from worm_control.model.storage import clip, copy, scalars, zeros
 
 _LIMITS = "", "actuator", "spike", "stopping", "link_speed", "sensor_rate", "stopping", "max_speed"
 _ROUND = 0.3
@@ -37,6 +38,8 @@ _WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
 """How much better a gait must be than the one in use. Some can begin only from rest."""
 _PATIENCE = 0.5
 """[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
+_ASTRAY = 0.4
+"""The error, in ranges, at which the gait stops and begins anew."""
 _ERROR_MEMORY = 3.0
 """[s] for which the stroke leaves room for an error that was seen."""
 _THRIFTY_SPEED = 0.5
@@ -52,6 +55,8 @@ class PlannerState:
     caution: float = 1.0
     recent_error: float = 0.0
     sliding_for: float = 0.0
+    astray: bool = False  # so the gait is to begin anew from the measured shape
+    rested_for: float = 0.0
     next_row: int = 0
     top_speed: float = 0.0
     stuck_for: float = 0.0
@@ -133,9 +138,15 @@ def plan(
     if state.stuck_for > _PATIENCE:
         _name_shortage(conditions, body, estimate, cause)
     needs_stop = chosen.order.header.ends != gait.state.ends or chosen.merit.pulsed != state.pulsing
-    if chosen.merit.speed == 0.0 or (moving and needs_stop):
+    if (
+        chosen.merit.speed == 0.0
+        or (moving and needs_stop)
+        or _recovers(state, body, estimate, gait)
+    ):
         _stop(planner, body, gait, order)
         return
+    ordered.reshapes = state.astray
+    copy(estimate.lengths, order.shape)
     copy_order(chosen.order, order)
     share = min(limits.sure_share * limits.stopping_speed / chosen.merit.speed, 1.0)
     ordered.link_speed *= share
@@ -214,6 +225,18 @@ def rate(
         rate_together(rating, candidate, conditions, body, learned, cap, to_beat)
     else:
         rate_steps(rating, candidate, planner.trial, conditions, body, learned, cap, to_beat)
+
+
+@kernel
+def _recovers(state: PlannerState, body: Body, estimate: Estimate, gait: Gait) -> bool:
+    """Say whether to stop because the worm is far off its reference. It then begins where it is."""
+    learned, moving = estimate.header, gait.state.steps > 0
+    if moving and state.rested_for:
+        state.astray = False
+    state.rested_for = 0.0 if moving else state.rested_for + TICK
+    if moving and gait.state.steps > 2 and not body.position_drive:
+        state.astray |= learned.error > _ASTRAY * body.max_swing + 3.0 * body.position_noise
+    return state.astray and state.rested_for < 2.0 * LEAD + 3.0 * loop_lag(body, learned)
 
 
 @kernel

@@ -19,7 +19,7 @@ from gait_manager.ours.rating import HALVINGS, Rating
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.model.body import Body
-from worm_control.model.gaits.state import WAVE, Gait, copy_gait, swing_per_stroke
+from worm_control.model.gaits.state import WAVE, Gait, copy_gait, stand, swing_per_stroke
 from worm_control.model.gaits.steps import blend, follows, moves_next, next_step, settle
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import LONGEST_PATTERN, TICK, EstimateHeader, Order
@@ -30,6 +30,8 @@ _CREEP = 0.02
 _LEAST_PACE = 0.15
 _EASING = 0.1
 """[s] over which the pace eases into its goal, so that the orders do not shake the body."""
+_SERVO_RIPPLE = 0.05
+"""The share by which a servo's link springs past its speed when a spike takes over."""
 _LONGEST_LOOK = 24
 """Steps ahead that the pace is checked for."""
 
@@ -70,7 +72,7 @@ def rate_steps(
     for most, limit in (
         (math.sqrt(limits.acceleration / (acceleration * ordered.stroke)), SENSORS),
         (0.5 / body.clamp_time if body.clamps else math.inf, CLAMPS),
-        (limits.link_speed / (rate * ordered.stroke), LINK_SPEED),
+        (_link_speed(conditions, body) / (rate * ordered.stroke), LINK_SPEED),
         (limits.stopping_speed / (share * ordered.stroke), STOPPING),
         (cap / (share * ordered.stroke), SPEED_CAP),
     ):
@@ -118,9 +120,13 @@ def set_pace(
     steady, pace = ordered.pace, state.pace
     copy_gait(gait, trial)
     if state.steps == 0:
+        if ordered.reshapes:
+            stand(trial, order.shape)
         next_step(trial, order)
     advance = max(sum(trial.advances) / body.segments, 0.25 * ordered.stroke)
     ordered.fall, ordered.rise = limits.braking / advance, GRAVITY / advance
+    if body.position_drive:
+        ordered.rise = ordered.fall
     lead, safe = state.phase + 2.0 * TICK * pace, steady
     for ahead in range(_LONGEST_LOOK):
         slack = 2.0 * ordered.fall * max(ahead - lead, 0.0)
@@ -129,7 +135,9 @@ def set_pace(
         arrival = math.sqrt(safe**2 - slack)
         rate, acceleration = _peaks(trial)
         arrival = min(
-            arrival, limits.link_speed / rate, math.sqrt(limits.acceleration / acceleration)
+            arrival,
+            _link_speed(conditions, body) / rate,
+            math.sqrt(limits.acceleration / acceleration),
         )
         if step_misfit(trial, conditions, body, learned, arrival, 0.0):
             arrival = _highest_pace(trial, conditions, body, learned, 0.0, arrival)
@@ -167,6 +175,11 @@ def step_misfit(
         if limit:
             return limit
     return FITS
+
+
+@kernel
+def _link_speed(conditions: Conditions, body: Body) -> float:
+    return conditions.limits.link_speed * (1.0 - _SERVO_RIPPLE if body.position_drive else 1.0)
 
 
 @kernel

@@ -49,7 +49,7 @@ def rate_together(
     for most, limit in (
         (0.5 * ordered.stroke / limits.shortest_step, SENSORS),
         (limits.link_speed, LINK_SPEED),
-        (limits.stopping_speed / gearing, STOPPING),
+        (min(limits.stopping_speed, limits.together_speed) / gearing, STOPPING),
     ):
         if most < fastest:
             fastest, merit.limit = most, limit

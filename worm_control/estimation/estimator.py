@@ -10,7 +10,13 @@ from typing import NamedTuple
 
 from worm_common.arrays import Floats
 from worm_common.compile import inlined, kernel, uncompiled
-from worm_control.estimation.faults import Evidence, new_evidence, watch_actuators, watch_spikes
+from worm_control.estimation.faults import (
+    Evidence,
+    new_evidence,
+    watch_actuators,
+    watch_idle_spikes,
+    watch_spikes,
+)
 from worm_control.estimation.observer import (
     Observer,
     compare,
@@ -238,13 +244,16 @@ def _follow_forces(
     compare(observer, twin, reading, estimate.masses)
     correct(observer, twin, body, estimate, reading, elapsed)
     # No reading shows the speed that all segments share. So it must not outlast the plan's.
-    surplus = (min(twin.speeds) - coasting) * min(elapsed / _LANDING_TIME, 1.0)
-    if surplus > 0.0 and not estimate.header.failed_actuator:
+    slowest = math.inf
+    for i in range(len(twin.speeds)):
+        slowest = slowest if estimate.failed_spikes[i] else min(slowest, twin.speeds[i])
+    surplus = (slowest - coasting) * min(elapsed / _LANDING_TIME, 1.0)
+    if 0.0 < surplus < math.inf and not estimate.header.failed_actuator:
         for i in range(len(twin.speeds)):
             twin.speeds[i] -= surplus
     if state.regular_samples > len(estimator.sent_forces) and not estimate.header.failed_actuator:
-        watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
         watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
+        watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
         explain(observer, twin, estimator.learner, body, estimate, elapsed)
         apply_learning(estimator.learner, body, estimate, state.samples % body.segments)
     wanted = estimator.wanted
@@ -277,6 +286,7 @@ def _follow_reference(
         if twin.speeds[i]:
             normal += math.copysign(normal_force(body, estimate, i), twin.speeds[i])
     if body.has_spike_force and estimate.header.active and normal:
+        watch_idle_spikes(estimator.evidence, twin, body, estimate, elapsed)
         impulse = (sum(estimate.spike_forces) - weight - body.tether_drag) * elapsed - gained
         learn_friction(estimator.learner, body, estimate, impulse, normal * elapsed, elapsed)
 

@@ -19,12 +19,18 @@ from worm_control.model.storage import zeros
 
 _PROOF = 10.0
 """The log-likelihood ratio at which an actuator is named."""
+_MEMORY = 2.0
+"""[s] in which that evidence fades."""
+_TELLING = 0.9
+"""In weights: the loss of a smaller force could as well be a change of the ground."""
 _DEAD = 0.65
 """The share of its force that an actuator must have lost. A motor at speed loses less."""
 _FORCE_ERROR = 0.1
 """The share of a force that the twin may have wrong, beyond the learner's doubt."""
 _UNSTATED_PLAY = 1.5 * SPIKE_GIVE
 """Rest lengths that a sound spike may give way, beyond its stated backlash."""
+_IDLE_LAGS = 5.0
+"""Servo lags for which a sound spike may leave its load to a segment that should be moving."""
 _NO_GRIP = 0.25
 """In weights: a spike that gives way under less than this, beyond friction, has failed."""
 
@@ -35,10 +41,11 @@ class Evidence(NamedTuple):
     slip_speeds: Floats
     slips: Floats  # [m]
     held: Floats  # [N] that each spike has given while slipping
+    idle_times: Floats
 
 
 def new_evidence(body: Body) -> Evidence:
-    return Evidence(*map(zeros, [body.segments - 1] * 2 + [body.segments] * 3))
+    return Evidence(*map(zeros, [body.segments - 1] * 2 + [body.segments] * 4))
 
 
 @kernel
@@ -71,12 +78,19 @@ def watch_actuators(
         doubt = SURPRISE + (_FORCE_ERROR + learned.model_doubt) * effort / masses[j]
         variance = 2.0 * (doubt * elapsed) ** 2 + 2.0 * body.velocity_noise**2
         variance += max(observer.jolts[max(j - 2, 0) : j + 4]) ** 2
-        gain = min((match - _DEAD * size) / variance, 0.6 * _PROOF)  # no one sample proves it
-        evidence.dead[j] = max(evidence.dead[j] + gain - 1.0, 0.0)
+        for i in range(max(j - 1, 0), min(j + 3, links + 1)):  # a spike that gives way misleads
+            adrift = estimate.failed_spikes[i] * GRAVITY * elapsed
+            variance += (adrift + evidence.slip_speeds[i] * (evidence.slips[i] > 0.0)) ** 2
+        evidence.dead[j] *= 1.0 - elapsed / _MEMORY
+        if abs(lost) > _TELLING * GRAVITY * min(masses[j], masses[j + 1]):
+            gain = min((match - _DEAD * size) / variance, 0.55 * _PROOF)  # no one sample proves it
+            evidence.dead[j] = max(evidence.dead[j] + gain, 0.0)
         if evidence.dead[j] > evidence.dead[worst]:
             worst = j
-    if evidence.dead[worst] > _PROOF - 2.0:
+    if evidence.dead[worst] > _PROOF:
         learned.failed_actuator = worst + 1
+        for i in range(links + 1):  # it may have misled the watch on them
+            estimate.failed_spikes[i] = 0.0
 
 
 @kernel
@@ -111,14 +125,13 @@ def watch_spikes(
     for i in range(links + 1):
         mass = estimate.masses[i]
         weight, measured = mass * GRAVITY, estimate.spike_forces[i]
-        if (
-            body.has_spike_force
-            and abs(measured) > 2.0 * _NO_GRIP * weight + 5.0 * body.spike_noise
-        ):
+        if body.has_spike_force and _bears_load(body, estimate, i):
             estimate.failed_spikes[i] = 0.0
         load = twin.presses[i] + weight_on_spike(body, estimate, i)
+        carries = body.has_spike_force and abs(measured) > 0.7 * abs(load) + 3.0 * body.spike_noise
         if twin.reserves[i] == 0.0 or observer.jolts[i] or (load <= 0.0 and not body.clamps):
-            evidence.slip_speeds[i] = evidence.slips[i] = 0.0
+            if abs(twin.speeds[i]) > evidence.slip_speeds[i]:  # it has surely left that spot
+                evidence.slip_speeds[i] = evidence.slips[i] = 0.0
             continue
         side, load = math.copysign(1.0, load), abs(load)
         missing = side * _giving_way(observer.surprises, i) * mass / elapsed
@@ -130,19 +143,46 @@ def watch_spikes(
         doubt = SURPRISE * mass + (_FORCE_ERROR + learned.model_doubt) * load
         growth = (missing - doubt) / mass * elapsed
         evidence.slip_speeds[i] = max(evidence.slip_speeds[i] + growth, 0.0)
-        slip = max(evidence.slip_speeds[i], speed) * elapsed
-        evidence.slips[i] = max(evidence.slips[i] + slip, 0.0)
-        if slip > 0.0:
+        # A segment that was only late in landing stops giving way once it has landed.
+        gathered = evidence.slip_speeds[i] if growth > 0.0 else 0.0
+        slip = max(gathered - 4.0 * body.velocity_noise, speed, -body.velocity_noise) * elapsed
+        evidence.slips[i] = 0.0 if carries else max(evidence.slips[i] + slip, 0.0)
+        if slip > 0.0 and not carries:
             evidence.held[i] += (held - evidence.held[i]) * slip / evidence.slips[i]
         blur = (3.0 * body.velocity_noise + SURPRISE * elapsed) * elapsed
         if evidence.slips[i] > body.backlash + _UNSTATED_PLAY * body.rest_length + 2.0 * blur:
-            evidence.slip_speeds[i] = evidence.slips[i] = 0.0
+            evidence.slips[i] = 0.0
             normal = normal_force(body, estimate, i)
             friction = 0.0 if body.has_spike_force else max(learned.friction, 0.0) * normal
             if evidence.held[i] < friction + _NO_GRIP * weight + _FORCE_ERROR * load:
                 estimate.failed_spikes[i] = 1.0
             elif not body.clamps:
                 learned.bristle_friction = min(learned.bristle_friction, evidence.held[i] / normal)
+
+
+@kernel
+def watch_idle_spikes(
+    evidence: Evidence, twin: Twin, body: Body, estimate: Estimate, elapsed: float
+) -> None:
+    """Where no force is known: find a spike that stays idle in its turns, while others hold."""
+    resting = carried = 0.0
+    for i in range(len(twin.speeds)):
+        resting += twin.speeds[i] == 0.0
+        if twin.speeds[i] != 0.0 and _bears_load(body, estimate, i):
+            carried += abs(estimate.spike_forces[i])  # by one that was meant to move
+    for i in range(len(twin.speeds)):
+        if _bears_load(body, estimate, i):
+            estimate.failed_spikes[i] = evidence.idle_times[i] = 0.0
+        elif twin.speeds[i] == 0.0 and carried:
+            evidence.idle_times[i] += elapsed / resting
+            if evidence.idle_times[i] > _IDLE_LAGS * body.drive_lag:
+                estimate.failed_spikes[i] = 1.0
+
+
+@kernel
+def _bears_load(body: Body, estimate: Estimate, segment: int) -> bool:
+    least = _NO_GRIP * GRAVITY * estimate.masses[segment] + 5.0 * body.spike_noise
+    return abs(estimate.spike_forces[segment]) > least
 
 
 @kernel

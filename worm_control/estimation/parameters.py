@@ -57,7 +57,7 @@ def new_learner(body: Body, masses: tuple[float, ...]) -> Learner:
         body.link_friction,
     ]
     doubts = [
-        _FRICTION_DOUBT,
+        _FRICTION_DOUBT * (1.0 if body.has_imu else 1.5),
         _LINK_DOUBT * body.stiffness + unstated / body.max_swing,
         _LINK_DOUBT * body.damping + unstated / math.sqrt(GRAVITY * body.max_swing),
         _LINK_DOUBT * body.link_friction + unstated,

@@ -15,11 +15,14 @@ from worm_control.model.forces import loop_lag, passive_tension
 from worm_control.model.signals import Estimate
 from worm_control.model.storage import clip, zeros
 
-# These came from a search over 130 failures on robots of all sizes, and none is critical.
-_BOUND, _WALL, _LEAST_ROOM = 1.3, 1.05, 0.06  # in ranges
-_LEAST_DAMPING, _MOST_DAMPING, _WALL_STIFFNESS = 0.02, 0.4, 0.05  # in units of the loop's lag
+_BOUND, _LEAST_ROOM = 1.4, 0.1
+"""In ranges: where each link means to have stopped, and the least room that it reckons with."""
+_LEAST_DAMPING, _MOST_DAMPING = 0.02, 0.4
+"""Of a link's rate, in each lag of the loop. More would be unstable."""
 _LOOK_AHEAD = 12.0
+"""Lags after which a link's room is judged."""
 _DEAD_LINK_GIVE, _LOCALITY = 0.15, 6
+"""The dead link gives least, and its neighbours most: they act on it with the least force."""
 
 
 class Brakes(NamedTuple):
@@ -46,8 +49,7 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
         swing = (lengths[j] - body.rest_length) / body.max_swing
         room = max(_BOUND - (swing if rate > 0.0 else -swing), _LEAST_ROOM) * body.max_swing
         damping = min(_LEAST_DAMPING / lag + abs(rate) / room, _MOST_DAMPING / lag)
-        beyond = (swing - clip(swing, -_WALL, _WALL)) * body.max_swing
-        wanted[j] = -damping * rate - _WALL_STIFFNESS * beyond / lag**2
+        wanted[j] = -damping * rate
         shortfall += couplings[j] * wanted[j]
     total = 0.0
     for j in range(len(lengths)):
@@ -66,9 +68,4 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
         tension -= masses[j] * acceleration
         acceleration -= wanted[j]
         force = tension - passive_tension(body, learned, lengths[j], v[j] - v[j + 1])
-        forces[j] = (
-            0.0
-            if j == dead
-            else clip(force, -body.max_drive_feedback * 2.0, body.max_drive_feedback * 2.0)
-        )
-        forces[j] = clip(forces[j], -body.max_force, body.max_force)
+        forces[j] = 0.0 if j == dead else clip(force, -body.max_force, body.max_force)

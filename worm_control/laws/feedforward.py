@@ -22,6 +22,7 @@ from worm_control.model.forces import (
     loop_lag,
     new_loads,
     passive_tension,
+    quiet_time,
     segment_speeds,
     share_load,
     spike_hold,
@@ -35,8 +36,6 @@ from worm_control.model.storage import clip, copy, flag, zeros
 _STIFFNESS, _DAMPING = 0.12, 0.55
 """Feedback per error, in units of the response time: well damped, and stable at half the mass."""
 _RESPONSE_LAGS = 1.5
-_SHAKE = 0.05 * GRAVITY
-"""[m/s^2] with which sensor noise may shake a segment."""
 _SPIKE_GUARD = 0.94
 """No command asks a spike for more than this share of its limit."""
 _SPARE_SPEED = 0.1
@@ -97,19 +96,13 @@ def foresee(
 
 @kernel
 def response_time(estimator: Estimator, body: Body) -> float:
-    return max(_RESPONSE_LAGS * loop_lag(body, estimator.estimate.header), _quiet_time(body))
+    return max(_RESPONSE_LAGS * loop_lag(body, estimator.estimate.header), quiet_time(body))
 
 
 @kernel
 def feedback_gain(estimator: Estimator, body: Body) -> float:
     """Return the law's stiffness [N/m]."""
     return body.mass * _STIFFNESS / response_time(estimator, body) ** 2
-
-
-@kernel
-def _quiet_time(body: Body) -> float:
-    """Return the shortest response time that noise and the sample period allow."""
-    return max(_DAMPING * body.velocity_noise / _SHAKE, body.period)
 
 
 @kernel
@@ -133,7 +126,7 @@ def undo_errors(work: Workspace, estimator: Estimator, body: Body) -> None:
         if anchors[i]:
             coasting = min(coasting, max(v[i] - work.speeds_now[i], 0.0))
     coasting = coasting if coasting < math.inf else 0.0
-    slowest, quickest = response_time(estimator, body), _quiet_time(body)
+    slowest, quickest = response_time(estimator, body), quiet_time(body)
     for i in range(len(v)):
         # What a segment did before its last rest has been seen, so a short move may be stiffer.
         work.moving_times[i] = work.moving_times[i] + body.period if work.speeds_now[i] else 0.0
@@ -184,10 +177,8 @@ def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
             _bound_segments(work, estimator, body, share)
             low, high = (share, high) if fits(loads) else (low, share)
     share_load(loads)
-    scale = _spare_spikes(work, estimator, body)
     for j in range(len(work.forces)):
-        force = work.forces[j] + scale * loads.tensions[j]
-        work.forces[j] = clip(force, -body.max_force, body.max_force)
+        work.forces[j] = clip(work.forces[j] + loads.tensions[j], -body.max_force, body.max_force)
 
 
 @kernel
@@ -235,25 +226,29 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
 
 
 @kernel
-def _spare_spikes(work: Workspace, estimator: Estimator, body: Body) -> float:
-    """Return the share of the tensions that overloads no spike which is down, or about to be."""
-    estimate, tensions, scale = estimator.estimate, work.loads.tensions, 1.0
-    learned, twin, now, v = estimate.header, work.twin, work.now, work.twin.speeds
+def spare_spikes(work: Workspace, estimator: Estimator, body: Body) -> None:
+    """Scale the tensions down until they overload no spike which is down, or about to be."""
+    estimate, twin, v, tensions = (
+        estimator.estimate,
+        work.twin,
+        work.twin.speeds,
+        work.loads.tensions,
+    )
+    learned, scale, ahead = estimate.header, 1.0, 0.0
     lag, guard = 2.0 * loop_lag(body, learned), _spike_guard(learned) * spike_strength(body)
     unsure = 3.0 * body.velocity_noise * math.sqrt(body.segments)
-    ahead = stray_ahead = 0.0
     for i in range(len(v)):
-        behind = stray = 0.0
+        behind = 0.0
         if i < len(tensions):
-            stray = learned.stiffness * (twin.lengths[i] - now.lengths[i])
-            stray, behind = stray + learned.damping * (v[i] - v[i + 1] - now.rates[i]), tensions[i]
-        press = behind - ahead
-        hold = guard - weight_on_spike(body, estimate, i) - max(stray - stray_ahead, 0.0)
+            passive = passive_tension(body, learned, twin.lengths[i], v[i] - v[i + 1])
+            tensions[i] = behind = work.forces[i] + passive
+        press, hold, ahead = behind - ahead, guard - weight_on_spike(body, estimate, i), behind
         lands = (v[i] - unsure) * estimate.masses[i] < press * lag
         if press > hold > 0.0 and lands and not estimate.failed_spikes[i]:
             scale = min(scale, hold / press)
-        ahead, stray_ahead = behind, stray
-    return scale
+    for j in range(len(tensions) if scale < 1.0 else 0):
+        force = work.forces[j] - (1.0 - scale) * tensions[j]
+        work.forces[j] = clip(force, -body.max_force, body.max_force)
 
 
 @kernel

@@ -43,7 +43,7 @@ class Body:
     drive_lag: float
     max_spike: float
     backlash: float
-    catch_distance: float  # [m] in which a spike stops a segment that has fallen through that
+    catch_distance: float
     bristle_friction: float  # infinite for ideal spikes and for clamps
     clamps: bool
     clamp_time: float
@@ -66,7 +66,11 @@ class Body:
 
 
 def catch_distance(robot: Robot) -> float:
-    return math.sqrt(robot.backlash * SPIKE_GIVE * robot.rest_length) or 1e-12
+    """Return the last part [m] of the backlash, in which the spike stops a falling segment."""
+    return (
+        robot.backlash / (1.0 + math.sqrt(robot.backlash / (SPIKE_GIVE * robot.rest_length)))
+        or 1e-12
+    )
 
 
 def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:

@@ -20,6 +20,7 @@ AT_REST = 2e-3
 """A segment rests when it is this share as fast as the fastest."""
 LEAST_DRAG = 0.03 * GRAVITY
 """[m/s^2] of braking under which a worm on spikes counts as sliding."""
+_SHAKE = 0.15 * GRAVITY
 _LEAD = 3.0
 """A change of force is at first asked for this many times over. More would amplify noise."""
 
@@ -55,6 +56,12 @@ def hastened_lag(learned: EstimateHeader) -> float:
 def loop_lag(body: Body, learned: EstimateHeader) -> float:
     """Return the time [s] from a disturbance to the force that answers it."""
     return body.transport_lag + learned.lateness + hastened_lag(learned) + learned.lag_doubt
+
+
+@kernel
+def quiet_time(body: Body) -> float:
+    """Return the shortest time [s] in which feedback can answer without shaking a segment."""
+    return max(body.velocity_noise / _SHAKE, body.period)
 
 
 @kernel
@@ -115,7 +122,7 @@ def weight_on_spike(body: Body, estimate: Estimate, segment: int) -> float:
 @kernel
 def spike_strength(body: Body) -> float:
     """Return the load that a spike bears even when it must first catch a falling segment."""
-    return body.max_spike / (1.0 + body.backlash / body.catch_distance)
+    return body.max_spike / max(body.backlash / body.catch_distance, 1.0)
 
 
 @kernel

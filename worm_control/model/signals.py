@@ -104,6 +104,7 @@ class OrderHeader:
     rise: float = 0.0  # bounds on the change of pace [1/s^2]
     fall: float = 0.0
     direction: int = 1  # where the paper's resting set moves: 1 to the tail, -1 to the head
+    reshapes: bool = False  # a start from rest begins at `shape`, not where the gait stopped
     at_period_end: bool = False  # take effect only when the period ends
     # All links together:
     ends: int = 0  # segments that hold at each end, or 0 for a gait in steps
@@ -119,6 +120,7 @@ class Order(NamedTuple):
 
     header: OrderHeader
     pattern: Floats  # each segment's advance in the period's first step, in strokes; 0 is a rest
+    shape: Floats
 
 
 def new_motion(body: Body) -> Motion:
@@ -164,4 +166,6 @@ def new_estimate(robot: Robot) -> Estimate:
 
 
 def new_order(body: Body) -> Order:
-    return Order(scalars(OrderHeader()), zeros(max(body.segments, LONGEST_PATTERN)))
+    return Order(
+        scalars(OrderHeader()), zeros(max(body.segments, LONGEST_PATTERN)), zeros(body.segments - 1)
+    )

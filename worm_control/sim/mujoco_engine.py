@@ -10,6 +10,7 @@ import numpy as np
 
 from worm_common.arrays import Floats
 from worm_common.extras import import_extra
+from worm_control.model.body import catch_distance
 from worm_control.model.settings import GRAVITY, Robot
 from worm_control.model.signals import Command
 from worm_control.sim.mujoco_model import SOFTNESS, model_xml
@@ -54,7 +55,7 @@ class MujocoEngine:
         feeds_back = p_gains.any() or d_gains.any()
         bristles_fall = robot.backlash and robot.bristle_friction is not None
         x, v, asked, bites = data.qpos, data.qvel, data.ctrl, model.jnt_range[:, 0]
-        backlash = (0.0 if robot.clamps else robot.backlash) - _TRACE
+        backlash = (0.0 if robot.clamps else robot.backlash - catch_distance(robot)) - _TRACE
         motors, speeds = np.empty((steps, model.nu)), np.empty((steps + 1, model.nv))
         holds = np.empty((steps, model.nv))
         asked[:], speeds[0], bites[:] = demands[0], v, self._bites

@@ -211,6 +211,7 @@ def move(chain: Chain, drives: Command, max_force: float, age: float, duration: 
     half, per_step, work = 0.5 * step, 1.0 / step, 0.0
     kept = math.exp(-step / state.force_lag) if state.force_lag > 0.0 else 0.0
     rubs, has_play, clamped = state.link_friction > 0.0, state.backlash > 0.0, state.clamp_force > 0
+    free_play = state.backlash - state.catch_distance
     for _ in range(steps):
         ahead = 0.0
         for i in range(links + 1):
@@ -254,7 +255,7 @@ def move(chain: Chain, drives: Command, max_force: float, age: float, duration: 
             elif clamped:
                 spike = clip(needed - drags[i], 0.0, grips[i])
                 speed = min(spike - (needed - drags[i]), 0.0) * step / masses[i]
-            elif grips[i] > 0.0 and (not has_play or chain.play[i] >= state.backlash):
+            elif grips[i] > 0.0 and (not has_play or chain.play[i] >= free_play):
                 spike = needed if needed < grips[i] else grips[i]
                 if has_play:
                     spike = min(spike, max(load, 0.0) + chain.catches[i])
@@ -296,7 +297,7 @@ def _rub(chain: Chain, link: int, rate_per_step: float) -> float:
 @kernel
 def _take_up_play(chain: Chain, segment: int, speed: float, step: float) -> None:
     state = chain.state
-    if chain.play[segment] < state.backlash:
+    if chain.play[segment] < state.backlash - state.catch_distance:
         energy = 0.5 * chain.masses[segment] * speed * speed
         chain.catches[segment] = energy / state.catch_distance
     chain.play[segment] = clip(chain.play[segment] - speed * step, 0.0, state.backlash)

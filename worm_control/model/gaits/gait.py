@@ -16,6 +16,8 @@ GaitFunction = Callable[[Gait, Order, float, Motion], None]
 def advance_gait(gait: Gait, order: Order, duration: float, motion: Motion) -> None:
     """Go on for `duration`, and write the links' motion at its end."""
     state, ordered = gait.state, order.header
+    if ordered.reshapes and ordered.pace > 0.0 and not state.steps:
+        stand(gait, order.shape)
     if state.ends if state.steps else ordered.ends and ordered.pace > 0.0:
         advance_together(gait, order, duration, motion)
     else:
