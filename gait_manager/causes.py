@@ -39,11 +39,9 @@ def note_faults(estimate: Estimate, cause: Cause) -> bool:
     elif cause.kind == NONE:
         cause.slope = math.atan2(estimate.slope_sines[0], estimate.slope_cosines[0])
         cause.friction = header.friction
-        if header.lost_link:
-            cause.kind, cause.part = LOST_LINK, header.lost_link
-        elif header.overloaded:
+        if header.overloaded:
             cause.kind = OVERLOADED
-    return cause.kind != NONE
+    return cause.kind != NONE or header.suspect_actuator > 0
 
 
 def explain(cause: Cause) -> str:

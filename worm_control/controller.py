@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from worm_common.compile import inlined, kernel
 from worm_control.estimation.estimator import Estimator, new_estimator, note_command, observe
+from worm_control.estimation.probe import forget
 from worm_control.laws.braking import Brakes, brake, new_brakes
 from worm_control.laws.feedforward import (
     Workspace,
@@ -69,13 +70,13 @@ def control(
     body, estimator = controller.body, controller.estimator
     header = estimator.estimate.header
     motion_at(reference, reading.header.time - body.delay * body.period, estimator.wanted)
-    if body.position_drive and header.lost_link:  # the servos stay where they were sent
+    if body.position_drive and header.suspect_actuator:  # the servos stay where they were sent
         copy(command.target.lengths, estimator.wanted.lengths)
         fill(estimator.wanted.rates, 0.0)
     elapsed = observe(estimator, body, reading)
     header.active = True
     law(controller, reading, reference, command, elapsed)
-    if body.clamps and (header.failed_actuator or header.lost_link):
+    if body.clamps and header.suspect_actuator:
         fill(command.target.clamps, 1.0)
     note_command(estimator, body, controller.work.forces, command.target.clamps, elapsed)
 
@@ -93,7 +94,8 @@ def stand_by(controller: Controller, reading: Reading) -> None:
     body, estimator, work = controller.body, controller.estimator, controller.work
     header, wanted = estimator.estimate.header, estimator.wanted
     header.active = header.overloaded = False
-    header.failed_actuator = header.lost_link = 0
+    header.failed_actuator = header.suspect_actuator = 0
+    forget(estimator.probe)
     copy(reading.lengths, wanted.lengths)
     fill(wanted.clamps, flag(body.clamps))
     for j in range(len(reading.rates)):
@@ -129,7 +131,7 @@ def built_in_law(
     copy(reading.lengths, target.lengths)
     copy(reading.rates, target.rates)
     foresee(work, estimator, body, late, command)
-    if header.failed_actuator:
+    if header.suspect_actuator:
         brake(controller.brakes, work.twin, body, estimator.estimate, work.forces)
     else:
         follow_reference(work, estimator, body)
@@ -137,5 +139,7 @@ def built_in_law(
         find_forces(work, estimator, body)
     hasten(work, estimator, body)
     spare_spikes(work, estimator, body)
+    if header.suspect_actuator:
+        work.forces[header.suspect_actuator - 1] = estimator.probe.force
     copy(work.forces, command.forces)
     header.gain = feedback_gain(estimator, body)

@@ -160,10 +160,12 @@ def _allow_for_stiff_servos(conditions: Conditions, body: Body, total_drag: floa
 
 
 @kernel
-def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, caution: float) -> None:
+def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, trust: float) -> None:
     """Leave room for how far a surprise moves a segment before the loop answers it."""
     limits, learned = conditions.limits, estimate.header
-    limits.haste = (1.0 + learned.model_doubt) / caution
+    # A bristle that is asked too much only slips.
+    cushioned = body.position_drive and learned.bristle_friction < math.inf
+    limits.haste = (1.0 + (0.0 if cushioned else learned.model_doubt)) / trust
     limits.swing = RANGE_SHARE * body.max_swing - body.backlash
     limits.link_speed = min(SPEED_SHARE * body.max_link_speed, body.no_load_speed)
     lag = loop_lag(body, learned)
@@ -184,6 +186,11 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, caut
     swing = body.max_swing - body.backlash - shift - 4.0 * min(noise, body.position_noise)
     link_speed = body.max_link_speed - surge - 3.0 * body.velocity_noise
     least = _LEAST_SHARE * (1.3 if limits.pulse else 1.0)
+    if body.clamps:  # they take longer than a pulse, and stop any segment that runs away
+        swing, link_speed = (
+            max(swing, 2.0 * least * body.max_swing),
+            max(link_speed, least * body.max_link_speed),
+        )
     if swing > least * body.max_swing and link_speed >= least * body.max_link_speed:
         limits.swing, limits.link_speed = (
             min(limits.swing, swing),
@@ -192,7 +199,9 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, caut
         limits.acceleration = _FAULT_ROOM * body.max_swing / _drift(body, estimate, 1.0, answer)[0]
         unnoticed = _drift(body, estimate, 2.0, lag + _PROOF_SAMPLES * quiet_time(body))[0]
         room = (1.0 + _FAULT_ROOM) * body.max_swing - limits.swing
-        limits.tension = body.mass * max(0.5 * room / unnoticed, 3.0 * surprise)
+        limits.tension = max(
+            0.5 * body.mass * room / unnoticed, 3.0 * max(conditions.masses) * surprise
+        )
         limits.pulse = 0.0
         return
     # A pulse must outlast the actuators' lag, and gain well over what the spike then gives back.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gait_manager.causes import ACTUATORS, NO_GRIP, SLIPPING, SPIKES, Cause, note_faults
+from gait_manager.causes import ACTUATORS, LOST_LINK, NO_GRIP, SLIPPING, SPIKES, Cause, note_faults
 from gait_manager.manager import Manager
 from gait_manager.ours.candidates import ENDS, candidates
 from gait_manager.ours.conditions import (
@@ -38,13 +38,15 @@ _WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
 """How much better a gait must be than the one in use. Some can begin only from rest."""
 _PATIENCE = 0.5
 """[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
+_SETBACKS, _WARINESS = 5, 0.85
+"""So many restarts on one spot end the run. Each lowers the pace for good, to this share."""
 _ASTRAY = 0.4
 """The error, in ranges, at which the gait stops and begins anew."""
 _ERROR_MEMORY = 3.0
 """[s] for which the stroke leaves room for an error that was seen."""
 _THRIFTY_SPEED = 0.5
 """The share of its top speed at which a worm saves energy. Per metre, slower is always cheaper."""
-_STRAY, _BACK_OFF, _RECOVERY, _MOST_CAUTION = 0.8, 1.0, 0.1, 0.3
+_STRAY, _BACK_OFF, _RECOVERY, _LEAST_TRUST = 0.8, 1.0, 0.1, 0.3
 """Past this share of the tube or of a spike's limit the pace falls, and recovers, so much a second."""
 
 
@@ -52,11 +54,14 @@ _STRAY, _BACK_OFF, _RECOVERY, _MOST_CAUTION = 0.8, 1.0, 0.1, 0.3
 class PlannerState:
     max_swing: float
     saves_energy: bool
-    caution: float = 1.0
+    trust: float = 1.0
     recent_error: float = 0.0
     sliding_for: float = 0.0
     astray: bool = False  # so the gait is to begin anew from the measured shape
     rested_for: float = 0.0
+    astray_at: float = 0.0
+    setbacks: int = 0  # within a rest length of there
+    most_trust: float = 1.0
     next_row: int = 0
     top_speed: float = 0.0
     stuck_for: float = 0.0
@@ -96,7 +101,8 @@ class OurManager(Manager):
 
     def restart(self) -> None:
         super().restart()
-        self.planner.state.stuck_for = 0.0
+        state = self.planner.state
+        state.stuck_for, state.sliding_for, state.setbacks, state.astray = 0.0, 0.0, 0, False
 
     def limited_by(self) -> str | None:
         times = list(self.planner.limit_times)
@@ -124,11 +130,13 @@ def plan(
     heading = -1 if speed < 0.0 and body.clamps else 1
     cap = speed * heading if not moving or heading == gait.state.heading else 0.0
     survey(planner, body, estimate, gait.state.heading if moving else heading)
-    if not note_faults(estimate, cause):
+    halts = note_faults(estimate, cause)
+    halts = _recovers(state, body, estimate, gait, cause) or halts
+    if not halts:
         cause.slope = cause.slope if body.has_imu else math.nan
         state.sliding_for = state.sliding_for + TICK if limits.slides and cap > 0.0 else 0.0
         cause.kind = NO_GRIP if state.sliding_for > _PATIENCE else 0
-    if cause.kind or cap <= 0.0 or limits.slides:
+    if halts or cap <= 0.0 or limits.slides:
         _stop(planner, body, gait, order)
         return
     choose(planner, body, estimate, gait, cap)
@@ -138,11 +146,7 @@ def plan(
     if state.stuck_for > _PATIENCE:
         _name_shortage(conditions, body, estimate, cause)
     needs_stop = chosen.order.header.ends != gait.state.ends or chosen.merit.pulsed != state.pulsing
-    if (
-        chosen.merit.speed == 0.0
-        or (moving and needs_stop)
-        or _recovers(state, body, estimate, gait)
-    ):
+    if chosen.merit.speed == 0.0 or (moving and needs_stop):
         _stop(planner, body, gait, order)
         return
     ordered.reshapes = state.astray
@@ -166,13 +170,15 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     noise = body.position_noise * math.sqrt(body.segments)
     strays = learned.error > _STRAY * body.tube + noise and not state.pulsing
     strays = strays or learned.spike_peak > 0.95 * body.max_spike + 3.0 * body.spike_noise
-    change = -_BACK_OFF * state.caution if strays else _RECOVERY
-    state.caution = clip(state.caution + change * TICK, _MOST_CAUTION, 1.0)
+    change = -_BACK_OFF * state.trust if strays else _RECOVERY
+    state.trust = clip(state.trust + change * TICK, _LEAST_TRUST, state.most_trust)
     # Where no gait fits the ground ahead, that ground may yet be too short to matter.
     cramped = abs(learned.head_position - state.stuck_at) < body.segments * body.rest_length
     feel_ground(conditions, body, estimate, heading, 0 if cramped else (body.segments + 1) // 2)
-    allow_for_parts(conditions, body, estimate, state.caution)
+    allow_for_parts(conditions, body, estimate, state.trust)
     allow_for_stopping(conditions, body, estimate)
+    if cramped:
+        conditions.limits.tension = math.inf
     state.recent_error = max(learned.error, state.recent_error * (1.0 - TICK / _ERROR_MEMORY))
     clear = max(body.max_swing - state.recent_error + noise, 0.5 * conditions.limits.swing)
     conditions.limits.swing = min(conditions.limits.swing, state.max_swing, clear)
@@ -228,14 +234,24 @@ def rate(
 
 
 @kernel
-def _recovers(state: PlannerState, body: Body, estimate: Estimate, gait: Gait) -> bool:
+def _recovers(
+    state: PlannerState, body: Body, estimate: Estimate, gait: Gait, cause: Cause
+) -> bool:
     """Say whether to stop because the worm is far off its reference. It then begins where it is."""
     learned, moving = estimate.header, gait.state.steps > 0
     if moving and state.rested_for:
         state.astray = False
-    state.rested_for = 0.0 if moving else state.rested_for + TICK
-    if moving and gait.state.steps > 2 and not body.position_drive:
-        state.astray |= learned.error > _ASTRAY * body.max_swing + 3.0 * body.position_noise
+    state.rested_for = 0.0 if moving or learned.suspect_actuator else state.rested_for + TICK
+    far = learned.error > _ASTRAY * body.max_swing + 3.0 * body.position_noise
+    if (learned.suspect_actuator or (far and gait.state.steps > 2)) and not state.astray:
+        progress = abs(learned.head_position - state.astray_at) > body.rest_length
+        state.astray, state.setbacks = True, 1 if progress else state.setbacks + 1
+        state.astray_at = learned.head_position if progress else state.astray_at
+        state.most_trust = max(_WARINESS * state.most_trust, _LEAST_TRUST)
+    # A servo that was suspected stays where it was sent.
+    hopeless = state.setbacks > _SETBACKS or (body.position_drive and learned.suspect_actuator > 0)
+    if hopeless and not cause.kind and (learned.settled or not body.position_drive) and not moving:
+        cause.kind, cause.part = LOST_LINK, learned.suspect_actuator or learned.worst_link
     return state.astray and state.rested_for < 2.0 * LEAD + 3.0 * loop_lag(body, learned)
 
 

@@ -28,6 +28,8 @@ from worm_control.model.storage import flag
 _CREEP = 0.02
 """The share of its highest pace at which a gait counts as static."""
 _LEAST_PACE = 0.15
+_WORTH_GOING_ON = 0.4
+"""Under this share of the steady pace, to stop and begin anew is quicker."""
 _EASING = 0.1
 """[s] over which the pace eases into its goal, so that the orders do not shake the body."""
 _SERVO_RIPPLE = 0.05
@@ -147,13 +149,11 @@ def set_pace(
                 break
             ordered.rise *= 0.7
         next_step(trial, order)
-    if follows(gait, order) or state.steps == 0:
+    if state.steps <= ordered.steps and (state.steps == 0 or follows(gait, order)):
         # The first steps from an odd shape may not fit, but the gait that they lead to does.
-        ordered.pace = max(safe, _LEAST_PACE * steady if state.steps <= ordered.steps else 0.0)
+        ordered.pace = max(safe, _LEAST_PACE * steady)
     else:
-        ordered.pace = safe
-    if ordered.pace < _LEAST_PACE * steady:  # to begin anew from rest is quicker
-        ordered.pace = 0.0
+        ordered.pace = safe if safe > _WORTH_GOING_ON * steady else 0.0
     ordered.rise = min(ordered.rise, max(ordered.pace - pace, _CREEP * steady) / _EASING)
 
 

@@ -68,7 +68,8 @@ def rate_together(
     ordered.push, limit = _hardest(ordered, conditions, body, learned, _PUSHING, ordered.turn)
     if ordered.push == 0.0:
         return
-    if body.position_drive:  # stiff links land whenever the true ground says, and then push
+    # Stiff links land whenever the true ground says, and then push. Only a bristle gives way.
+    if body.position_drive and (body.clamps or learned.bristle_friction == math.inf):
         ordered.turn = ordered.push
     speed, period, peak = _steady(ordered, body, gearing)
     if (limit or turn_limit) and (row[SPEED] < 1.0 or speed < 0.8 * gearing * ordered.link_speed):

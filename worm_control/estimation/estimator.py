@@ -13,6 +13,7 @@ from worm_common.compile import inlined, kernel, uncompiled
 from worm_control.estimation.faults import (
     Evidence,
     new_evidence,
+    read_contacts,
     watch_actuators,
     watch_idle_spikes,
     watch_spikes,
@@ -26,6 +27,7 @@ from worm_control.estimation.observer import (
     note_falls,
 )
 from worm_control.estimation.parameters import Learner, apply_learning, learn_friction, new_learner
+from worm_control.estimation.probe import Probe, try_suspect
 from worm_control.estimation.terrain import Terrain, new_terrain, survey, walk
 from worm_control.estimation.twin import Contacts, Twin, copy_twin, move_twin, new_twin
 from worm_control.model.body import SERVO_SAG, Body
@@ -49,8 +51,8 @@ _LANDING_TIME = 0.04
 """[s] in which a worm that coasts unplanned is taken to have landed."""
 _ERROR_GAINS = 0.4, 0.1
 """An alpha-beta filter for links that report only their length."""
-_LONGEST_LOSS = 1.0
-"""[s] for which a link may be far off its reference: a failed spike does that briefly."""
+_RETURN_LAGS = 5.0
+"""Servo lags in which a sound servo gets to where it was sent."""
 _STATED_FRICTION_DOUBT = 0.1
 """The share by which `expected_friction` may be off, on a robot that cannot learn it."""
 _UNLEARNED_DOUBT = 0.4
@@ -78,6 +80,7 @@ class Estimator(NamedTuple):
     observer: Observer
     learner: Learner
     evidence: Evidence
+    probe: Probe
     terrain: Terrain
     wanted_speeds: Floats
     known_drags: Floats  # as they were at the last reading, less their offsets
@@ -108,6 +111,7 @@ def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
         observer=new_observer(body),
         learner=learner,
         evidence=new_evidence(body),
+        probe=scalars(Probe()),
         terrain=new_terrain(body),
         wanted_speeds=zeros(count),
         known_drags=vector([math.nan] * count),
@@ -146,8 +150,9 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
         header.settled &= abs(estimator.wanted.rates[j] + estimator.rate_errors[j]) < still
     state.error_norm = math.sqrt(square)
     header.error = max(header.error, state.error_norm)
-    if header.active:
-        _watch_link(estimator, body, worst, elapsed)
+    header.worst_link = worst + 1
+    if header.active and body.position_drive:
+        _watch_servo(estimator, body, worst, elapsed)
     return elapsed
 
 
@@ -241,6 +246,8 @@ def _follow_forces(
     move_twin(twin, body, estimate, estimator.contacts, forces, clamps, elapsed)
     if body.backlash > 0.0:
         note_falls(observer, twin, body, elapsed)
+    if body.has_spike_force and not body.clamps:
+        read_contacts(observer, twin, body, estimate)
     compare(observer, twin, reading, estimate.masses)
     correct(observer, twin, body, estimate, reading, elapsed)
     # No reading shows the speed that all segments share. So it must not outlast the plan's.
@@ -248,10 +255,16 @@ def _follow_forces(
     for i in range(len(twin.speeds)):
         slowest = slowest if estimate.failed_spikes[i] else min(slowest, twin.speeds[i])
     surplus = (slowest - coasting) * min(elapsed / _LANDING_TIME, 1.0)
-    if 0.0 < surplus < math.inf and not estimate.header.failed_actuator:
+    if 0.0 < surplus < math.inf and not estimate.header.suspect_actuator:
         for i in range(len(twin.speeds)):
             twin.speeds[i] -= surplus
-    if state.regular_samples > len(estimator.sent_forces) and not estimate.header.failed_actuator:
+    if estimate.header.suspect_actuator:
+        if body.clamps:  # they have closed, and no push would move a link
+            estimate.header.failed_actuator = estimate.header.suspect_actuator
+        if not estimate.header.failed_actuator:
+            rests = max(estimator.wanted.rates) == 0.0 == min(estimator.wanted.rates)
+            try_suspect(estimator.probe, twin, body, estimate, rests, elapsed)
+    elif state.regular_samples > len(estimator.sent_forces):
         watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
         watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
         explain(observer, twin, estimator.learner, body, estimate, elapsed)
@@ -309,18 +322,14 @@ def _update_contacts(estimator: Estimator, body: Body) -> None:
 
 
 @inlined
-def _watch_link(estimator: Estimator, body: Body, link: int, elapsed: float) -> None:
-    """Note a link that is far off its reference. A sound servo returns once the worm stops."""
+def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) -> None:
+    """Suspect a servo that is far off its reference. A sound one returns once the worm stops."""
     state, header = estimator.state, estimator.estimate.header
-    error, noise = abs(estimator.length_errors[link]), 3.0 * body.position_noise
-    if body.position_drive:
-        trailing = abs(estimator.wanted.rates[link]) * body.drive_lag
-        lost = error > 2.0 * SERVO_SAG * body.rest_length + noise + trailing
-        patience = 0.0
-    else:
-        lost, patience = error > 0.5 * body.max_swing + noise, _LONGEST_LOSS
+    trailing = abs(estimator.wanted.rates[link]) * body.drive_lag
+    allowed = 2.0 * SERVO_SAG * body.rest_length + 3.0 * body.position_noise + trailing
+    lost = abs(estimator.length_errors[link]) > allowed
     state.lost_time = state.lost_time + elapsed if lost else 0.0
-    if state.lost_time > patience and state.knows_forces | body.position_drive:
-        header.lost_link = header.lost_link or link + 1
-    if body.position_drive and state.lost_time > 5.0 * body.drive_lag:
-        header.failed_actuator = link + 1
+    if lost:
+        header.suspect_actuator = header.suspect_actuator or link + 1
+    if state.lost_time > _RETURN_LAGS * body.drive_lag:
+        header.failed_actuator = header.failed_actuator or link + 1

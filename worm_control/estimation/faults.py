@@ -15,10 +15,10 @@ from worm_control.model.body import SPIKE_GIVE, Body
 from worm_control.model.forces import normal_force, weight_on_spike
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
-from worm_control.model.storage import zeros
+from worm_control.model.storage import fill, flag, zeros
 
 _PROOF = 10.0
-"""The log-likelihood ratio at which an actuator is named."""
+"""The log-likelihood ratio at which an actuator is suspected."""
 _MEMORY = 2.0
 """[s] in which that evidence fades."""
 _TELLING = 0.9
@@ -29,6 +29,8 @@ _FORCE_ERROR = 0.1
 """The share of a force that the twin may have wrong, beyond the learner's doubt."""
 _UNSTATED_PLAY = 1.5 * SPIKE_GIVE
 """Rest lengths that a sound spike may give way, beyond its stated backlash."""
+_SLIDING = 0.1
+"""The share of a fall through a rest length, as a speed, from which anchors count as sliding."""
 _IDLE_LAGS = 5.0
 """Servo lags for which a sound spike may leave its load to a segment that should be moving."""
 _NO_GRIP = 0.25
@@ -57,7 +59,7 @@ def watch_actuators(
     estimate: Estimate,
     elapsed: float,
 ) -> None:
-    """Name the link that moves as it would with no actuator."""
+    """Suspect the link that moves as it would with no actuator."""
     learned, masses, links = estimate.header, estimate.masses, len(twin.lengths)
     following = 1.0 - math.exp(-elapsed / (3.0 * learned.lag_doubt + 1e-6))
     worst = 0
@@ -76,6 +78,7 @@ def watch_actuators(
             size += expected**2
             effort = max(effort, abs(twin.forces[k]))
         doubt = SURPRISE + (_FORCE_ERROR + learned.model_doubt) * effort / masses[j]
+        doubt += 2.0 * learned.link_friction / masses[j]
         variance = 2.0 * (doubt * elapsed) ** 2 + 2.0 * body.velocity_noise**2
         variance += max(observer.jolts[max(j - 2, 0) : j + 4]) ** 2
         for i in range(max(j - 1, 0), min(j + 3, links + 1)):  # a spike that gives way misleads
@@ -88,9 +91,8 @@ def watch_actuators(
         if evidence.dead[j] > evidence.dead[worst]:
             worst = j
     if evidence.dead[worst] > _PROOF:
-        learned.failed_actuator = worst + 1
-        for i in range(links + 1):  # it may have misled the watch on them
-            estimate.failed_spikes[i] = 0.0
+        learned.suspect_actuator = worst + 1
+        fill(evidence.dead, 0.0)
 
 
 @kernel
@@ -158,6 +160,34 @@ def watch_spikes(
                 estimate.failed_spikes[i] = 1.0
             elif not body.clamps:
                 learned.bristle_friction = min(learned.bristle_friction, evidence.held[i] / normal)
+
+
+@kernel
+def read_contacts(observer: Observer, twin: Twin, body: Body, estimate: Estimate) -> None:
+    """Let the load cells say who is at rest.
+
+    One that is loaded under a segment which the twin has in full motion shows that the whole
+    body is slower than the twin, and so that the anchors slide.
+    """
+    v, before, ghost = twin.speeds, observer.before.speeds, 0.0
+    for i in range(len(v)):
+        observer.contacts[i] = 0.0
+        load = twin.presses[i] + weight_on_spike(body, estimate, i)
+        if _bears_load(body, estimate, i):
+            observer.contacts[i] = flag(min(v[i], before[i]) > 0.0)
+            ghost = max(ghost, min(v[i], before[i]))
+        elif (
+            twin.reserves[i] > 0.0
+            and estimate.spike_forces[i] < 0.3 * load - 3.0 * body.spike_noise
+        ):
+            observer.contacts[i] = -1.0
+    noise = 4.0 * body.velocity_noise * math.sqrt(body.segments)
+    if ghost > _SLIDING * math.sqrt(GRAVITY * body.rest_length) + noise + GRAVITY * body.period:
+        for i in range(len(v)):
+            if v[i] == before[i] == 0.0 and _bears_load(body, estimate, i) and not body.backlash:
+                grip = estimate.spike_forces[i] / normal_force(body, estimate, i)
+                estimate.header.bristle_friction = min(estimate.header.bristle_friction, grip)
+            v[i] -= ghost
 
 
 @kernel

@@ -47,12 +47,13 @@ class Observer(NamedTuple):
     corrections: Floats  # to each segment's speed
     pivots: Floats
     moving_times: Floats
+    contacts: Floats  # 1 where a load cell has a segment at rest against the twin, -1 the reverse
     jolts: Floats  # [m/s] at which each segment has just fallen through its backlash
     jolt_times: Floats  # [s] until its spike has surely caught it
 
 
 def new_observer(body: Body) -> Observer:
-    sizes = [body.segments - 1] * 3 + [body.segments] * 5
+    sizes = [body.segments - 1] * 3 + [body.segments] * 6
     return Observer(new_twin(body), *map(zeros, sizes))
 
 
@@ -80,12 +81,14 @@ def compare(observer: Observer, twin: Twin, reading: Reading, masses: Floats) ->
     corrections, pivots = observer.corrections, observer.pivots
     for i in range(links + 1):
         firmness = min(twin.reserves[i] / (masses[i] * SURPRISE), 0.0 if observer.jolts[i] else 1.0)
-        pivots[i], corrections[i] = _FREE + _FIRM * firmness**2, 0.0
+        if observer.contacts[i]:
+            firmness = max(observer.contacts[i], 0.0)
+        pivots[i], corrections[i] = _FREE + _FIRM * firmness**2, -_FIRM * firmness**2 * v[i]
         if i < links:
             misfits[i] = reading.rates[i] - (v[i] - v[i + 1])
             observer.surprises[i] = misfits[i] - observer.leftovers[i]
             pivots[i] += 1.0
-            corrections[i] = misfits[i]
+            corrections[i] += misfits[i]
         if i:
             pivots[i] += 1.0 - 1.0 / pivots[i - 1]
             corrections[i] += corrections[i - 1] / pivots[i - 1] - misfits[i - 1]
@@ -104,7 +107,9 @@ def correct(
         change = gain * corrections[i]
         if v[i] == 0.0 and abs(corrections[i]) < 3.0 * body.velocity_noise:
             change = 0.0
-        elif v[i] >= 0.0 and not (body.clamps or estimate.failed_spikes[i]):
+        elif v[i] >= 0.0 and not (
+            observer.contacts[i] < 0.0 or body.clamps or estimate.failed_spikes[i]
+        ):
             change = max(change, -v[i])
         v[i] += change
         corrections[i] = change
@@ -141,7 +146,7 @@ def explain(
             stretch = 0.5 * (twin.lengths[i] + before.lengths[i]) - body.rest_length
             rate = v[i] - corrections[i] - v[i + 1] + corrections[i + 1]
             rate = 0.5 * (rate + before.speeds[i] - before.speeds[i + 1])
-            rub, lagging = rubbing(body, rate), twin.forces[i] - before.forces[i]
+            rub, lagging = rubbing(body, learned, rate), twin.forces[i] - before.forces[i]
         predicted, mass = v[i] - corrections[i], estimate.masses[i]
         moves = predicted != 0.0 and not twin.closures[i]
         observer.moving_times[i] = observer.moving_times[i] + elapsed if moves else 0.0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.model.body import Body
-from worm_control.model.forces import motor_force, passive_tension
+from worm_control.model.forces import motor_force, passive_tension, spike_grip
 from worm_control.model.signals import Estimate
 from worm_control.model.storage import clip, copy, fill, vector, zeros
 
@@ -79,7 +79,7 @@ def move_twin(
                 twin.forces[i] = forces[i] + kept * (twin.forces[i] - forces[i])
                 if body.no_load_speed < math.inf and force * rate < 0.0:
                     force = clip(force, -motor_force(body, rate), motor_force(body, rate))
-                if i + 1 != learned.failed_actuator:
+                if i + 1 != learned.suspect_actuator:
                     behind += force
             forward, backward = contacts.forward[i], contacts.backward[i]
             if body.clamps:
@@ -88,7 +88,7 @@ def move_twin(
                 grip = 0.0 if failed[i] else twin.closures[i] * body.max_spike
                 forward, backward = forward + grip, backward + grip
             elif not failed[i] and twin.play[i] <= 0.0:
-                backward = math.inf
+                backward = max(backward, spike_grip(body, estimate, i))
             push, ahead = ahead - behind + masses[i] * v[i] / step, behind
             if push > forward:
                 speed, twin.reserves[i] = (push - forward) * step / masses[i], 0.0

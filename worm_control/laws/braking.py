@@ -38,7 +38,7 @@ def new_brakes(body: Body) -> Brakes:
 @kernel
 def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Floats) -> None:
     learned, masses, v, lengths = estimate.header, estimate.masses, twin.speeds, twin.lengths
-    (wanted, couplings, give), dead = brakes, learned.failed_actuator - 1
+    (wanted, couplings, give), dead = brakes, learned.suspect_actuator - 1
     lag, mass, front = loop_lag(body, learned), sum(masses), sum(masses[: dead + 1])
     # With the body afloat, the dead link's tension is minus the sum of coupling * acceleration.
     ahead, shortfall = 0.0, passive_tension(body, learned, lengths[dead], v[dead] - v[dead + 1])
@@ -64,8 +64,9 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
         acceleration -= wanted[j]
         momentum += masses[j + 1] * acceleration
     acceleration, tension = -momentum / mass, 0.0
+    trust = max(1.0 - 3.0 * learned.model_doubt, 0.0)  # to cancel too much damping is unstable
     for j in range(len(lengths)):
         tension -= masses[j] * acceleration
         acceleration -= wanted[j]
-        force = tension - passive_tension(body, learned, lengths[j], v[j] - v[j + 1])
+        force = tension - trust * passive_tension(body, learned, lengths[j], v[j] - v[j + 1])
         forces[j] = 0.0 if j == dead else clip(force, -body.max_force, body.max_force)

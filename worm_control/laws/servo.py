@@ -17,7 +17,7 @@ def lead_servos(work: Workspace, estimator: Estimator, body: Body, command: Comm
     copy(now.clamps, work.twin.closures)
     follow_reference(work, estimator, body)
     find_forces(work, estimator, body)
-    if estimator.estimate.header.lost_link:  # then every servo stays where it was sent
+    if estimator.estimate.header.suspect_actuator:  # then every servo stays where it was sent
         return
     need = sharing_need(body, sum(estimator.contacts.forward))
     compliance = need * SERVO_SAG * body.rest_length / body.max_force

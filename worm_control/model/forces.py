@@ -65,16 +65,17 @@ def quiet_time(body: Body) -> float:
 
 
 @kernel
-def rubbing(body: Body, rate: float) -> float:
-    """Return the sign of a link's friction, which fades out where noise hides that of the rate."""
-    return clip(rate / (body.velocity_noise + 1e-3 * body.rest_length), -1.0, 1.0)
+def rubbing(body: Body, learned: EstimateHeader, rate: float) -> float:
+    """Return the sign of a link's friction. It fades out at rates that it could itself reverse."""
+    reversible = 4.0 * learned.link_friction * body.period / body.lightest
+    return clip(rate / (reversible + body.velocity_noise + 1e-3 * body.rest_length), -1.0, 1.0)
 
 
 @kernel
 def passive_tension(body: Body, learned: EstimateHeader, length: float, rate: float) -> float:
     tension = learned.stiffness * (length - body.rest_length) + learned.damping * rate
     if learned.link_friction > 0.0:
-        tension += learned.link_friction * rubbing(body, rate)
+        tension += learned.link_friction * rubbing(body, learned, rate)
     return tension
 
 
@@ -123,6 +124,15 @@ def weight_on_spike(body: Body, estimate: Estimate, segment: int) -> float:
 def spike_strength(body: Body) -> float:
     """Return the load that a spike bears even when it must first catch a falling segment."""
     return body.max_spike / max(body.backlash / body.catch_distance, 1.0)
+
+
+@kernel
+def spike_grip(body: Body, estimate: Estimate, segment: int) -> float:
+    """Return the backward pull from the links at which a bristle slips."""
+    if estimate.header.bristle_friction == math.inf:
+        return math.inf
+    grip = estimate.header.bristle_friction * normal_force(body, estimate, segment)
+    return grip - weight_on_spike(body, estimate, segment)
 
 
 @kernel

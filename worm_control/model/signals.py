@@ -74,8 +74,9 @@ class EstimateHeader:
     spike_peak: float = 0.0  # over the same time
     gain: float = 0.0
     lateness: float = 0.0  # [s] that a busy computer adds to the loop
-    failed_actuator: int = 0  # a link's number, or 0
-    lost_link: int = 0  # one that is far from its reference, for no known cause
+    worst_link: int = 0  # the number of the link that is furthest from its reference
+    suspect_actuator: int = 0  # one that the worm is stopping to test, or 0
+    failed_actuator: int = 0  # the same, once it has failed that test
     overloaded: bool = False  # the paper's gain has grown past all use
 
 

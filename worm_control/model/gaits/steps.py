@@ -49,7 +49,9 @@ def next_step(gait: Gait, order: Order) -> None:
         state.periods += 1
         _adopt(gait, order)
     length = state.period_steps
-    if starts or (period_ends and state.kind == PAPER):
+    if starts and state.kind == WAVE:
+        state.offset = _nearest_offset(gait)
+    elif starts or (period_ends and state.kind == PAPER):
         state.offset = 0
     else:
         state.offset = (state.offset + length - state.direction) % length
@@ -60,6 +62,21 @@ def next_step(gait: Gait, order: Order) -> None:
             planned[i] = state.stroke * gait.pattern[(i + state.offset) % length]
     state.steps += 1
     _keep_in_range(gait, starts and state.clamp_time > 0.0)
+
+
+@kernel
+def _nearest_offset(gait: Gait) -> int:
+    """Return the point of a wave at which it has most nearly the present shape."""
+    state, best, nearest = gait.state, 0, -math.inf
+    for offset in range(state.period_steps):
+        match = 0.0
+        for j in range(len(gait.lengths)):
+            # Before a step, a link is as long as the last advance of the segment ahead of it.
+            share = gait.pattern[(j + offset + 1) % state.period_steps]
+            match -= (gait.lengths[j] - state.rest_length - state.stroke * (share - 0.5)) ** 2
+        if match > nearest:
+            best, nearest = offset, match
+    return best
 
 
 @kernel
