@@ -11,11 +11,11 @@ from scipy.optimize import differential_evolution
 
 from jansen_leg import TABLE_1, Limits, fit_linkage, joint_motion, read_gait, transmission_angles
 from jansen_leg.fitting.candidates import Candidates, log_lengths
+from jansen_leg.fitting.metrics import shape_rms
+from jansen_leg.fitting.nearest import nearest
 from jansen_leg.fitting.problem import Goal
 from jansen_leg.fitting.starts import draw_starts
-from jansen_leg.kinematics import JOINTS, joint_positions
-from jansen_leg.metrics import shape_rms
-from jansen_leg.nearest import nearest
+from jansen_leg.linkage.kinematics import JOINTS, joint_positions
 from jansen_leg.plane import by_length, even_turn
 from worm_bringup.builtin import CONFIG
 

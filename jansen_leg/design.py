@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from jansen_leg.human import HumanLeg
-from jansen_leg.kinematics import FOOT
-from jansen_leg.linkage import TURN_STEPS, Linkage, Placement, transmission_angles
-from jansen_leg.metrics import area_percent, rms, shape_rms
+from jansen_leg.fitting.metrics import area_percent, rms, shape_rms
+from jansen_leg.gait import knee
+from jansen_leg.gait.human import HumanLeg
+from jansen_leg.linkage.dimensions import TURN_STEPS, Linkage, Placement, transmission_angles
+from jansen_leg.linkage.kinematics import FOOT
 from jansen_leg.plane import Points
-from jansen_leg.timing import CrankProfile
+from jansen_leg.timing import CrankProfile, Drive
+from worm_common.settings import SettingError, convert_key
 
 
 def stride_fractions(count: int) -> Any:
@@ -27,9 +29,17 @@ class Design:
     profile: CrankProfile | None = None
     target: Points | None = None
     leg: HumanLeg | None = None
+    drive: Drive = "one-leg"
 
     def __post_init__(self) -> None:
         self.linkage.check_full_turn()
+        object.__setattr__(self, "drive", convert_key("drive", self.drive, Drive))
+        if self.drive == "one-shaft" and not self.crank.suits_one_shaft():
+            raise SettingError(
+                "drive",
+                "this speed profile puts a second leg on its shaft out of time."
+                " Use two-motors, or fit again with --drive one-shaft.",
+            )
 
     @property
     def steady(self) -> CrankProfile:
@@ -80,4 +90,7 @@ class Design:
         if leg := self.leg_in_reach:
             errors = np.subtract(leg.nearest_angles(foot), leg.nearest_angles(self.target))
             figures["hip_rms_deg"], figures["knee_rms_deg"] = map(rms, np.degrees(errors))
+            figures["knee_acceleration_ratio"] = knee.acceleration_ratio(
+                leg, np.abs(self.stride(TURN_STEPS)[FOOT]), self.target
+            )
         return figures

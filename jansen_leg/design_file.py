@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from jansen_leg.design import Design
-from jansen_leg.human import HumanLeg
-from jansen_leg.linkage import TABLE_1, Linkage, Offset, Placement
+from jansen_leg.gait.human import HumanLeg
+from jansen_leg.gait.target import check_target
+from jansen_leg.linkage.dimensions import TABLE_1, Linkage, Offset, Placement
 from jansen_leg.plane import as_pairs
-from jansen_leg.target import check_target
-from jansen_leg.timing import CrankProfile
+from jansen_leg.timing import CrankProfile, Drive
 from worm_common.errors import InputError
 from worm_common.files import read_bytes, write_whole
 from worm_common.settings import SettingError, Settings, from_mapping, normal_key
@@ -27,9 +27,10 @@ _MEASUREMENTS = {
     "seconds",
     "area_percent",
     "breaches",
+    "file",
     "changes_percent",
 }
-_MEASUREMENT_ENDINGS = ("_mm", "_rms_deg", "_transmission_deg", "_crank_speed")
+_MEASUREMENT_ENDINGS = ("_mm", "_rms_deg", "_transmission_deg", "_crank_speed", "_ratio")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +50,7 @@ class _Stored(Placement):
     branches: _Branches = dataclasses.field(default_factory=_Branches)
     crank_profile: CrankProfile | None = None
     leg: HumanLeg | None = None
+    drive: Drive = "one-leg"
     target: tuple[tuple[Offset, Offset], ...] = ()
 
 
@@ -60,6 +62,7 @@ def to_mapping(design: Design) -> dict[str, Any]:
         **dataclasses.asdict(design.placement),
         "branches": {joint.upper(): side for joint, side in vars(_Branches()).items()},
         "crank_profile": design.profile and dataclasses.asdict(design.profile),
+        "drive": design.drive,
         "leg": design.leg and dataclasses.asdict(design.leg),
         "target": [] if design.target is None else as_pairs(design.target).tolist(),
     }
@@ -116,4 +119,6 @@ def _from_mapping(values: Any) -> Design:
     )
     placement = Placement(*(getattr(stored, field.name) for field in dataclasses.fields(Placement)))
     target = check_target(np.array(stored.target) @ [1, 1j]) if stored.target else None
-    return Design(stored.dimensions, placement, stored.crank_profile, target, stored.leg)
+    return Design(
+        stored.dimensions, placement, stored.crank_profile, target, stored.leg, stored.drive
+    )

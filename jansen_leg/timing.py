@@ -1,17 +1,21 @@
 """How the crank speeds up and slows down over a stride."""
 
 import dataclasses
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from jansen_leg.linkage import Direction, Offset
+from jansen_leg.linkage.dimensions import Direction, Offset
 from worm_common.arrays import Floats
 from worm_common.settings import Range, SettingError, Settings
 
 MAX_HARMONICS = 50
 Cadence = Annotated[float, Range(0.0, 240.0)]
 """Steps a minute. A stride, which is one crank turn, is two steps."""
+
+
+Drive = Literal["one-leg", "one-shaft", "two-motors"]
+"""A second leg is half a stride behind. On one shaft, its crank is half a turn behind."""
 
 
 def strides_per_second(cadence: float) -> float:
@@ -55,6 +59,10 @@ class CrankProfile(Settings):
         fractions = strides + np.linspace(-1.0, 1.0, 401)
         found = np.interp(self.direction * angle, self.direction * self.angle(fractions), fractions)
         return float(found - (self.angle(found) - angle) / self.angle(found, 1))
+
+    def suits_one_shaft(self) -> bool:
+        """Tell whether half a stride is always half a turn, which takes even harmonics only."""
+        return not any(self.cosines_deg[::2] + self.sines_deg[::2])
 
     def speed_range(self) -> tuple[float, float]:
         """Return the least and the greatest speed, as multiples of the mean."""

@@ -8,7 +8,7 @@ import dataclasses
 from launch import LaunchDescription
 
 from jansen_leg import load_design
-from jansen_leg.description import CRANK, robot_description
+from jansen_leg.export.urdf import CRANK, robot_description
 from jansen_leg.player import CrankPlayer, PlayOptions
 from worm_bringup import launching
 from worm_bringup.cli.leg import design_source

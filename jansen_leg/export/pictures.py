@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from jansen_leg.design import Design, stride_fractions
-from jansen_leg.fitting.report import Sweep
-from jansen_leg.kinematics import FOOT, JOINTS
-from jansen_leg.metrics import area_percent
-from jansen_leg.parts import PARTS
+from jansen_leg.export.exploded import SKIN
+from jansen_leg.fitting.coordinate_descent import Sweep
+from jansen_leg.fitting.metrics import area_percent
+from jansen_leg.linkage.kinematics import FOOT, JOINTS
+from jansen_leg.linkage.parts import PARTS
+from jansen_leg.machine.study import Study
 from jansen_leg.plane import Points, as_pairs, extent
-from jansen_leg.study import Study
 from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure, save_gif
 
-_SKIN = "#e3b9a0"
 _STRIDE_FRAMES, _FIT_FRAMES = 40, 80
 
 
@@ -24,7 +24,7 @@ class _Sketch:
 
     def __init__(self, axes: Any, design: Design, shown: Points) -> None:
         self._leg = design.leg_in_reach
-        (self._limb,) = axes.plot([], [], "o-", color=_SKIN, lw=9, ms=12, solid_capstyle="round")
+        (self._limb,) = axes.plot([], [], "o-", color=SKIN, lw=9, ms=12, solid_capstyle="round")
         self.path = _draw_paths(axes, design)
         colours = {"frame": NEUTRAL, "crank": PAPER}
         self._parts = [
@@ -96,11 +96,17 @@ def plot_design(design: Design, path: Path) -> None:
 
 
 def plot_loads(study: Study, path: Path) -> None:
-    figure, (torque, pins, drift) = new_figure(3, size=(8.0, 7.5), sharex=True)
-    percent, options = 100.0 * study.fractions, study.options
-    torque.plot(percent, study.loads.torque, color=OURS)
-    torque.set(ylabel="crank torque [N m]", title=f"Load at the foot: {options.load} N")
-    pins.plot(percent, study.loads.pin_forces.T, label=list(JOINTS))
+    figure, (torque, power, pins, drift) = new_figure(4, size=(8.0, 9.0), sharex=True)
+    percent, options, duty = 100.0 * study.fractions, study.options, study.duty
+    torque.plot(percent, duty.torque, color=OURS, label="no friction")
+    torque.plot(percent, duty.torque + duty.friction, color=NEUTRAL, label="with friction")
+    person = f"{options.body_mass:g} kg, {options.cadence:g} steps a minute"
+    torque.set(ylabel="motor torque [N m]", title=f"{person}, {options.load} N on the foot")
+    watts = duty.torque * duty.speed
+    power.fill_between(percent, np.maximum(watts, 0.0), color=OURS, label="driving")
+    power.fill_between(percent, np.minimum(watts, 0.0), color=PAPER, label="braking")
+    power.set(ylabel="motor power [W]")
+    pins.plot(percent, study.forces.on_pins().T, label=list(JOINTS))
     pins.set(ylabel="pin force [N]", ylim=(0, None))
     drift.plot(percent, 1e3 * study.drift.worst, color=LIMIT, label="worst")
     drift.plot(percent, 1e3 * study.drift.rms, color=OURS, label="RMS")
@@ -109,7 +115,7 @@ def plot_loads(study: Study, path: Path) -> None:
         ylabel=f"foot shift for ±{options.tolerance_mm:g} mm [mm]",
         ylim=(0, None),
     )
-    for axes in (pins, drift):
+    for axes in (torque, power, pins, drift):
         axes.legend(loc="center left", bbox_to_anchor=(1.0, 0.5))
     figure.savefig(path)
 

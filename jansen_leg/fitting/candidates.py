@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jansen_leg.kinematics import GEOMETRY, Geometries
-from jansen_leg.limits import Limits
-from jansen_leg.linkage import Linkage, Placement
-from jansen_leg.statics import Change
+from jansen_leg.fitting.limits import Limits
+from jansen_leg.linkage.dimensions import Linkage, Placement
+from jansen_leg.linkage.kinematics import GEOMETRY, Geometries
+from jansen_leg.linkage.statics import Change
 from worm_common.arrays import Floats
 
 LENGTHS = "cdfkmnpgqhr"
@@ -24,7 +24,10 @@ _PLATES = (
 
 
 class Candidates(NamedTuple):
-    """`hands` and `spins` are as in GEOMETRY. No small step can change them."""
+    """`hands` and `spins` are as in GEOMETRY. No small step can change them.
+
+    Past the linkage's own numbers, a row may hold a speed profile: cosines, then sines [rad].
+    """
 
     values: Floats
     hands: Floats
@@ -32,6 +35,23 @@ class Candidates(NamedTuple):
 
     def pick(self, rows: Any) -> "Candidates":
         return Candidates(*(part[rows] for part in self))
+
+    @classmethod
+    def of(cls, linkage: Linkage, placement: Placement) -> "Candidates":
+        """Return a placed linkage as one row, with its crank at zero."""
+        (record,) = linkage.geometry(placement)
+        value = np.zeros(len(Change))
+        value[[Change.X, Change.Y]] = record["O"].real, record["O"].imag
+        for name in "dfkmnp":
+            value[Change[name.upper()]] = np.log(record[name])
+        for size, angle, vector, sign in (
+            (Change.FRAME, Change.FRAME_ANGLE, record["B"] - record["O"], 1.0),
+            (Change.C, Change.CRANK_ANGLE, record["crank"], 1.0),
+            (Change.UPPER_RATIO, Change.UPPER_ANGLE, record["upper"], record["hand"]),
+            (Change.LOWER_RATIO, Change.LOWER_ANGLE, record["lower"], record["hand"]),
+        ):
+            value[size], value[angle] = np.log(abs(vector)), sign * np.angle(vector)
+        return cls(value[None], np.array([record["hand"]]), np.array([record["spin"]]))
 
     def geometries(self) -> Geometries:
         value = self.values.T

@@ -1,85 +1,192 @@
-"""Timing a linkage that already has the right shape."""
+"""The crank's timing: a first guess at its profile, and what a profile costs in the fit."""
 
 import dataclasses
-import functools
 import math
 
 import numpy as np
 
 from jansen_leg.design import Design, stride_fractions
-from jansen_leg.fitting.least_squares import Linearised, minimise
-from jansen_leg.kinematics import FOOT
-from jansen_leg.linkage import Direction
-from jansen_leg.metrics import rms
-from jansen_leg.plane import Points, by_time, extent
+from jansen_leg.fitting.candidates import Candidates
+from jansen_leg.fitting.goal import Goal, Terms, probe
+from jansen_leg.gait import knee
+from jansen_leg.linkage.kinematics import FOOT, Geometries, joint_positions
+from jansen_leg.linkage.statics import Change, virtual_work
+from jansen_leg.linkage.tolerance import per_metre, worst_outward
+from jansen_leg.plane import Points, by_length, by_time, even_turn, extent
 from jansen_leg.timing import CrankProfile, fourier_terms
 from worm_common.arrays import Floats
 
-_HARMONICS = 10
-_SAMPLES = 100
 _SPEEDS = (0.2, 3.0)
 """Multiples of the mean speed between which the crank is held."""
-_SMOOTHING = (3e-2, 3e-3, 3e-4)
-"""Weights on the crank's acceleration, in turn. The last one is what the motor is spared."""
+_SMOOTHING = 8e-4
+"""Weight on the crank's acceleration, which the motor pays for."""
+_KNEE_SHARE = 0.93
+"""Of the limit on the knee's acceleration. The rest is for the instants between samples."""
+_SPEED_WEIGHT, _KNEE_WEIGHT = 0.02, 1e-3
+"""They bring the limits on speed and acceleration to the scale of those on length."""
+_NEAR_STRAIGHT = 1e-4
+"""[m] from the leg's reach."""
+_MAX_INSTANTS = 240
+_MATCHED = 240
+_FIRST_HARMONICS = 6.0
+"""A first guess fades out above this harmonic: a cusp makes the match by length jump."""
 
 
-def with_timing(design: Design, target: Points) -> Design:
-    """Give a design its best constant-speed timing, and its best speed profile.
+class Timing:
+    """The terms that depend on when the foot is where. Candidates may have a profile, or none."""
 
-    The two may turn opposite ways: a loop run backward at constant speed can be the nearer in time.
+    def __init__(self, goal: Goal, steps: int) -> None:
+        self._goal = goal
+        self._times = stride_fractions(min(len(goal.target), steps, _MAX_INSTANTS))
+        self._samples = by_time(goal.target, self._times)
+        self._instants = stride_fractions(min(2 * steps, _MAX_INSTANTS))
+        self._leads, self._bends = (_waves(goal, self._times, order) for order in (0, 2))
+        self._fine_leads, self._speeds = (_waves(goal, self._instants, order) for order in (0, 1))
+        if goal.leg is not None:
+            self._knee_limit = (
+                _KNEE_SHARE
+                * goal.limits.knee_acceleration
+                * knee.recorded_peak(goal.leg, goal.target)
+            )
+
+    def errors(self, candidates: Candidates, geometries: Geometries, weight: float) -> list[Terms]:
+        """Return the foot's distances from the target at even times, and the crank's roughness."""
+        count = len(self._times)
+        directions = np.repeat([1.0, 1j], count) * weight / extent(self._goal.target) / count**0.5
+        turns = np.tile(_turns(candidates, self._times, self._leads), 2)
+        gaps, slopes = probe(geometries, turns, FOOT, directions, np.tile(self._samples, 2))
+        terms = [(gaps, _with_profile(candidates, slopes, np.tile(self._leads, 2)))]
+        if _series(candidates).size:
+            terms.append(_linear(candidates, _SMOOTHING / count**0.5 * self._bends))
+        return terms
+
+    def speed_excesses(self, candidates: Candidates) -> list[Terms]:
+        if not _series(candidates).size:
+            return []
+        extra, slopes = _linear(candidates, self._speeds)
+        from_middle = 1.0 + extra - np.mean(_SPEEDS)
+        excesses = np.abs(from_middle) - np.ptp(_SPEEDS) / 2.0
+        return [(_SPEED_WEIGHT * excesses, _SPEED_WEIGHT * np.sign(from_middle)[:, None] * slopes)]
+
+    def knee_excesses(self, candidates: Candidates, geometries: Geometries) -> Terms:
+        """Limit the knee's acceleration in the worst build at each instant."""
+        leg = self._goal.leg
+        assert leg is not None
+        turns = _turns(candidates, self._instants, self._fine_leads)
+        foot, _ = virtual_work(geometries, turns, np.full(turns.shape, FOOT), turns)
+        distances, slopes = probe(geometries, turns, FOOT, foot / np.abs(foot))
+        drift = 1e-3 * self._goal.limits.tolerance_mm * worst_outward(per_metre(slopes, geometries))
+        distances = knee.around(distances) + drift
+        # The knee's angle has no slope past the leg's reach, so there the gap to it fades out.
+        fading = np.exp(np.minimum((leg.reach - distances) / _NEAR_STRAIGHT - 1.0, 0.0))
+        distances = np.where(fading < 1.0, leg.reach - _NEAR_STRAIGHT * fading, distances)
+        angles = leg.knee_angle(distances)
+        shares = knee.second_derivative(angles) / self._knee_limit
+        bending = -fading * distances / (leg.thigh * leg.shank * np.sin(angles) + 1e-9)
+        bending *= _KNEE_WEIGHT / self._knee_limit * np.sign(shares)
+        slopes = knee.around(_with_profile(candidates, slopes, self._fine_leads))
+        slopes *= bending[:, :, None]
+        return _KNEE_WEIGHT * (np.abs(shares) - 1.0), knee.second_derivative(slopes)
+
+
+def first_profiles(goal: Goal, candidates: Candidates) -> Candidates:
+    """Give each candidate a profile. Where shape came first, match the two loops by their length.
+
+    That also settles the direction: the foot must go round the loop as the ankle does.
     """
-    samples = by_time(target, stride_fractions(min(len(target), 4 * _SAMPLES)))
-    steady = [_best_phase(design, samples, direction) for direction in (1, -1)]
-    varying = [_best_profile(design, samples, crank) for crank in steady]
+    waves = _waves(goal, stride_fractions(_MATCHED), 0)
+    values = np.pad(candidates.values, ((0, 0), (0, len(waves))))
+    spins = candidates.spins.copy()
+    if goal.timed:
+        return Candidates(values, candidates.hands, spins)
+    ankle = by_time(goal.target, stride_fractions(_MATCHED))
+    basis = np.vstack([np.ones(_MATCHED), waves])
+    feet = joint_positions(candidates.geometries(), even_turn(_MATCHED))[FOOT]
+    for row in np.flatnonzero(np.isfinite(feet).all(axis=1)):
+        loops = {1.0: feet[row], -1.0: np.roll(feet[row, ::-1], 1)}
+        matches = {way: _best_shift(loop, ankle) for way, loop in loops.items()}
+        way = min(matches, key=lambda way: matches[way][0])
+        along, turned = (
+            _shares_of_length(ankle)[:-1] + matches[way][1],
+            _shares_of_length(loops[way]),
+        )
+        strides = np.floor(along) + np.interp(along % 1.0, turned, np.linspace(0, 1, _MATCHED + 1))
+        lead = 2.0 * np.pi * (strides - stride_fractions(_MATCHED))
+        phase, *series = np.linalg.lstsq(basis.T, lead, rcond=None)[0]
+        spins[row] *= way
+        values[row, Change.CRANK_ANGLE] += spins[row] * phase
+        values[row, len(Change) :] = series / (
+            1.0 + (np.tile(goal.harmonics, 2) / _FIRST_HARMONICS) ** 4
+        )
+    return Candidates(values, candidates.hands, spins)
 
-    def error(crank: CrankProfile) -> float:
-        return rms(design.stride(len(samples), crank)[FOOT] - samples)
 
-    even = min(steady, key=error)
-    placement = dataclasses.replace(
-        design.placement, phase_deg=even.phase_deg, direction=even.direction
-    )
-    return dataclasses.replace(design, placement=placement, profile=min(varying, key=error))
+def with_profile(design: Design, goal: Goal, series: Floats) -> Design:
+    """Give a design the profile that starts from its placement's phase and direction.
+
+    Its constant-speed timing becomes the best one in that same direction.
+    """
+    if not len(series):
+        return design
+    waves = np.zeros((2, goal.harmonics[-1]))
+    waves[:, goal.harmonics - 1] = np.degrees(series).reshape(2, -1)
+    place = design.placement
+    profile = CrankProfile(place.phase_deg, place.direction, *map(tuple, waves))
+    place = dataclasses.replace(place, phase_deg=_best_phase(design, goal.target))
+    return dataclasses.replace(design, placement=place, profile=profile)
 
 
-def _best_phase(design: Design, samples: Points, direction: Direction) -> CrankProfile:
+def _best_phase(design: Design, target: Points) -> float:
     """Find the squared error at every phase at once, as two circular correlations."""
+    samples = by_time(target, stride_fractions(min(len(target), 400)))
     per_sample = math.ceil(3600 / len(samples))
     foot = design.linkage.turn(per_sample * len(samples), design.placement)[FOOT]
     comb = np.zeros((2, len(foot)), complex)
-    comb[:, direction * per_sample * np.arange(len(samples))] = np.ones(len(samples)), -2 * samples
+    teeth = design.placement.direction * per_sample * np.arange(len(samples))
+    comb[:, teeth] = np.ones(len(samples)), -2 * samples
     spectra = np.fft.fft([np.abs(foot) ** 2, foot]) * np.fft.fft(comb).conj()
-    errors = np.fft.ifft(spectra.sum(axis=0)).real
-    return CrankProfile(360.0 * float(errors.argmin()) / len(foot), direction)
+    return 360.0 * float(np.fft.ifft(spectra.sum(axis=0)).real.argmin()) / len(foot)
 
 
-def _best_profile(design: Design, samples: Points, steady: CrankProfile) -> CrankProfile:
-    """Bend `steady` into the smooth, one-way profile that keeps the foot nearest the samples."""
-    fractions = stride_fractions(len(samples))
-    harmonics = min(_HARMONICS, len(samples) // 4)
-    foot = design.stride(2880, steady)[FOOT]
-    tangents = (np.roll(foot, -1) - np.roll(foot, 1)) * len(foot) / (4.0 * np.pi)
-    leads, bends = (fourier_terms(fractions, harmonics, order).T for order in (0, 2))
-    speeds = fourier_terms(stride_fractions(2 * _SAMPLES), harmonics, 1).T
-    speed_slopes = np.hstack([-speeds, speeds])
-    speed_limits = np.repeat([1.0 - _SPEEDS[0], _SPEEDS[1] - 1.0], speeds.shape[1])
-    weight = 1.0 / (extent(samples) * np.sqrt(len(samples)))
+def _best_shift(loop: Points, other: Points) -> tuple[float, float]:
+    """Return the misfit, and the share of `loop`'s length at which `other` best begins."""
+    spectra = [np.fft.fft(by_length(path, _MATCHED) - other.mean()) for path in (loop, other)]
+    overlaps = np.fft.ifft(spectra[0] * spectra[1].conj()).real
+    return -overlaps.max(), overlaps.argmax() / _MATCHED
 
-    def linearise(series: Floats, smoothing: float) -> Linearised:
-        turned = fractions + series @ leads / (2.0 * np.pi)
-        gaps, along = weight * (by_time(foot, turned) - samples), weight * by_time(tangents, turned)
-        bend_slopes = np.tile(smoothing / np.sqrt(len(samples)) * bends, (len(series), 1, 1))
-        return Linearised(
-            np.hstack([gaps.real, gaps.imag, series @ bend_slopes[0]]),
-            np.dstack([along.real[:, None] * leads, along.imag[:, None] * leads, bend_slopes]),
-            series @ speed_slopes - speed_limits,
-            np.tile(speed_slopes, (len(series), 1, 1)),
-        )
 
-    series = np.zeros((3, len(leads)))
-    series[:, 0] = 0.0, -0.6, 0.6
-    for smoothing in _SMOOTHING:
-        series, costs = minimise(functools.partial(linearise, smoothing=smoothing), series, 12)
-    mean, *waves = np.degrees(series[costs.argmin()])
-    phase = (steady.phase_deg + steady.direction * mean) % 360.0
-    return CrankProfile(phase, steady.direction, tuple(waves[:harmonics]), tuple(waves[harmonics:]))
+def _shares_of_length(loop: Points) -> Floats:
+    travelled = np.append(0.0, np.cumsum(np.abs(np.roll(loop, -1) - loop)))
+    return travelled / travelled[-1]
+
+
+def _waves(goal: Goal, fractions: Floats, order: int) -> Floats:
+    """Return [term, instant] for the cosines and then the sines that the goal allows."""
+    highest = goal.harmonics.max(initial=0)
+    return fourier_terms(fractions, highest, order).T[
+        np.append(goal.harmonics, goal.harmonics + highest)
+    ]
+
+
+def _series(candidates: Candidates) -> Floats:
+    return candidates.values[:, len(Change) :]
+
+
+def _turns(candidates: Candidates, fractions: Floats, leads: Floats) -> Points:
+    series = _series(candidates)
+    return np.exp(1j * (2.0 * np.pi * fractions + series @ leads[: series.shape[1]]))
+
+
+def _with_profile(candidates: Candidates, slopes: Floats, leads: Floats) -> Floats:
+    """Extend slopes to the profile's terms, each of which turns the crank a little."""
+    if not _series(candidates).size:
+        return slopes
+    turning = candidates.spins[:, None] * slopes[:, Change.CRANK_ANGLE]
+    return np.concatenate([slopes, turning[:, None] * leads], axis=1)
+
+
+def _linear(candidates: Candidates, waves: Floats) -> Terms:
+    slopes = np.pad(waves, ((len(Change), 0), (0, 0)))
+    return _series(candidates) @ waves, np.broadcast_to(
+        slopes, (len(candidates.values), *slopes.shape)
+    )

@@ -1,82 +1,90 @@
 """The fit as a least-squares problem: distances to the target, and penalties at the limits."""
 
-import dataclasses
-import math
+from enum import IntEnum
 
 import numpy as np
 
-from jansen_leg.fitting.candidates import Candidates, length_ranges, log_lengths
+from jansen_leg.fitting.buildable import Buildable
+from jansen_leg.fitting.candidates import Candidates, log_lengths
+from jansen_leg.fitting.crank import Timing
+from jansen_leg.fitting.goal import Goal, Terms, probe
 from jansen_leg.fitting.least_squares import Linearised
-from jansen_leg.human import HumanLeg
-from jansen_leg.kinematics import FOOT, JOINTS, Geometries, joint_positions
-from jansen_leg.limits import Limits
-from jansen_leg.nearest import nearest
-from jansen_leg.plane import Points, by_length, by_time, dot, even_turn, extent
-from jansen_leg.statics import Change, virtual_work
-from worm_common.arrays import Floats, Ints
+from jansen_leg.fitting.nearest import nearest
+from jansen_leg.fitting.reach import farthest_turns, reach_excesses, sensitivities
+from jansen_leg.linkage.kinematics import FOOT, Geometries, joint_positions
+from jansen_leg.plane import Points, by_length, by_time, even_turn, extent
+from worm_common.arrays import Floats
 
-Terms = tuple[Floats, Floats]
-"""Values[candidate, term] and their slopes[candidate, Change, term]."""
-
-# What is kept clear of each limit, for the poses between samples and the give of a penalty.
-_ANGLE_MARGIN_DEG, _LENGTH_MARGIN, _REACH_MARGIN = 0.03, 2e-4, 3e-5
-_FLATTEST_PLATE = 0.05
-"""[rad]. The third side of a flatter plate no longer says where its hole is."""
-_REACH_SECTORS = 8
 _MAX_OUTLINE = 200
+_USUAL_DRIFT = 8.0
+"""Tolerances by which the worst build reaches farther, until a candidate's own figure is known."""
+_ROOM_FOR_THE_KNEE = 1e-3
+"""[m] kept from the leg's reach until the knee is modelled: it jerks when nearly straight."""
+
+# What each preference costs, as an error in shares of the path's size. For a walk, either comes to
+# about 1 mm, which changes little from one design to the next: they decide between close fits.
+_PER_LENGTH = 5e-4
+_PER_SENSITIVITY = 4e-4
+_PER_CRAMPING = 6e-6
+"""A length under a tenth of the path leaves no room for its two bushes."""
+_TIMING_SHARE = 0.2
+"""Weight of the timed error beside the shape's, where a profile can keep the timing."""
 
 
-@dataclasses.dataclass(frozen=True)
-class Goal:
-    """What to match. The foot stays within the reach of `leg`."""
+class Detail(IntEnum):
+    """How much of the goal is modelled. Each level adds to the one before."""
 
-    target: Points
-    timed: bool
-    limits: Limits
-    leg: HumanLeg | None = None
+    SHAPE, TOLERANCE, TIMING, KNEE = range(4)
 
 
 class Problem:
     """A goal on a grid of `steps` crank angles, a multiple of 8. Errors are shares of its size."""
 
-    def __init__(self, goal: Goal, steps: int, stiffness: float) -> None:
-        self._goal, self._stiffness = goal, stiffness
+    def __init__(self, goal: Goal, steps: int, stiffness: float, detail: Detail) -> None:
+        self._goal, self._stiffness, self._detail = goal, stiffness, detail
         self._turns = even_turn(steps)
         self._size = extent(goal.target)
-        self._lowest = goal.target.imag.min() - goal.limits.floor
+        self._buildable, self._timing = Buildable(goal, self._turns), Timing(goal, steps)
         corners = min(len(goal.target), 3 * steps // 2, _MAX_OUTLINE)
         self._outline = by_time(goal.target, np.arange(corners) / corners)
-        if goal.timed:
-            count = min(len(goal.target), steps)
-            self._samples = by_time(goal.target, np.arange(count) / count)
-        else:
-            self._samples = by_length(goal.target, steps)
-        self._shortest, self._longest = np.log(length_ranges(goal.limits)).T
+        self._samples = by_length(goal.target, steps)
 
     def linearise(self, candidates: Candidates) -> Linearised:
-        geometries = candidates.geometries()
+        goal, geometries = self._goal, candidates.geometries()
         joints = joint_positions(geometries, self._turns)
-        if self._goal.timed:
-            errors, slopes = self._timed_errors(geometries)
+        errors = [self._size_errors(candidates.values)]
+        limits = self._buildable.excesses(candidates.values, geometries, joints)
+        if goal.timed:
+            errors += self._timing.errors(candidates, geometries, 1.0)
         else:
-            errors, slopes = self._shape_errors(geometries, joints[FOOT])
-        limits = [
-            *self._length_limits(candidates.values),
-            *self._transmission_limits(geometries, joints),
-            *self._space_limits(geometries, joints),
-        ]
-        excesses, excess_slopes = (
-            np.concatenate(part, axis=-1) for part in zip(*limits, strict=True)
-        )
-        excess_slopes *= self._stiffness
-        return Linearised(errors, slopes, self._stiffness * excesses, excess_slopes)
+            errors.append(self._shape_errors(geometries, joints[FOOT]))
+            if self._detail >= Detail.TIMING:
+                errors += self._timing.errors(candidates, geometries, _TIMING_SHARE)
+        turns, outward = farthest_turns(self._turns, joints[FOOT])
+        drift: Terms = np.full(turns.shape, _USUAL_DRIFT), np.zeros(1)
+        if self._detail >= Detail.TOLERANCE:
+            drift, (typical, slopes) = sensitivities(candidates, turns, outward)
+            errors.append((_PER_SENSITIVITY * typical, _PER_SENSITIVITY * slopes))
+        limits += self._timing.speed_excesses(candidates)
+        if goal.leg is not None:
+            # The errors push hard against this limit: it starts softest and ends stiffest.
+            weight = min(0.35 + 2.0 * self._stiffness, 8.0) / self._size
+            excesses, slopes = reach_excesses(goal, geometries, turns, outward, drift)
+            if self._detail >= Detail.KNEE:
+                limits.append(self._timing.knee_excesses(candidates, geometries))
+            else:
+                excesses += _ROOM_FOR_THE_KNEE
+            limits.append((weight * excesses, weight * slopes))
+        width = candidates.values.shape[1]
+        excesses, slopes = joined(limits, width)
+        slopes *= self._stiffness
+        return Linearised(*joined(errors, width), self._stiffness * excesses, slopes)
 
-    def _timed_errors(self, geometries: Geometries) -> Terms:
-        count = len(self._samples)
-        directions = np.repeat([1.0, 1j], count) / (self._size * math.sqrt(count))
-        return _probe(
-            geometries, np.tile(even_turn(count), 2), FOOT, directions, np.tile(self._samples, 2)
-        )
+    def _size_errors(self, values: Floats) -> Terms:
+        logarithms, slopes = log_lengths(values)
+        lengths = np.exp(logarithms) / self._size
+        long, cramped = _PER_LENGTH * lengths, _PER_CRAMPING / lengths**2
+        return long + cramped, slopes * (long - 2.0 * cramped)[:, None]
 
     def _shape_errors(self, geometries: Geometries, foot: Points) -> Terms:
         """Match on the polylines, then measure to the true curve: a coarse grid cuts no corner."""
@@ -89,105 +97,14 @@ class Problem:
         gaps = np.hstack([on_foot - samples, foot - on_target])
         directions = gaps * (np.sqrt(shares / 2.0) / (self._size * np.abs(gaps) + 1e-300))
         turns = np.hstack([np.exp(2j * np.pi / steps * places), np.tile(self._turns, (rows, 1))])
-        return _probe(geometries, turns, FOOT, directions, np.hstack([samples, on_target]))
-
-    def _length_limits(self, values: Floats) -> list[Terms]:
-        logarithms, slopes = log_lengths(values)
-        plates = [Change.UPPER_ANGLE, Change.LOWER_ANGLE]
-        from_square = values[:, plates] - np.pi / 2
-        plate_slopes = np.eye(len(Change))[:, plates] * np.sign(from_square)[:, None]
-        return [
-            (logarithms - self._longest, slopes),
-            (self._shortest - logarithms, -slopes),
-            (np.abs(from_square) - np.pi / 2 + _FLATTEST_PLATE, plate_slopes),
-        ]
-
-    def _transmission_limits(self, geometries: Geometries, joints: Points) -> list[Terms]:
-        """A hinge is nearest to straight where the span that it bridges is least or greatest."""
-        rows = np.arange(len(geometries))[:, None]
-        frame, crank = np.abs(geometries["B"] - geometries["O"]), np.abs(geometries["crank"])
-        driven = frame[:, None] + np.outer(crank, [-1.0, 1.0])
-        driven_slopes = np.zeros((len(geometries), len(Change), 2))
-        driven_slopes[:, Change.FRAME] = frame[:, None]
-        driven_slopes[:, Change.C] = driven - frame[:, None]
-
-        ends = np.array([JOINTS.index("D"), JOINTS.index("E")])
-        spans = joints[ends[0]] - joints[ends[1]]
-        squares = dot(spans, spans)
-        worst = np.stack([squares.argmin(axis=1), squares.argmax(axis=1)], axis=1)
-        along = spans[rows, worst] / np.sqrt(squares[rows, worst])
-        turns = np.tile(self._turns[worst], 2)
-        values, slopes = _probe(geometries, turns, ends.repeat(2), np.hstack([along, -along]))
-        bridged = values[:, :2] + values[:, 2:], slopes[..., :2] + slopes[..., 2:]
-        return [
-            self._hinge_limits(geometries, "df", driven, driven_slopes),
-            self._hinge_limits(geometries, "km", driven, driven_slopes),
-            self._hinge_limits(geometries, "np", *bridged),
-        ]
-
-    def _hinge_limits(
-        self, geometries: Geometries, bars: str, spans: Floats, span_slopes: Floats
-    ) -> Terms:
-        first, second = (geometries[bar][:, None] for bar in bars)
-        signs = np.array([1.0, -1.0])
-        cosines = (first**2 + second**2 - spans**2) / (2.0 * first * second)
-        slopes = span_slopes * (-spans / (first * second))[:, None]
-        slopes[:, Change[bars[0].upper()]] += first / second - cosines
-        slopes[:, Change[bars[1].upper()]] += second / first - cosines
-        widest = math.cos(math.radians(self._goal.limits.min_transmission_deg + _ANGLE_MARGIN_DEG))
-        return signs * cosines - widest, signs * slopes
-
-    def _space_limits(self, geometries: Geometries, joints: Points) -> list[Terms]:
-        """The floor under each joint, the sides of the box, and the leg's reach."""
-        count, rows, steps = joints.shape
-        every_row = np.arange(rows)
-        columns, which = list(joints.imag.argmin(axis=2)), [np.full(rows, j) for j in range(count)]
-        for distance in (-joints.imag, joints.imag, joints.real, -joints.real):
-            farthest = distance.argmax(axis=2)
-            joint = np.take_along_axis(distance, farthest[..., None], 2)[..., 0].argmax(axis=0)
-            columns.append(farthest[joint, every_row])
-            which.append(joint)
-        directions = np.array([-1j] * (count + 1) + [1j, 1.0, -1.0]) / self._size
-        turns = self._turns[np.stack(columns, axis=1)]
-        values, slopes = _probe(geometries, turns, np.stack(which, axis=1), directions)
-        box = self._goal.limits.box / self._size - _LENGTH_MARGIN
-        limits = [
-            (values[:, :count] + self._lowest / self._size + _LENGTH_MARGIN, slopes[..., :count]),
-            (
-                values[:, count::2] + values[:, count + 1 :: 2] - box,
-                slopes[..., count::2] + slopes[..., count + 1 :: 2],
-            ),
-        ]
-        if self._goal.leg is not None:
-            sectors = np.abs(joints[FOOT]).reshape(rows, _REACH_SECTORS, -1)
-            farthest = sectors.argmax(axis=2) + np.arange(0, steps, steps // _REACH_SECTORS)
-            foot = joints[FOOT][every_row[:, None], farthest]
-            # The errors push hard against this limit: it starts softest and ends stiffest.
-            weight = min(0.35 + 2.0 * self._stiffness, 8.0)
-            outward = weight / self._size * foot / np.abs(foot)
-            edge = (
-                (self._goal.leg.reach - self._goal.limits.reach_margin - _REACH_MARGIN)
-                * foot
-                / np.abs(foot)
-            )
-            limits.append(_probe(geometries, self._turns[farthest], FOOT, outward, edge))
-        return limits
+        return probe(geometries, turns, FOOT, directions, np.hstack([samples, on_target]))
 
 
-def _probe(
-    geometries: Geometries,
-    turns: Points,
-    joints: Ints | int,
-    directions: Points,
-    origins: Points | complex = 0j,
-) -> Terms:
-    """Return how far joints are from `origins` along `directions`, whose lengths are weights."""
-    shape = len(geometries), turns.shape[-1]
-    positions, slopes = virtual_work(
-        geometries, *(_filled(part, shape) for part in (turns, joints, directions))
-    )
-    return dot(positions - origins, directions), slopes
-
-
-def _filled(values: np.ndarray | int, shape: tuple[int, int]) -> np.ndarray:
-    return np.ascontiguousarray(values) if np.shape(values) == shape else np.full(shape, values)
+def joined(terms: list[Terms], width: int) -> Terms:
+    """Put terms side by side. Slopes with under `width` rows do not depend on the rest."""
+    values = np.hstack([value for value, _ in terms])
+    slopes, first = np.zeros((len(values), width, values.shape[1])), 0
+    for _, part in terms:
+        slopes[:, : part.shape[1], first : first + part.shape[2]] = part
+        first += part.shape[2]
+    return values, slopes

@@ -1,16 +1,19 @@
 """The default fit: many rough descents, of which ever fewer go on to ever finer grids."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from jansen_leg.design import Design
-from jansen_leg.fitting.candidates import Candidates
-from jansen_leg.fitting.least_squares import minimise
-from jansen_leg.fitting.problem import Goal, Problem
+from jansen_leg.fitting.crank import first_profiles, with_profile
+from jansen_leg.fitting.family import Families
+from jansen_leg.fitting.goal import Goal
+from jansen_leg.fitting.problem import Detail, Problem
 from jansen_leg.fitting.starts import draw_starts
-from jansen_leg.linkage import Linkage
+from jansen_leg.linkage.dimensions import Linkage
+from jansen_leg.linkage.statics import Change
+from jansen_leg.plane import extent
 from worm_common.errors import InfeasibleError, InputError
 
 Progress = Callable[[float, float], None]
@@ -23,71 +26,114 @@ class Round(NamedTuple):
     crank_angles: int
     stiffness: float
     steps: int
+    detail: Detail = Detail.SHAPE
 
 
 _SHAPE_ROUNDS = (
     Round(1000, 16, 0.03, 6),
     Round(400, 24, 0.03, 8),
     Round(120, 32, 0.05, 20),
-    Round(24, 56, 0.1, 30),
-    Round(6, 120, 0.3, 40),
+    Round(32, 48, 0.15, 20, Detail.TOLERANCE),
+    Round(12, 64, 0.3, 8, Detail.TIMING),
+    Round(8, 64, 0.5, 24, Detail.KNEE),
+    Round(4, 96, 1.2, 30, Detail.KNEE),
 )
 _TIMED_ROUNDS = (
     Round(1000, 16, 0.1, 8),
     Round(300, 24, 0.2, 15),
-    Round(60, 32, 0.5, 40),
-    Round(6, 104, 1.0, 50),
+    Round(60, 32, 0.5, 30),
+    Round(12, 48, 0.5, 20, Detail.TIMING),
+    Round(4, 104, 1.0, 30, Detail.KNEE),
 )
-_POLISH = (Round(3, 240, 3.0, 15), Round(3, 360, 30.0, 20), Round(3, 720, 300.0, 30))
+_FAMILY_ROUNDS = (
+    Round(800, 24, 0.03, 6),
+    Round(160, 32, 0.05, 14),
+    Round(32, 40, 0.1, 30),
+    Round(8, 56, 0.1, 30, Detail.TOLERANCE),
+    Round(4, 64, 0.2, 8, Detail.TIMING),
+    Round(3, 64, 0.3, 20, Detail.KNEE),
+    Round(2, 96, 1.0, 24, Detail.KNEE),
+)
+_POLISH = (
+    Round(1, 240, 4.0, 20, Detail.KNEE),
+    Round(1, 360, 30.0, 20, Detail.KNEE),
+    Round(1, 720, 300.0, 30, Detail.KNEE),
+)
+_FEW = 40
+"""By then many descents have met, and would crowd out the rest."""
 _BATCH = 128
 """Candidates whose arrays fit in the processor's cache together."""
 
 
-def search(goal: Goal, seed: int, base: Linkage | None, progress: Progress) -> Design:
-    """Return the closest design that passes the exact check of the limits."""
-    rounds = _TIMED_ROUNDS if goal.timed else _SHAPE_ROUNDS
+def search(
+    goals: Sequence[Goal], adjust: int | str, seed: int, base: Linkage | None, progress: Progress
+) -> list[Design]:
+    """Return a design for each goal: the closest that pass the exact check of the limits."""
     random = np.random.default_rng(seed)
+    typical = sorted(goals, key=lambda goal: extent(goal.target))[len(goals) // 2]
+    rounds = _TIMED_ROUNDS if typical.timed else _SHAPE_ROUNDS
+    if len(goals) > 1:
+        rounds = (*rounds[:2], *_FAMILY_ROUNDS)
     breaches = ["no linkage that was tried makes a full crank turn"]
     # Tight limits can leave every softly held candidate outside them: then hold hard throughout.
     for firmness in (1.0, 30.0):
-        candidates = draw_starts(goal, rounds[0].candidates, random, base)
-        if not len(candidates.values):
+        families = Families.alone(draw_starts(typical, rounds[0].candidates, random, base))
+        if not len(families.own):
             continue
-        for done, (count, angles, stiffness, steps) in enumerate(rounds):
+        served: Sequence[Goal] = [typical]
+        for done, effort in enumerate(rounds):
             progress(done, len(rounds) + 1)
-            candidates = improve(
-                goal, candidates, Round(count, angles, firmness * stiffness, steps)
-            )
-        for polish in _POLISH:
-            candidates = improve(goal, candidates, polish)
-            try:
-                design = Design(
-                    *candidates.placed(0, goal.limits), target=goal.target, leg=goal.leg
+            if effort is _FAMILY_ROUNDS[0]:
+                families, served = (
+                    Families.around(families.people[0], typical, goals, adjust),
+                    goals,
                 )
+            firmer = effort._replace(stiffness=firmness * effort.stiffness)
+            families = improve(served, families, firmer)
+        for polish in _POLISH:
+            families = improve(goals, families, polish)
+            try:
+                designs = _best_designs(goals, families)
             except InputError:
                 continue
-            breaches = goal.limits.breaches(design.linkage, design.placement, goal.target, goal.leg)
+            breaches = [
+                breach
+                for goal, design in zip(goals, designs, strict=True)
+                for breach in goal.limits.breaches(design)
+            ]
             if not breaches:
-                return design
+                return designs
     raise InfeasibleError(
         f"The search found no linkage within the limits: {'; '.join(breaches)}. "
         "Free more lengths, widen the bounds or lower the least transmission angle."
     )
 
 
-def improve(goal: Goal, candidates: Candidates, effort: Round) -> Candidates:
-    """Descend from the first candidates, and return them with the best first."""
-    problem = Problem(goal, effort.crank_angles, effort.stiffness)
-    candidates = candidates.pick(slice(effort.candidates))
+def improve(goals: Sequence[Goal], families: Families, effort: Round) -> Families:
+    """Descend from the first families, and return them with the best first."""
+    count = effort.candidates
+    families = families.varied(count) if count <= _FEW else families.pick(slice(count))
+    if effort.detail >= Detail.TIMING and families.people[0].values.shape[1] == len(Change):
+        families = families._replace(people=list(map(first_profiles, goals, families.people)))
+    problems = [
+        Problem(goal, effort.crank_angles, effort.stiffness, effort.detail) for goal in goals
+    ]
+    batch = max(_BATCH // len(goals) ** 2, 1)
+    batches = [families.pick(slice(at, at + batch)) for at in range(0, len(families.own), batch)]
+    values, costs = zip(*(each.descend(problems, effort.steps) for each in batches), strict=True)
+    people = [
+        person._replace(values=improved)
+        for person, improved in zip(families.people, np.concatenate(values, axis=1), strict=True)
+    ]
+    return Families(people, families.own).pick(np.argsort(np.concatenate(costs), kind="stable"))
 
-    def descend(batch: Candidates) -> tuple[np.ndarray, np.ndarray]:
-        return minimise(
-            lambda values: problem.linearise(batch._replace(values=values)),
-            batch.values,
-            effort.steps,
+
+def _best_designs(goals: Sequence[Goal], families: Families) -> list[Design]:
+    return [
+        with_profile(
+            Design(*person.placed(0, goal.limits), None, goal.target, goal.leg, goal.drive),
+            goal,
+            person.values[0, len(Change) :],
         )
-
-    firsts = range(0, len(candidates.values), _BATCH)
-    results = [descend(candidates.pick(slice(first, first + _BATCH))) for first in firsts]
-    values, costs = map(np.concatenate, zip(*results, strict=True))
-    return candidates._replace(values=values).pick(np.argsort(costs, kind="stable"))
+        for goal, person in zip(goals, families.people, strict=True)
+    ]

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from jansen_leg.fitting.candidates import LENGTHS, Candidates, length_ranges, log_lengths, values_of
-from jansen_leg.fitting.problem import Goal
-from jansen_leg.kinematics import FOOT, joint_positions
-from jansen_leg.linkage import TABLE_1, Linkage, transmission_angles
+from jansen_leg.fitting.goal import Goal
+from jansen_leg.linkage.dimensions import TABLE_1, Linkage, transmission_angles
+from jansen_leg.linkage.kinematics import FOOT, joint_positions
+from jansen_leg.linkage.statics import Change
 from jansen_leg.plane import Points, by_time, even_turn, extent
-from jansen_leg.statics import Change
 from worm_common.arrays import Floats
 
 _STEPS = 24

@@ -1,135 +1,107 @@
-"""From marker tracks in a lab's axes to the ankle about the hip, in the plane of walking."""
+"""From marker tracks in a lab's own axes and units to a recording of one leg."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from jansen_leg.gait.options import GaitOptions
-from jansen_leg.gait.stride import cut_stride
-from jansen_leg.gait.table import plain
-from jansen_leg.human import HumanLeg
-from jansen_leg.plane import Points
-from jansen_leg.target import MIN_POINTS, Gait
+from jansen_leg.gait.labels import candidates, missing
+from jansen_leg.gait.options import METRES, GaitOptions
+from jansen_leg.gait.recording import Recording, even_times, resample
+from jansen_leg.gait.target import MIN_POINTS
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
 
-_NAMES = {
-    "ankle": ("ank", "ankle", "ajc", "anklelat", "lmal", "fal"),
-    "knee": ("kne", "knee", "kjc", "kneelat", "fle"),
-    "hip": ("hjc", "hip", "gtr", "ftc", "troc"),
-    "pelvis": ("asi", "asis", "ias"),
-}
-_HIP_FROM_PELVIS = -0.19 - 0.30j
-"""The hip's centre from the front of the pelvis, in widths of the pelvis."""
-_LEG_LENGTHS = (0.2, 1.5)
-_LONGEST_BRIDGED_GAP = 3
-"""Frames."""
+_LEG_LENGTHS = (0.45, 1.25)
+"""[m] from hip to ankle, from a child of three to the tallest adult."""
 
 
 class Markers(NamedTuple):
-    """`tracks` takes indices of `labels` and gives [marker, frame, axis], with NaN for a gap."""
+    """`tracks` takes indices of `labels`. It gives the times [s], and [marker, frame, axis]."""
 
     labels: Sequence[str]
-    metres_per_unit: float
-    tracks: Callable[[list[int]], Floats]
+    unit: str
+    tracks: Callable[[list[int]], tuple[Floats, Floats]]
 
 
-def read_markers(markers: Markers, options: GaitOptions) -> Gait:
-    found = _choose(markers.labels, options)
-    named = " or ".join(markers.labels[found[role]] for role in ("ankle", "hip"))
-    raw = markers.tracks(list(found.values())) * markers.metres_per_unit
-    tracks = {role: _bridged(track) for role, track in zip(found, raw, strict=True)}
+def marker_recording(markers: Markers, options: GaitOptions) -> Recording:
+    names, tracks = _leg_tracks(markers, options)
     from_hip = tracks["ankle"] - tracks["hip"]
     seen = np.isfinite(from_hip).all(axis=1)
+    source = f"{names['ankle']} from {names['hip']}"
     if seen.sum() < MIN_POINTS:
-        raise InputError(f"too few points: {named} is missing from all but {seen.sum()} frames.")
-    length = np.linalg.norm(from_hip[seen], axis=1).mean()
-    if not _LEG_LENGTHS[0] < length < _LEG_LENGTHS[1]:
-        raise InputError(f"the ankle is {length:.3g} m from the hip. Check the units and markers.")
-    into_plane = _walking_plane(from_hip[seen])
-    hip, ankle = tracks["hip"], tracks["ankle"]
+        raise InputError(f"too few points: {source} is known in only {seen.sum()} frames.")
+    length = float(np.quantile(np.linalg.norm(from_hip[seen], axis=1), 0.9))
+    flat = np.ptp(from_hip[seen], axis=0).min() == 0.0 or from_hip.shape[1] == 2
+    axes = _metres_per_unit(length, markers.unit, flat, options) * _upright(from_hip[seen])
+    width = 0.0
     if "other_side" in tracks:
-        width = _mean_length(hip - tracks["other_side"])
-        hip = hip + width * (_HIP_FROM_PELVIS * into_plane.conj()).real
-    path = cut_stride((ankle - hip) @ into_plane, options.stride, named)
-    if options.leg or "knee" not in tracks:
-        return Gait(path, options.leg)
-    return Gait(
-        path, _leg((tracks["knee"] - hip) @ into_plane, (ankle - tracks["knee"]) @ into_plane, path)
+        widths = np.linalg.norm((tracks["hip"] - tracks["other_side"]) @ axes, axis=1)
+        width = float(np.nanmean(widths)) if np.isfinite(widths).any() else np.nan
+    knee = (tracks["knee"] - tracks["hip"]) @ axes if "knee" in tracks else None
+    return Recording(source, from_hip @ axes, knee, tracks["hip"] @ axes, width, options.leg)
+
+
+def _leg_tracks(markers: Markers, options: GaitOptions) -> tuple[dict[str, str], dict[str, Floats]]:
+    """Return the label and the track of each part, for the one subject whose leg was seen."""
+    subjects = candidates(markers.labels, options)
+    indices = sorted({at for parts in subjects.values() for ats in parts.values() for at in ats})
+    times, raw = markers.tracks(indices) if indices else (np.empty(0), np.empty((0, 0, 3)))
+    raw[(raw == 0.0).all(axis=2)] = np.nan  # how some systems write a lost marker
+    counts = dict(zip(indices, np.isfinite(raw).all(axis=2).sum(axis=1), strict=True))
+    legs = [_best_seen(parts, counts) for parts in subjects.values()]
+    whole = {leg["ankle"]: leg for leg in legs if {"ankle", "hip"} <= leg.keys()}
+    if not whole:
+        part = "hip" if any("ankle" in leg for leg in legs) else "ankle"
+        if empty := [at for parts in subjects.values() for at in parts[part]]:
+            raise missing(f"data: {markers.labels[empty[0]]} is never seen", part, markers.labels)
+        usual = options.side[0].upper() + {"hip": "HJC", "ankle": "ANK"}[part]
+        raise missing(f"for the {options.side} {part}, such as {usual}", part, markers.labels)
+    if len({markers.labels[at].rpartition(":")[0] or at for at in whole}) > 1:
+        ankles = " or ".join(markers.labels[at] for at in whole)
+        raise InputError(f"there are several subjects. Choose one with --ankle {ankles}.")
+    leg, grid = next(iter(whole.values())), even_times(times)
+    return (
+        {part: markers.labels[at] for part, at in leg.items()},
+        {part: resample(times, raw[indices.index(at)], grid) for part, at in leg.items()},
     )
 
 
-def _leg(thigh: Points, shank: Points, path: Points) -> HumanLeg | None:
-    """Return the mean lengths, both stretched if need be until the leg reaches the whole path.
-
-    Skin markers slide, so the means can fall short of a point that the leg did reach. At that
-    point the knee keeps the bend that the markers show.
-    """
-    seen = np.isfinite(thigh + shank)
-    if not seen.any():
-        return None
-    lengths, spans = np.abs([thigh[seen], shank[seen]]), np.abs(thigh + shank)[seen]
-    longest = spans >= np.quantile(spans, 0.95)
-    needed = np.abs(path).max() * np.median(lengths.sum(axis=0)[longest] / spans[longest])
-    means = lengths.mean(axis=1)
-    return HumanLeg(*means * max(needed / means.sum(), 1.0))
+def _best_seen(parts: dict[str, list[int]], counts: dict[int, int]) -> dict[str, int]:
+    """For each part, take the first marker that is seen at least half as often as any other."""
+    leg = {}
+    for part, indices in parts.items():
+        if (most := max((counts[at] for at in indices), default=0)) >= 2:
+            leg[part] = next(at for at in indices if 2 * counts[at] >= most)
+    pelvis = {"hip": leg.pop("pelvis", None), "other_side": leg.pop("other_side", None)}
+    if "hip" in leg or None in pelvis.values():
+        return leg
+    return leg | {part: at for part, at in pelvis.items() if at is not None}
 
 
-def _choose(labels: Sequence[str], options: GaitOptions) -> dict[str, int]:
-    """Return the marker for each role. Of repeated labels the first counts."""
-    names = [plain(label.rpartition(":")[2]) for label in labels]
-
-    def find(part: str, side: str = options.side) -> int | None:
-        chosen = getattr(options, part, None)
-        if chosen is not None:
-            if (wanted := plain(chosen.rpartition(":")[2])) not in names:
-                raise _missing(f"`{chosen}`", part, labels)
-            return labels.index(chosen) if chosen in labels else names.index(wanted)
-        forms = [(side[0] + name, side + name, name + side[0]) for name in _NAMES[part]]
-        return next((names.index(form) for group in forms for form in group if form in names), None)
-
-    found = {part: find(part) for part in ("ankle", "hip", "knee")}
-    if found["hip"] is None:
-        other = find("pelvis", "left" if options.side == "right" else "right")
-        found |= {"hip": None if other is None else find("pelvis"), "other_side": other}
-    for part in ("ankle", "hip"):
-        if found[part] is None:
-            usual = (options.side[0] + _NAMES[part][0]).upper()
-            raise _missing(f"for the {options.side} {part}, such as {usual}", part, labels)
-    return {part: index for part, index in found.items() if index is not None}
+def _metres_per_unit(length: float, stated: str, flat: bool, options: GaitOptions) -> float:
+    """A leg's length tells m, cm and mm apart. Pixels look like mm, but only in a flat picture."""
+    if named := options.metres_per_unit("" if options.units else stated):
+        scales = [named]
+    else:
+        scales = [scale for unit, scale in METRES.items() if not (flat and unit == "mm")]
+    for scale in scales:
+        if _LEG_LENGTHS[0] < scale * length < _LEG_LENGTHS[1]:
+            return scale
+    if options.leg and length > 0.0:
+        return options.leg.reach / length
+    size = f"{named * length:.3g} m" if named else f"{length:.3g} unnamed units"
+    raise InputError(
+        f"the leg is {size} long, not {_LEG_LENGTHS[0]} to {_LEG_LENGTHS[1]} m. Give the right"
+        " --units; or, for pixels or a toddler, give --thigh and --shank to scale it to."
+    )
 
 
-def _missing(what: str, part: str, labels: Sequence[str]) -> InputError:
-    known = ", ".join(list(dict.fromkeys(labels))[:60])
-    return InputError(f"missing marker {what}. Choose one with --{part}, from: {known}.")
-
-
-def _bridged(track: Floats) -> Floats:
-    """Fill a marker's brief drop-outs. Some systems write a lost marker as zeros."""
-    seen = np.isfinite(track).all(axis=1) & (track != 0.0).any(axis=1)
-    frames, filled = np.flatnonzero(seen), np.full(track.shape, np.nan)
-    if len(frames):
-        inside = np.arange(frames[0], frames[-1] + 1)
-        gaps = np.diff(frames, prepend=frames[0])[np.searchsorted(frames, inside)] - 1
-        usable = inside[seen[inside] | (gaps <= _LONGEST_BRIDGED_GAP)]
-        filled[usable] = np.transpose([np.interp(usable, frames, axis) for axis in track[seen].T])
-    return filled
-
-
-def _walking_plane(from_hip: Floats) -> np.ndarray:
-    """Return the complex vector whose product with a lab position is forward + i up."""
+def _upright(from_hip: Floats) -> Floats:
+    """Return the matrix that gives three axes, of which the last points from ankle to hip."""
     mean = from_hip.mean(axis=0)
-    vertical = np.abs(mean).argmax()
-    up = -np.sign(mean[vertical]) * np.eye(len(mean))[vertical]
-    level = from_hip - np.outer(from_hip @ up, up)
-    forward = np.linalg.eigh(np.cov(level.T))[1][:, -1]
-    # The foot moves back for most of a stride. Frames spent standing say nothing.
-    speeds = np.diff(from_hip @ forward)
-    moving = speeds[np.abs(speeds) >= 0.1 * np.quantile(np.abs(speeds), 0.95)]
-    return (forward if np.median(moving) < 0.0 else -forward) + 1j * up
-
-
-def _mean_length(vectors: np.ndarray) -> float:
-    lengths = np.linalg.norm(vectors, axis=1)
-    return float(np.nanmean(lengths)) if np.isfinite(lengths).any() else np.nan
+    vertical = int(np.abs(mean).argmax())
+    axes = np.zeros((len(mean), 3))
+    axes[np.delete(np.arange(len(mean)), vertical), np.arange(len(mean) - 1)] = 1.0
+    axes[vertical, 2] = -np.sign(mean[vertical])
+    return axes

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from jansen_leg.gait import cycles
 from jansen_leg.gait.options import GaitOptions
-from jansen_leg.gait.stride import cut_stride
+from jansen_leg.gait.reading import pick
 from jansen_leg.gait.table import Table, number
-from jansen_leg.plane import Points, extent
-from jansen_leg.target import SIZES, Gait
+from jansen_leg.gait.target import SIZES, Gait
+from jansen_leg.plane import Points, as_pairs, extent
 from worm_common.errors import InputError
 
 
@@ -34,9 +35,12 @@ def read_path(table: Table, options: GaitOptions) -> Gait:
             f"the units cannot be told: the path is {extent(path):.4g} across, too much for metres."
             " Name them in the header, as in `x (mm)`, or with --units."
         )
-    if _laps(path) > 1 or options.stride > 1:
-        path = cut_stride(path, options.stride)
-    return Gait(path, options.leg)
+    laps = [path]
+    if _laps(path) > 1:
+        track = as_pairs(path)
+        spans = cycles.front_to_front(path.real) or cycles.any_cycle(track, path.real)
+        laps = [cycles.closed(cycles.one_cycle(track, span) @ [1, 1j]) for span in spans] or laps
+    return Gait(np.mean(pick(laps, options.stride), axis=0), options.leg)
 
 
 def _column(table: Table, axis: str) -> int | None:

@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from jansen_leg.gait.angles import has_angles, read_angles
-from jansen_leg.gait.marker_files import c3d_markers, has_markers, is_c3d, table_markers
-from jansen_leg.gait.markers import read_markers
+from jansen_leg.gait.angles import angle_recordings, has_angles
+from jansen_leg.gait.c3d_file import c3d_markers, is_c3d
+from jansen_leg.gait.marker_tables import has_markers, table_markers, vicon_section
+from jansen_leg.gait.markers import marker_recording
 from jansen_leg.gait.options import GaitOptions
 from jansen_leg.gait.paths import has_path, is_bare_pair, read_path
+from jansen_leg.gait.reading import Reading, choose_stride
 from jansen_leg.gait.table import MAX_FRAMES, Table
-from jansen_leg.target import Gait
+from jansen_leg.gait.target import Gait
 from worm_common.errors import InputError
 from worm_common.files import read_bytes
 
@@ -16,7 +18,12 @@ MAX_BYTES = 300_000_000
 
 
 def read_gait(path: str | Path, options: GaitOptions | None = None) -> Gait:
-    """Read an x,y table, a table of hip and knee angles, or markers from .trc, C3D or Winter."""
+    """Read an x,y table, a table of joint angles, or markers in C3D or in text."""
+    return read_strides(path, options).gait
+
+
+def read_strides(path: str | Path, options: GaitOptions | None = None) -> Reading:
+    """Like `read_gait`, with every stride that was found and why any was left out."""
     content = read_bytes(path, MAX_BYTES)
     try:
         return _parse(content, options or GaitOptions())
@@ -24,9 +31,9 @@ def read_gait(path: str | Path, options: GaitOptions | None = None) -> Gait:
         raise InputError(f"{path}: {error}") from None
 
 
-def _parse(content: bytes, options: GaitOptions) -> Gait:
+def _parse(content: bytes, options: GaitOptions) -> Reading:
     if is_c3d(content):
-        return read_markers(c3d_markers(content, options), options)
+        return choose_stride([marker_recording(c3d_markers(content), options)], options)
     if b"\x00" in content[:1000]:
         raise InputError("neither C3D nor UTF-8 text. From a spreadsheet, save it as CSV UTF-8.")
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_FRAMES:
@@ -34,15 +41,12 @@ def _parse(content: bytes, options: GaitOptions) -> Gait:
     lines = content.decode("utf-8-sig", errors="replace").splitlines()
     if not any(line.strip() for line in lines):
         raise InputError("the file is empty.")
-    table = Table.find(
-        lines, lambda found: has_markers(found) or has_angles(found) or has_path(found)
-    )
-    if table and has_markers(table):
-        return read_markers(table_markers(table, options), options)
-    if table and has_angles(table):
-        return read_angles(table, options)
-    if table := table or Table.find(lines, is_bare_pair):
-        return read_path(table, options)
-    raise InputError(
-        "no header that names `x,y`, hip and knee angles, or `Frame#`, `Time` and markers."
-    )
+    lines = vicon_section(lines)
+    table = Table.find(lines, lambda found: has_angles(found, options) or has_markers(found))
+    if table and has_angles(table, options):
+        return choose_stride(angle_recordings(table, options), options)
+    if table:
+        return choose_stride([marker_recording(table_markers(table), options)], options)
+    if table := Table.find(lines, has_path) or Table.find(lines, is_bare_pair, worded=False):
+        return Reading(read_path(table, options), "x and y")
+    raise InputError("no header that names `x,y`, hip and knee angles, or markers and their axes.")

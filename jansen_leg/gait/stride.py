@@ -1,63 +1,124 @@
-"""One smooth, closed stride out of an ankle's track."""
+"""The strides of a recording, each in its own plane of walking."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from jansen_leg.plane import Points
+from jansen_leg.gait import cycles
+from jansen_leg.gait.options import GaitOptions
+from jansen_leg.gait.recording import Recording
+from jansen_leg.gait.target import MIN_POINTS
+from jansen_leg.gait.walk import ending_fault, slope_fault, walk_fault
+from jansen_leg.plane import Points, dot
 from worm_common.arrays import Floats
-from worm_common.errors import InputError
 
-POINTS = 100
-_HARMONICS = 10
-_TOP_SHARE, _PROMINENCE = 0.25, 0.05
+_HIP_FROM_PELVIS = -0.19 - 0.30j
+"""The hip's centre from the front of the pelvis, in widths of the pelvis."""
+_OVERGROUND = 0.4
+"""The hip travels two swings of the ankle in a stride, and on a treadmill less than this many."""
+_FOOT_FLAT = slice(12, 33)
+"""Percent of a walking stride, from the front, in which the ankle rides level on a belt."""
+_RUNNING_LIFT = 0.3
+"""Share of the leg's length by which a runner's ankle rises, and a walker's does not."""
+_OUTLIER, _NEVER_AN_OUTLIER = 3.0, 0.03
+"""Times the median distance from the median stride, and a share of the leg's length."""
 
 
-def stride_starts(forward: Floats) -> Floats:
-    """Return the frames, with fractions, at which the ankle is farthest forward. NaN is a gap."""
-    from scipy.signal import find_peaks
+class Stride(NamedTuple):
+    """`path` is the smooth, closed ankle path. `knee` and `ankle` are as recorded.
 
-    low, high = np.nanmin(forward), np.nanmax(forward)
-    seen = np.isfinite(forward)
-    bridged = np.interp(np.arange(len(forward)), np.flatnonzero(seen), forward[seen])
-    peaks, _ = find_peaks(
-        bridged, height=high - _TOP_SHARE * (high - low), prominence=_PROMINENCE * (high - low)
+    `fault` says why the stride is not to be trusted, if it is not.
+    """
+
+    span: cycles.Span
+    path: Points
+    ankle: Points
+    knee: Points | None
+    fault: str
+
+
+def find_strides(recording: Recording, options: GaitOptions) -> list[Stride]:
+    """Return every whole cycle, good or not, in the order of time."""
+    if recording.one_cycle:
+        return [_stride(recording, (0.0, len(recording.ankle) - 1.0), options)]
+    strides = []
+    for stretch in cycles.unbroken(recording.ankle):
+        ankle = recording.ankle[stretch]
+        if len(ankle) < MIN_POINTS:
+            continue
+        knee = None if recording.knee is None else recording.knee[stretch]
+        forward = dot(cycles.on_floor(ankle), cycles.headings(ankle, knee))
+
+        def cut(spans: list[cycles.Span], start: int = stretch.start) -> list[Stride]:
+            return [_stride(recording, (start + a, start + b), options) for a, b in spans]
+
+        found = cut(cycles.front_to_front(forward))
+        if all(stride.fault for stride in found):
+            other = [_from_the_front(stride) for stride in cut(cycles.any_cycle(ankle, forward))]
+            found = [stride for stride in other if not stride.fault] or found or other
+        strides += found
+    return _without_outliers(strides)
+
+
+def _stride(recording: Recording, span: cycles.Span, options: GaitOptions) -> Stride:
+    track = cycles.one_cycle(recording.ankle, span)
+    knee_track = None if recording.knee is None else cycles.one_cycle(recording.knee, span)
+    plane = _walking_plane(track, knee_track)
+    offset = recording.pelvis_width * _HIP_FROM_PELVIS
+    ankle = track @ plane - offset
+    knee = None if knee_track is None else knee_track @ plane - offset
+    slope = 0.0
+    if recording.hip is not None and options.level != "file":
+        slope = _floor_slope(cycles.one_cycle(recording.hip, span) @ plane, ankle, recording)
+    if options.level == "floor":
+        levelled, slope = np.exp(-1j * slope), 0.0
+        ankle, knee = ankle * levelled, None if knee is None else knee * levelled
+    path = cycles.closed(ankle)
+    fault = (
+        walk_fault(path, ankle, knee, check_lean=options.level != "file" and not slope_fault(slope))
+        or ending_fault(track, path)
+        or slope_fault(slope)
     )
-    # Wobble at heel strike makes twin peaks. Two strides have the back of a swing between them.
-    dips = np.minimum.reduceat(bridged, peaks)[:-1] if len(peaks) else np.empty(0)
-    peaks = peaks[np.append(True, dips < (low + high) / 2.0)[: len(peaks)]]
-    before, at, after = bridged[peaks - 1], bridged[peaks], bridged[peaks + 1]
-    return peaks + 0.5 * (before - after) / np.minimum(before - 2.0 * at + after, -1e-300)
+    return Stride(span, path, ankle, knee, fault)
 
 
-def cut_stride(track: Points, number: int, gaps_in: str = "") -> Points:
-    """Return the `number`-th stride without a gap. Frames are evenly spaced in time."""
-    starts = stride_starts(track.real) if np.isfinite(track).sum() > 2 else np.empty(0)
-    if len(starts) < 2 and _is_one_lap(track):
-        starts = np.array([0.0, len(track) - 1.0])
-    if len(starts) < 2:
-        raise InputError("less than one stride: the ankle does not reach its front twice.")
-    gaps_before = np.cumsum(np.pad(~np.isfinite(track), 1))
-    whole = np.flatnonzero(
-        gaps_before[starts[1:].astype(int) + 2] == gaps_before[starts[:-1].astype(int)]
-    )
-    if not len(whole):
-        frame = int(starts[0]) + np.argmin(np.isfinite(track[int(starts[0]) :])) + 1
-        raise InputError(f"missing values of {gaps_in} in every stride, first at frame {frame}.")
-    if number > len(whole):
-        raise InputError(f"no stride {number}: the recording has {len(whole)} whole ones.")
-    first = whole[number - 1]
-    return close_stride(np.arange(len(track)), track, starts[first], starts[first + 1])
+def _walking_plane(ankle: Floats, knee: Floats | None) -> np.ndarray:
+    """Return the complex vector whose product with a position is forward + i up."""
+    level = cycles.on_floor(ankle[:-1])
+    line = np.exp(0.5j * np.angle(np.mean((level - level.mean()) ** 2)))
+    if dot(cycles.facing(ankle, knee).sum(), line) < 0.0:
+        line = -line
+    return np.array([line.real, line.imag, 1j])
 
 
-def _is_one_lap(track: Points) -> bool:
-    """Tell whether a recording is already one stride: once back and forth, to its start."""
-    width, travel = np.ptp(track.real), np.abs(np.diff(track.real)).sum()
-    return bool(abs(track[-1] - track[0]) < 0.1 * width and 1.9 * width < travel < 2.2 * width)
+def _floor_slope(hip: Points, ankle: Points, recording: Recording) -> float:
+    """Return how steeply [rad] the floor rises ahead, or 0 if the recording cannot tell."""
+    travel = hip[-1] - hip[0]
+    if not abs(travel) > _OVERGROUND * np.ptp(ankle.real):
+        measured = recording.leg is None or recording.pelvis_width > 0.0
+        if not measured or np.ptp(ankle.imag) > _RUNNING_LIFT * np.abs(ankle).max():
+            return 0.0
+        standing = np.roll((hip + ankle)[:-1], -ankle.real.argmax())[_FOOT_FLAT]
+        travel = standing[0] - standing[-1]
+        if not abs(travel) > 0.2 * np.ptp(ankle.real):
+            return 0.0
+    return float(np.arctan(travel.imag / travel.real))
 
 
-def close_stride(times: np.ndarray, track: Points, start: float, end: float) -> Points:
-    """Resample a stride, spread the gap between its ends over it, and drop the noise."""
-    fractions = np.arange(POINTS + 1) / POINTS
-    path = np.interp(start + fractions * (end - start), times, track)
-    spectrum = np.fft.fft((path - (fractions - 0.5) * (path[-1] - path[0]))[:-1])
-    spectrum[_HARMONICS + 1 : -_HARMONICS] = 0.0
-    return np.fft.ifft(spectrum)
+def _from_the_front(stride: Stride) -> Stride:
+    return stride._replace(path=np.roll(stride.path, -stride.path.real.argmax()))
+
+
+def _without_outliers(strides: list[Stride]) -> list[Stride]:
+    """Fault the strides that are unlike the others: starts, stops, stumbles."""
+    good = np.array([stride.path for stride in strides if not stride.fault])
+    if len(good) < 3:
+        return strides
+    usual = np.median(good.real, axis=0) + 1j * np.median(good.imag, axis=0)
+    distances = np.array([np.sqrt(np.mean(np.abs(each.path - usual) ** 2)) for each in strides])
+    typical = np.median(distances[[not stride.fault for stride in strides]])
+    limit = max(_OUTLIER * typical, _NEVER_AN_OUTLIER * np.abs(usual).max())
+    return [
+        stride._replace(fault=stride.fault or "it is unlike the other strides" * bool(far > limit))
+        for stride, far in zip(strides, distances, strict=True)
+    ]

@@ -19,6 +19,8 @@ _WORD = re.compile(r"""'[^']*'|"[^"]*"|\S+(?:\s+[(\[][^)\]]*[)\]])?""")
 _UNIT = re.compile(r"\s*(?:[(\[]\s*([^)\]]*?)\s*[)\]]|(?:[_\s/]+|\s+in\s+)(mm|cm|m|deg|rad))\s*$")
 _NO_ROW = re.compile(r'[\s,;|"]*$|\s*#(?![#A-Z])')
 """An empty row, or a comment, which a spreadsheet's `#DIV/0!` is not."""
+_LETTER = re.compile("[b-df-mo-z]", re.IGNORECASE)
+"""One that is in no number, such as 1e-3 or NaN."""
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 
 
@@ -50,30 +52,44 @@ class Table:
         self.names = [plain(cell) for cell in self.header]
 
     @classmethod
-    def find(cls, lines: Sequence[str], fits: Callable[["Table"], bool]) -> "Table | None":
-        """Return the table under the first line that `fits` as a header."""
+    def find(
+        cls, lines: Sequence[str], fits: Callable[["Table"], bool], worded: bool = True
+    ) -> "Table | None":
+        """Return the table under the first line that `fits` as a header, which may need letters."""
         filled = (at for at, line in enumerate(lines) if line.strip())
         for at in itertools.islice(filled, _HEADER_WITHIN):
+            if worded and not _LETTER.search(lines[at]):
+                continue
             for separator in _SEPARATORS:
                 if fits(table := cls(lines, at, separator)):
                     return table
         return None
+
+    @property
+    def below(self) -> list[str]:
+        """The first row under the header."""
+        return next(self._rows(self._header_at + 1), (0, []))[1]
 
     def rows_above(self) -> list[list[str]]:
         return [self._split(line) for line in self._lines[: self._header_at] if line.strip()]
 
     def subheader(self) -> list[str]:
         """Return the row of units or axes under the header, if there is one."""
-        _, row = next(self._rows(self._header_at + 1), (0, []))
+        row = self.below
         worded = any(number(cell) is None for cell in row)
-        return row if worded and not any(map(_is_value, row)) else []
+        return row if worded and not any(map(is_value, row)) else []
 
     def unit(self, column: int) -> str:
         below = "".join(self.subheader()[column : column + 1])
         return unit_of(self.header[column]) or below.strip("()[] ").lower()
 
-    def read(self, columns: Sequence[int], gaps: bool = False, headed: bool = True) -> Floats:
-        """Return values[row, column]. With `gaps`, a missing value is NaN and not an error."""
+    def read(
+        self, columns: Sequence[int], gaps: bool = False, headed: bool = True, ragged: bool = False
+    ) -> Floats:
+        """Return values[row, column]. With `gaps`, a missing value is NaN and not an error.
+
+        With `ragged`, a row may be longer than the header.
+        """
         rows = self._rows(self._header_at + headed)
         if headed and self.subheader():
             next(rows)
@@ -81,7 +97,7 @@ class Table:
         last_filled, first_gap = 0, None
         width = max(columns) + 1
         for line, row in rows:
-            if len(row) > len(self.header) and not gaps and any(row[len(self.header) :]):
+            if len(row) > len(self.header) and not ragged and any(row[len(self.header) :]):
                 raise InputError(
                     f"line {line} has {len(row)} values under {len(self.header)} headings."
                     " With decimal commas, separate the values by semicolons or tabs."
@@ -118,6 +134,6 @@ class Table:
             return [line]
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     value = number(cell)
     return value is not None and not math.isnan(value)

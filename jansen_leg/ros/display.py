@@ -6,8 +6,8 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
-from jansen_leg.description import BASE, CRANK, in_space, joint_angles
 from jansen_leg.design import Design, stride_fractions
+from jansen_leg.export.urdf import BASE, CRANK, in_space, joint_angles
 from jansen_leg.plane import by_time, extent
 from worm_common.ros.messages import joint_state, marker, point
 from worm_common.ros.node import LATCHED

@@ -12,9 +12,9 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_msgs.msg import Float64
 
-from jansen_leg.description import CRANK, robot_description
 from jansen_leg.design import Design
 from jansen_leg.design_file import load_design, save_design
+from jansen_leg.export.urdf import CRANK, robot_description
 from jansen_leg.player import CrankPlayer, PlayOptions
 from jansen_leg.ros.display import Display
 from jansen_leg.ros.fit_service import FitService

@@ -6,7 +6,7 @@ import pytest
 from leg import walks
 
 from jansen_leg import TABLE_1
-from jansen_leg.metrics import shape_rms
+from jansen_leg.fitting.metrics import shape_rms
 from worm_common.compile import JIT
 
 

@@ -5,15 +5,15 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from jansen_leg.export.outlines import lay_out, write_dxf, write_svg
 from leg import walks
 from scipy.spatial.transform import Rotation
 
 from jansen_leg import Placement, load_design
-from jansen_leg.description import joint_angles, robot_description
-from jansen_leg.export.outlines import lay_out, write_dxf, write_svg
-from jansen_leg.linkage import BARS
-from jansen_leg.nearest import nearest
-from jansen_leg.parts import PARTS
+from jansen_leg.export.urdf import joint_angles, robot_description
+from jansen_leg.fitting.nearest import nearest
+from jansen_leg.linkage.dimensions import BARS
+from jansen_leg.linkage.parts import PARTS
 from worm_common.errors import InputError
 
 EXAMPLE = load_design(walks.EXAMPLE_DESIGN)

@@ -16,11 +16,11 @@ from jansen_leg import (
     transmission_angles,
 )
 from jansen_leg.design import Design
+from jansen_leg.fitting.coordinate_descent import coordinate_descent
+from jansen_leg.fitting.metrics import area_percent, rms
 from jansen_leg.fitting.problem import Goal, Problem
-from jansen_leg.fitting.report import coordinate_descent
 from jansen_leg.fitting.starts import draw_starts
-from jansen_leg.metrics import area_percent, rms
-from jansen_leg.statics import Change
+from jansen_leg.linkage.statics import Change
 from worm_common.errors import InfeasibleError, InputError
 
 EXAMPLE = load_design(walks.EXAMPLE_DESIGN)

@@ -6,7 +6,7 @@ import pytest
 from leg import walks
 
 from jansen_leg import GaitOptions, read_gait
-from jansen_leg.metrics import shape_rms
+from jansen_leg.fitting.metrics import shape_rms
 from worm_common.errors import InputError
 
 POINTS = np.loadtxt(walks.EXAMPLE_PATH, delimiter=",", skiprows=1)

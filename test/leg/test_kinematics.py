@@ -15,9 +15,9 @@ from jansen_leg import (
     joint_motion,
     transmission_angles,
 )
-from jansen_leg.kinematics import JOINTS
-from jansen_leg.linkage import BARS
-from jansen_leg.metrics import area_percent, shape_rms
+from jansen_leg.fitting.metrics import area_percent, shape_rms
+from jansen_leg.linkage.dimensions import BARS
+from jansen_leg.linkage.kinematics import JOINTS
 from jansen_leg.plane import cross, dot, even_turn
 from worm_common.errors import InfeasibleError, InputError
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from worm_bringup.builtin import CONFIG
+from worm_bringup.cli import leg_tables
 from worm_bringup.cli.output import (
     animate_option,
     json_option,
@@ -19,25 +21,33 @@ from worm_bringup.cli.output import (
     print_json,
     print_table,
     progress,
+    writing,
 )
-from worm_common.errors import InputError
+from worm_common.errors import InfeasibleError, InputError
+from worm_common.extras import import_extra
 
 if TYPE_CHECKING:
-    from jansen_leg.fit import Fit
-    from jansen_leg.limits import Limits
-    from jansen_leg.linkage import Linkage
-    from jansen_leg.target import Gait
+    from jansen_leg.design import Design
+    from jansen_leg.fitting.fit import Fit
+    from jansen_leg.fitting.limits import Limits
+    from jansen_leg.gait.reading import Reading
+    from jansen_leg.linkage.dimensions import Linkage
+    from jansen_leg.machine.options import BuildOptions
+    from jansen_leg.machine.study import Machine
 
 MAX_PATH_POINTS = 1_000_000
 _GAIT_OPTIONS = {
     "side": ("right|left", "Which leg.  [default: right]"),
-    "stride": ("N", "Which whole stride of the recording.  [default: 1]"),
+    "stride": ("N|mean", "Which good stride, or the mean of them all.  [default: 1]"),
     "ankle": ("LABEL", "The ankle's marker."),
-    "knee": ("LABEL", "The knee's marker, which gives the leg's lengths."),
-    "hip": ("LABEL", "The hip's marker."),
+    "knee": ("LABEL", "The knee's marker, or the column of its angle."),
+    "hip": ("LABEL", "The hip's marker, or the column of its angle."),
     "thigh": ("M", "Length from hip to knee."),
     "shank": ("M", "Length from knee to ankle."),
-    "units": ("m|cm|mm", "For a file that names none."),
+    "units": ("m|cm|mm", "For a file that names none, or markers that name the wrong one."),
+    "tilt": ("forward|backward", "Which tilt of the pelvis is positive."),
+    "hip_positive": ("flexion|extension", "Which hip angle is positive.  [default: flexion]"),
+    "level": ("file|floor", "Trust the file's axes, or level them by the floor."),
 }
 _LIMIT_OPTIONS = {
     "min_transmission_deg": ("DEG", "Least transmission angle.  [default: 30]"),
@@ -45,36 +55,24 @@ _LIMIT_OPTIONS = {
     "max_length": ("M", "Longest link.  [default: 1]"),
     "box": ("M", "Side of the square that holds the joints.  [default: 1.5]"),
     "floor": ("M", "How far a joint may go below the path.  [default: 0.05]"),
-    "reach_margin": ("M", "How far inside the leg's reach the foot stays.  [default: 0]"),
+    "reach_margin": ("M", "How far inside the leg's reach every build stays.  [default: 0]"),
+    "knee_acceleration": ("TIMES", "The knee's peak, over the recording's.  [default: 1.5]"),
+    "tolerance_mm": ("MM", "How far each dimension may be off.  [default: 0.1]"),
 }
 _BUILD_OPTIONS = {
     "cadence": ("STEPS", "Steps a minute; a crank turn is two.  [default: 100]"),
-    "tolerance_mm": ("MM", "Machining tolerance of each hole.  [default: 0.1]"),
-    "pin_mm": ("MM", "Diameter of the holes.  [default: 8]"),
-    "width_mm": ("MM", "Width of the links.  [default: three pins]"),
+    "body_mass": ("KG", "The person's, which gives the limb's.  [default: 70; 0 with no gait]"),
+    "hip_width": ("M", "Across the person, whom the machine clears.  [default: 0.4]"),
+    "material": ("plywood|aluminium|steel|acrylic", "Of the cut parts.  [default: plywood]"),
+    "thickness_mm": ("MM", "Of the sheet.  [default: the lightest that holds]"),
+    "width_mm": ("MM", "Of the links.  [default: what each needs]"),
+    "pin_mm": ("MM", "Diameter of the pins.  [default: what they need]"),
+    "kerf_mm": ("MM", "Width of the cut.  [default: 0.2]"),
 }
-_FIGURES = {
-    "shape_rms_mm": ("Shape error", "{:.2f} mm RMS"),
-    "area_percent": ("Area between the paths", "{:.1f}%"),
-    "profile_rms_mm": ("Timed error, as driven", "{:.2f} mm RMS"),
-    "timed_rms_mm": ("Timed error, crank at constant speed", "{:.1f} mm RMS"),
-    "hip_rms_deg": ("Hip error", "{:.1f} deg RMS"),
-    "knee_rms_deg": ("Knee error", "{:.1f} deg RMS"),
-    "reach_margin_mm": ("Margin to the leg's reach", "{:.2f} mm"),
-    "target_out_of_reach_mm": ("The target is out of the leg's reach by", "{:.1f} mm"),
-    "min_transmission_deg": ("Least transmission angle", "{:.1f} deg"),
-    "min_crank_speed": ("Slowest crank speed", "{:.2f} of the mean"),
-    "max_crank_speed": ("Fastest crank speed", "{:.2f} of the mean"),
-    "peak_crank_speed_rad_s": ("Peak crank speed", "{:.2f} rad/s"),
-    "peak_torque_nm": ("Peak crank torque", "{:.1f} N m"),
-    "peak_power_w": ("Peak power", "{:.0f} W"),
-    "worst_drift_mm": ("Foot shift from the tolerance, worst", "{:.2f} mm"),
-    "rms_drift_mm": ("Foot shift from the tolerance, typical", "{:.2f} mm RMS"),
-    "most_sensitive_length": ("Most sensitive length", "{}"),
-    "seconds": ("Time to fit", "{:.2f} s"),
-}
-_design_option = click.option(
-    "--design", default="default", show_default=True, metavar="default|report|example|FILE"
+_DRIVES = click.Choice(["one-leg", "one-shaft", "two-motors"])
+_DESIGNS = "default|report|example|FILE"
+_load_option = click.option(
+    "--load", nargs=2, metavar="FX FY", help="A push on the foot in N.  [default: 0 -100]"
 )
 
 
@@ -106,7 +104,7 @@ def leg() -> None:
 
 
 @leg.command()
-@_design_option
+@click.option("--design", default="default", show_default=True, metavar=_DESIGNS)
 @click.option("--points", type=click.IntRange(1, MAX_PATH_POINTS), default=100, show_default=True)
 @json_option
 def path(design: str, points: int, as_json: bool) -> None:
@@ -126,82 +124,180 @@ def path(design: str, points: int, as_json: bool) -> None:
 @click.argument("file")
 @_options(_GAIT_OPTIONS)
 @json_option
-def read(file: str, as_json: bool, **options: Any) -> None:
-    """Print the stride that a fit would take from FILE."""
-    gait = _read_gait(file, options)
-    _print_path(gait.path, as_json, leg=gait.leg and vars(gait.leg))
+@out_option
+def read(file: str, as_json: bool, out: Path | None, **options: Any) -> None:
+    """Print the stride that a fit would take from FILE. --out draws it among the others."""
+    reading = _read(file, options)
+    prepare_out(out, names=["gait.png"])
+    gait, faults = reading.gait, [stride.fault for stride in reading.strides]
+    found = {"source": reading.source, "good_strides": faults.count("")}
+    found["left_out"] = [fault for fault in faults if fault]
+    _print_path(gait.path, as_json, leg=gait.leg and vars(gait.leg), **found)
+    if out is not None:
+        from jansen_leg.export.gait_picture import plot_reading
+
+        with writing(out) as folder:
+            plot_reading(reading, folder / "gait.png")
 
 
 @leg.command()
-@click.argument("file")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--method", type=click.Choice(["best", "report"]), default="best", show_default=True)
 @click.option("--timed", is_flag=True, help="Also match the timing, at constant crank speed.")
+@click.option("--drive", type=_DRIVES, default="one-leg", show_default=True)
+@click.option(
+    "--adjust",
+    default="3",
+    show_default=True,
+    metavar="N|c,d,k",
+    help="Bars that differ by person.",
+)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @_options(_GAIT_OPTIONS)
 @_options(_LIMIT_OPTIONS)
 @click.option("--bound", multiple=True, metavar="c=LOW:HIGH", help="One length's range in m.")
 @click.option("--design", metavar="FILE", help="Refit this design.")
 @click.option("--free", metavar="c,q,r", help="The lengths of --design that may change.")
-@json_option
-@out_option
-@animate_option
-def fit(file: str, as_json: bool, out: Path | None, animate: bool, **options: Any) -> None:
-    """Fit a linkage to the ankle path in FILE, or to `example`.
-
-    FILE is an x,y table, a table of hip and knee angles, .mot, .trc, C3D or Winter's Table A.1.
-    """
-    from jansen_leg import fit_linkage, load_design
-    from jansen_leg.design_file import to_mapping
-
-    gait = _read_gait(file, options)
-    base = load_design(design_source(options["design"])).linkage if options["design"] else None
-    limits = _limits(options, base)
-    prepare_out(out, animate)
-    method, timed, seed = options["method"], options["timed"], options["seed"]
-    with contextlib.nullcontext(lambda *_: None) if as_json else progress("Fitting") as advance:
-        result = fit_linkage(gait, method, timed, seed, limits, base, advance)
-    measurements = result.measurements()
-    if out is not None:
-        _write_fit(result, measurements, out, animate)
-    if as_json:
-        print_json(measurements | to_mapping(result.design))
-    else:
-        _print_fit(result, measurements, out)
-
-
-@leg.command()
-@_design_option
-@click.option("--load", nargs=2, metavar="FX FY", help="Force on the foot in N.  [default: 0 -100]")
+@_load_option
 @_options(_BUILD_OPTIONS)
 @json_option
 @out_option
 @animate_option
-def build(design: str, as_json: bool, out: Path | None, animate: bool, **options: Any) -> None:
-    """Give a design's torque, pin forces and drift; --out adds outlines to cut and a URDF."""
-    from jansen_leg import BuildOptions, Study, load_design
+def fit(
+    files: Sequence[str], as_json: bool, out: Path | None, animate: bool, **options: Any
+) -> None:
+    """Fit a linkage to the ankle path in FILE, or to `example`; or one machine to several people.
 
-    settings = BuildOptions(**_given(options, {"load": None, **_BUILD_OPTIONS}))
-    study = Study(load_design(design_source(design)), settings)
-    prepare_out(out, animate)
-    if out is not None:
-        from jansen_leg.export.folder import write_build_files
+    FILE holds an x,y path, joint angles or markers. The options from --load on size the parts
+    that --out draws.
+    """
+    from jansen_leg import load_design
+    from jansen_leg.design_file import to_mapping
 
-        write_build_files(study, out, animate)
-    figures = study.design.figures() | study.figures()
+    readings = [_read(file, options) for file in files]
+    base = load_design(design_source(options["design"])).linkage if options["design"] else None
+    limits, settings = _limits(options, base), _build_options(options)
+    _prepare(out, animate, len(files))
+    with contextlib.nullcontext(lambda *_: None) if as_json else progress("Fitting") as advance:
+        fits = _fit(readings, options, limits, base, advance)
+    measurements = [
+        result.measurements() | {"file": Path(file).name}
+        for result, file in zip(fits, files, strict=True)
+    ]
     if as_json:
-        print_json(figures | {"dimensions": study.design.linkage.dimensions} | vars(settings))
+        people = [
+            each | to_mapping(result.design)
+            for each, result in zip(measurements, fits, strict=True)
+        ]
+        print_json(people[0] if len(people) == 1 else _family(people))
     else:
-        forces = ", ".join(
-            f"{pin} {n:.0f}" for pin, n in study.figures()["peak_pin_forces_n"].items()
-        )
-        print_table([*_figure_rows(figures), ("Peak pin forces", f"{forces} N")])
+        leg_tables.print_fits(fits, measurements, out is not None)
+    if out is not None:
+        _write_fits(fits, readings, measurements, settings, out, animate)
 
 
-def _read_gait(file: str, options: Mapping[str, Any]) -> Gait:
-    from jansen_leg import GaitOptions, read_gait
+@leg.command()
+@click.option(
+    "--design",
+    "sources",
+    multiple=True,
+    default=["default"],
+    show_default=True,
+    metavar=_DESIGNS,
+    help="Repeat it for each person of one machine.",
+)
+@click.option("--drive", type=_DRIVES, help="[default: the design's]")
+@_load_option
+@_options({"tolerance_mm": _LIMIT_OPTIONS["tolerance_mm"], **_BUILD_OPTIONS})
+@json_option
+@out_option
+@animate_option
+def build(
+    sources: Sequence[str], as_json: bool, out: Path | None, animate: bool, **options: Any
+) -> None:
+    """Size a design's parts and its motor. --out adds what to cut, buy and simulate."""
+    from jansen_leg import Machine
+
+    designs = [driven_design(source, options["drive"]) for source in sources]
+    if options["body_mass"] is None and designs[0].target is None:
+        options["body_mass"] = 0.0  # it was fitted to no one
+    settings = _build_options(options)
+    _prepare(out, animate, len(designs), leave_out=("design", "gait"))
+    machine = Machine(designs, settings)
+    figures = designs[0].figures() if len(designs) == 1 else {}
+    figures |= vars(settings) | machine.figures()
+    if as_json:
+        print_json(figures | {"dimensions": designs[0].linkage.dimensions})
+    else:
+        rows = [*leg_tables.figure_rows([figures]), *leg_tables.machine_rows(figures)]
+        print_table([*rows, leg_tables.NO_MEDICAL_DEVICE])
+    if out is not None:
+        with writing(out) as folder:
+            _write_machine(designs, machine, folder, animate)
+
+
+def driven_design(name: str, drive: str | None) -> Design:
+    """Load a design, with another drive than its own if one is given."""
+    from jansen_leg import load_design
+
+    design = load_design(design_source(name))
+    return dataclasses.replace(design, drive=drive) if drive else design  # type: ignore[arg-type]
+
+
+def _read(file: str, options: Mapping[str, Any]) -> Reading:
+    from jansen_leg import GaitOptions, read_strides
 
     source = CONFIG / "leg" / "example_angles.csv" if file == "example" else file
-    return read_gait(source, GaitOptions(**_given(options, _GAIT_OPTIONS)))
+    return read_strides(source, GaitOptions(**_given(options, _GAIT_OPTIONS)))
+
+
+def _build_options(options: Mapping[str, Any]) -> BuildOptions:
+    from jansen_leg import BuildOptions
+
+    return BuildOptions(**_given(options, {"load": None, "tolerance_mm": None, **_BUILD_OPTIONS}))
+
+
+def _prepare(out: Path | None, animate: bool, count: int, leave_out: tuple[str, ...] = ()) -> None:
+    """Refuse before the work what could not be written after it."""
+    names = []
+    if out is not None:
+        from jansen_leg.export.folder import file_names
+
+        import_extra("ezdxf", "Writing parts.dxf")
+        names = [name for name in file_names(count) if not name.startswith(leave_out)]
+    prepare_out(out, animate, names)
+
+
+def _fit(
+    readings: Sequence[Reading],
+    options: Mapping[str, Any],
+    limits: Limits,
+    base: Linkage | None,
+    advance: Callable[[float, float], None],
+) -> list[Fit]:
+    from jansen_leg import fit_linkage, fit_people
+
+    gaits = [reading.gait for reading in readings]
+    common = options["timed"], options["seed"], limits, base, advance, options["drive"]
+    if len(gaits) == 1:
+        return [fit_linkage(gaits[0], options["method"], *common)]
+    if options["method"] == "report":
+        raise InputError("the report's method fits one person: use method best.")
+    return fit_people(gaits, options["adjust"], *common)
+
+
+def _family(people: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    sizes = [person["dimensions"] for person in people]
+    shared = {
+        name: size for name, size in sizes[0].items() if all(own[name] == size for own in sizes)
+    }
+    return {
+        "rms_mm": max(person["rms_mm"] for person in people),
+        "seconds": people[0]["seconds"],
+        "shared": shared,
+        "adjustable": [name for name in sizes[0] if name not in shared],
+        "people": people,
+    }
 
 
 def _limits(options: Mapping[str, Any], base: Linkage | None) -> Limits:
@@ -220,15 +316,50 @@ def _limits(options: Mapping[str, Any], base: Linkage | None) -> Limits:
     return limits.keeping(base, re.sub(r"[\s,;]", "", options["free"].lower()))
 
 
-def _write_fit(result: Fit, measurements: dict[str, Any], out: Path, animate: bool) -> None:
-    from jansen_leg import Study, save_design
-    from jansen_leg.export.folder import write_build_files
+def _write_fits(
+    fits: Sequence[Fit],
+    readings: Sequence[Reading],
+    measurements: Sequence[dict[str, Any]],
+    settings: BuildOptions,
+    out: Path,
+    animate: bool,
+) -> None:
+    """The designs are saved even if no parts can bear their loads."""
+    from jansen_leg import Machine, save_design
+    from jansen_leg.export.folder import numbered
+    from jansen_leg.export.gait_picture import plot_reading
     from jansen_leg.export.pictures import animate_fit
 
-    save_design(result.design, out / "design.json", measurements)
-    write_build_files(Study(result.design), out, animate)
-    if animate and result.sweeps and result.design.target is not None:
-        animate_fit(result.sweeps, result.design.target, out / "fit.gif")
+    designs, machine, failure = [fit.design for fit in fits], None, None
+    try:
+        machine = Machine(designs, settings)
+    except InfeasibleError as error:
+        failure = InfeasibleError(f"The design is saved, but has no parts. {error}")
+    with writing(out) as folder:
+        for at, (design, reading) in enumerate(zip(designs, readings, strict=True)):
+            save_design(design, folder / numbered("design.json", at, len(fits)), measurements[at])
+            plot_reading(reading, folder / numbered("gait.png", at, len(fits)))
+        _write_machine(designs, machine, folder, animate)
+        if animate and fits[0].sweeps:
+            animate_fit(fits[0].sweeps, readings[0].gait.path, folder / "fit.gif")
+    if failure and fits[0].method == "best":
+        raise failure
+    if failure:  # the report's method promises nothing buildable
+        click.echo(str(failure), err=True)
+
+
+def _write_machine(
+    designs: Sequence[Design], machine: Machine | None, folder: Path, animate: bool
+) -> None:
+    from jansen_leg.export import pictures
+    from jansen_leg.export.folder import numbered, write_build_files
+
+    for at, design in enumerate(designs):
+        pictures.plot_design(design, folder / numbered("leg.png", at, len(designs)))
+        if animate:
+            pictures.animate_stride(design, folder / numbered("leg.gif", at, len(designs)))
+    if machine:
+        write_build_files(machine, folder)
 
 
 def _print_path(points: Any, as_json: bool, **more: Any) -> None:
@@ -237,42 +368,3 @@ def _print_path(points: Any, as_json: bool, **more: Any) -> None:
         print_json({"path": pairs, **more})
     else:
         click.echo("\n".join(["x,y", *(f"{x:.6f},{y:.6f}" for x, y in pairs)]))
-
-
-def _print_fit(result: Fit, measurements: Mapping[str, Any], out: Path | None) -> None:
-    from jansen_leg.linkage import BARS
-
-    place, changes = result.design.placement, result.changes_percent()
-    rows = [
-        [name, BARS.get(name, "OB"), f"{1e3 * size:.2f}"]
-        for name, size in result.design.linkage.dimensions.items()
-    ]
-    header = ["Dimension", "Pins", "mm"]
-    if result.start:
-        header += ["Start, mm", "Change"]
-        for row, (name, size) in zip(rows, result.start.dimensions.items(), strict=True):
-            row += [f"{1e3 * size:.2f}", f"{changes[name]:+.1f}%" if name in changes else ""]
-    print_table(rows, header)
-    click.echo()
-    mount = (
-        f"x {1e3 * place.x:.1f} mm, y {1e3 * place.y:.1f} mm, turned {place.rotation_deg:.2f} deg"
-    )
-    print_table(
-        [
-            ("Crank axle from the hip", mount + ", mirrored" * place.mirror),
-            *_figure_rows(measurements),
-            *(("Not buildable", breach) for breach in result.breaches),
-            (
-                "Design",
-                str(out / "design.json") if out else "add --out DIR to save it, with drawings",
-            ),
-        ]
-    )
-
-
-def _figure_rows(figures: Mapping[str, Any]) -> list[tuple[str, str]]:
-    return [
-        (label, form.format(figures[key]))
-        for key, (label, form) in _FIGURES.items()
-        if key in figures
-    ]

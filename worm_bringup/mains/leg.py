@@ -5,8 +5,8 @@ import sys
 from rclpy.node import Node
 
 from jansen_leg.design_file import load_design
+from jansen_leg.fitting.limits import Limits
 from jansen_leg.gait.options import GaitOptions
-from jansen_leg.limits import Limits
 from jansen_leg.player import PlayOptions
 from jansen_leg.ros.node import NAME, LegNode
 from worm_bringup.cli.leg import design_source

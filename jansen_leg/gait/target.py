@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jansen_leg.human import HumanLeg
+from jansen_leg.gait.human import HumanLeg
 from jansen_leg.plane import Points, as_pairs, extent
 from worm_common.errors import InputError
 

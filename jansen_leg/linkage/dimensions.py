@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jansen_leg.kinematics import (
+from jansen_leg.linkage.kinematics import (
     DIMENSIONS,
     GEOMETRY,
     JOINTS,
@@ -16,7 +16,7 @@ from jansen_leg.kinematics import (
     fill_geometry,
     joint_positions,
 )
-from jansen_leg.lanes import every, kernel_cross, kernel_dot
+from jansen_leg.linkage.lanes import every, kernel_cross, kernel_dot
 from jansen_leg.plane import Points, even_turn
 from worm_common.arrays import Floats
 from worm_common.compile import compiled

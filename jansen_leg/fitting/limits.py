@@ -6,13 +6,16 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from jansen_leg.human import HumanLeg
-from jansen_leg.kinematics import DIMENSIONS, FOOT
-from jansen_leg.linkage import BARS, Linkage, Offset, Placement, transmission_angles
-from jansen_leg.plane import Points
+from jansen_leg.design import Design, stride_fractions
+from jansen_leg.gait import knee
+from jansen_leg.linkage.dimensions import BARS, Linkage, Offset, transmission_angles
+from jansen_leg.linkage.kinematics import DIMENSIONS, FOOT
+from jansen_leg.linkage.tolerance import outward_drift
 from worm_common.settings import NonNegative, Positive, Range, SettingError, Settings
 
+_CHECKED_STEPS = 2880
 Dimension = Literal["a", "b", "c", "d", "f", "g", "h", "k", "m", "n", "p", "q", "r"]
+Tolerance = Annotated[float, Range(0.0, 2.0)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,7 +24,9 @@ class Limits(Settings):
 
     The other lengths, and the distance between the fixed pivots, are `min_length` to `max_length`.
     The joints stay in an upright square of side `box`, and at most `floor` under the target.
-    The foot stays `reach_margin` inside the reach of a known leg.
+    In every build whose dimensions are within `tolerance_mm`, the foot stays `reach_margin` inside
+    the reach of a known leg, and the knee's peak acceleration within `knee_acceleration` times the
+    recording's.
     """
 
     min_transmission_deg: Annotated[float, Range(1.0, 80.0)] = 30.0
@@ -31,6 +36,8 @@ class Limits(Settings):
     floor: NonNegative = 0.05
     reach_margin: Annotated[float, Range(0.0, 0.05)] = 0.0
     bounds: tuple[tuple[Dimension, Offset, Offset], ...] = ()
+    tolerance_mm: Tolerance = 0.1
+    knee_acceleration: Annotated[float, Range(0.5, 1000.0)] = 1.5
 
     def check(self) -> None:
         if self.min_length >= self.max_length:
@@ -68,12 +75,10 @@ class Limits(Settings):
             raise SettingError(f"bound on {clash[0]}", "that length is not free.")
         return dataclasses.replace(self, bounds=(*self.bounds, *held))  # type: ignore[arg-type]
 
-    def breaches(
-        self, linkage: Linkage, placement: Placement, target: Points, leg: HumanLeg | None = None
-    ) -> list[str]:
-        """Return the limits that a linkage breaks. One that cannot turn raises instead."""
-        linkage.check_full_turn()
-        joints = linkage.turn(4 * 720, placement)
+    def breaches(self, design: Design) -> list[str]:
+        """Return the limits that a design breaks."""
+        linkage, target = design.linkage, design.target
+        joints = linkage.turn(_CHECKED_STEPS, design.placement)
         found = []
         if (angle := transmission_angles(joints).min()) < self.min_transmission_deg:
             found.append(f"the transmission angle falls to {angle:.1f} deg")
@@ -84,8 +89,34 @@ class Limits(Settings):
                 found.append(f"{name} is {size:.4f} m, outside {low:g} to {high:g} m")
         if (side := max(np.ptp(joints.real), np.ptp(joints.imag))) > self.box:
             found.append(f"the joints need a box of {side:.3f} m")
-        if (depth := target.imag.min() - joints.imag.min()) > self.floor:
+        if target is not None and (depth := target.imag.min() - joints.imag.min()) > self.floor:
             found.append(f"a joint goes {depth:.3f} m below the target")
-        if leg and (excess := leg.overreach(joints[FOOT]) + self.reach_margin) > 0.0:
-            found.append(f"the foot goes {1e3 * excess:.1f} mm beyond the leg's reach")
+        return found + self.dangers(design)
+
+    def dangers(self, design: Design) -> list[str]:
+        """Return what the worst build within the tolerance would do to the leg."""
+        worst, found = worst_build(design, self.tolerance_mm), []
+        if (beyond := 1e3 * self.reach_margin - worst.get("worst_reach_margin_mm", math.inf)) > 0.0:
+            found.append(
+                f"a build within the tolerance goes {beyond:.2f} mm beyond the leg's reach"
+            )
+        if (ratio := worst.get("worst_knee_acceleration_ratio", 0.0)) > self.knee_acceleration:
+            found.append(f"the knee's acceleration reaches {ratio:.2f} times the recording's")
         return found
+
+
+def worst_build(design: Design, tolerance_mm: float) -> dict[str, float]:
+    """Measure the builds that straighten the knee most. A design with no leg has no figures."""
+    if design.leg is None:
+        return {}
+    angles = design.crank.angle(stride_fractions(_CHECKED_STEPS))
+    distances = np.abs(design.linkage.positions(angles, design.placement)[FOOT])
+    drift = outward_drift(design.linkage, angles, 1e-3 * tolerance_mm, design.placement)
+    margin = -design.leg.overreach(np.append(distances + drift, distances - drift))
+    figures = {"worst_reach_margin_mm": 1e3 * margin}
+    if design.target is not None and margin > 0.0:
+        figures["worst_knee_acceleration_ratio"] = max(
+            knee.acceleration_ratio(design.leg, distances, design.target, farther)
+            for farther in (0.0, drift)
+        )
+    return figures

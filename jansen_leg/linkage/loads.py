@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jansen_leg.kinematics import FOOT, JOINTS
-from jansen_leg.linkage import BARS, Linkage, Placement, off_dead_points
+from jansen_leg.linkage.dimensions import BARS, Linkage, Placement, off_dead_points
+from jansen_leg.linkage.kinematics import FOOT, JOINTS
+from jansen_leg.linkage.statics import Change, virtual_work
 from jansen_leg.plane import Points
-from jansen_leg.statics import Change, virtual_work
 from worm_common.arrays import Floats
 
 

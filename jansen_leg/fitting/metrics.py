@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jansen_leg.nearest import nearest
+from jansen_leg.fitting.nearest import nearest
 from jansen_leg.plane import Points, by_length
 from worm_common.arrays import Floats
 

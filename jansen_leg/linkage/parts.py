@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from jansen_leg.kinematics import JOINTS
+from jansen_leg.linkage.kinematics import JOINTS
 from jansen_leg.plane import Points
 
 
@@ -32,3 +32,9 @@ PARTS = (
     Part("link_n", "DF", "plate_bcd"),
     Part("plate_efg", "EFG", "link_m"),
 )
+FRAME, CRANK, *_, FOOT_PLATE = PARTS
+MOVING = PARTS[1:]
+
+
+def parts_on(pin: str) -> list[Part]:
+    return [part for part in PARTS if pin in part.pins]

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jansen_leg.kinematics import DIMENSIONS, FOOT, GEOMETRY, fill_geometry, joint_positions
-from jansen_leg.linkage import TABLE_1, TURN_STEPS, Linkage, Placement
-from jansen_leg.metrics import odd_area, strip_cuts
+from jansen_leg.fitting.metrics import odd_area, strip_cuts
+from jansen_leg.linkage.dimensions import TABLE_1, TURN_STEPS, Linkage, Placement
+from jansen_leg.linkage.kinematics import DIMENSIONS, FOOT, GEOMETRY, fill_geometry, joint_positions
 from jansen_leg.plane import Points, by_time, even_turn
 from worm_common.arrays import Floats
 

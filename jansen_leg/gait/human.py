@@ -46,9 +46,12 @@ class HumanLeg(Settings):
             )
         return self.nearest_angles(ankle)
 
+    def knee_angle(self, distance: Floats) -> Floats:
+        """Return the knee's angle with the ankle at a distance from the hip; 0 beyond reach."""
+        cosine = (distance**2 - self.thigh**2 - self.shank**2) / (2.0 * self.thigh * self.shank)
+        return np.arccos(np.clip(cosine, -1.0, 1.0))
+
     def nearest_angles(self, ankle: Points) -> tuple[Floats, Floats]:
         """Like `angles`, but the straight leg points at an ankle that it cannot reach."""
-        thigh, shank = self.thigh, self.shank
-        cosine = (np.abs(ankle) ** 2 - thigh**2 - shank**2) / (2.0 * thigh * shank)
-        knee = np.arccos(np.clip(cosine, -1.0, 1.0))
-        return np.angle(1j * ankle * (thigh + shank * np.exp(1j * knee))), knee
+        knee = self.knee_angle(np.abs(ankle))
+        return np.angle(1j * ankle * (self.thigh + self.shank * np.exp(1j * knee))), knee

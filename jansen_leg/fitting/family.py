@@ -1,0 +1,111 @@
+"""Candidates for one machine that serves several people, or just one.
+
+Each person has a mounting, a timing and the adjustable bars. Every other length is shared.
+"""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jansen_leg.fitting.candidates import Candidates
+from jansen_leg.fitting.goal import Goal
+from jansen_leg.fitting.least_squares import Linearised, minimise
+from jansen_leg.fitting.problem import Problem
+from jansen_leg.linkage.statics import Change
+from worm_common.arrays import Bools, Floats, Ints
+
+ADJUSTABLE = "cdkmn"
+"""The bars with two holes. The frame and the plates are never changed."""
+_ALIKE = 0.05
+"""In every logarithm of a length, and every angle of a plate."""
+_MOUNTING = [Change.X, Change.Y, Change.FRAME_ANGLE, Change.CRANK_ANGLE]
+
+
+class Families(NamedTuple):
+    """`own[family, Change]` marks what each of `people` has to itself: as many in every row."""
+
+    people: Sequence[Candidates]
+    own: Bools
+
+    @classmethod
+    def alone(cls, candidates: Candidates) -> "Families":
+        return cls([candidates], np.zeros((len(candidates.values), len(Change)), bool))
+
+    @classmethod
+    def around(
+        cls, first: Candidates, fitted: Goal, goals: Sequence[Goal], adjust: int | str
+    ) -> "Families":
+        """Start everyone from candidates that suit `fitted`, with each choice of bars."""
+        choices = (
+            [adjust] if isinstance(adjust, str) else itertools.combinations(ADJUSTABLE, adjust)
+        )
+        own = np.array(
+            [
+                [change in _MOUNTING or change.name.lower() in list(bars) for change in Change]
+                for bars in choices
+            ]
+        )
+        people = [first.pick(np.arange(len(first.values)).repeat(len(own))) for _ in goals]
+        for person, goal in zip(people, goals, strict=True):
+            shift = goal.target.mean() - fitted.target.mean()
+            person.values[:, [Change.X, Change.Y]] += shift.real, shift.imag
+            later = np.argmax(goal.target.real) / len(goal.target)
+            later -= np.argmax(fitted.target.real) / len(fitted.target)
+            person.values[:, Change.CRANK_ANGLE] -= person.spins * 2.0 * np.pi * later
+        return cls(people, np.tile(own, (len(first.values), 1)))
+
+    def pick(self, rows: Any) -> "Families":
+        return Families([person.pick(rows) for person in self.people], self.own[rows])
+
+    def varied(self, count: int) -> "Families":
+        """Return `count` of the first families, passing over near copies of an earlier one."""
+        first = self.pick(slice(3 * count))
+        person = first.people[0]
+        shapes = person.values[:, Change.UPPER_ANGLE : len(Change)]
+        traits = np.column_stack([shapes, person.hands, first.own @ 2.0 ** np.arange(len(Change))])
+        alike = np.abs(traits - traits[:, None]).max(axis=2) < _ALIKE
+        return first.pick(np.argsort(np.tril(alike, -1).any(axis=1), kind="stable")[:count])
+
+    def descend(self, problems: Sequence[Problem], steps: int) -> tuple[list[Floats], Floats]:
+        """Return each person's improved values, and each family's cost."""
+        slots = self._slots()
+        starts = np.zeros((len(self.own), slots.max() + 1))
+        for person, slot in zip(self.people, slots, strict=True):
+            np.put_along_axis(starts, slot, person.values, 1)
+
+        def linearise(values: Floats) -> Linearised:
+            parts = [
+                problem.linearise(person._replace(values=np.take_along_axis(values, slot, 1)))
+                for problem, person, slot in zip(problems, self.people, slots, strict=True)
+            ]
+            return parts[0] if len(parts) == 1 else _together(parts, slots)
+
+        values, costs = minimise(linearise, starts, steps)
+        return [np.take_along_axis(values, slot, 1) for slot in slots], costs
+
+    def _slots(self) -> Ints:
+        """Return where each [person, family, variable] is in its family's one row of unknowns."""
+        width = self.people[0].values.shape[1]
+        own = np.pad(self.own, ((0, 0), (0, width - len(Change))), constant_values=True)
+        extra = width + np.cumsum(own, axis=1) - 1
+        return np.array(
+            [
+                np.where(own & (person > 0), extra + (person - 1) * own[0].sum(), np.arange(width))
+                for person in range(len(self.people))
+            ]
+        )
+
+
+def _together(parts: Sequence[Linearised], slots: Ints) -> Linearised:
+    rows, joined = np.arange(slots.shape[1])[:, None], []
+    for values, slopes in (
+        zip(*(part[at : at + 2] for part in parts), strict=True) for at in (0, 2)
+    ):
+        ends = np.cumsum([0, *(value.shape[1] for value in values)])
+        whole = np.zeros((len(rows), slots.max() + 1, ends[-1]))
+        for slot, slope, (first, end) in zip(slots, slopes, itertools.pairwise(ends), strict=True):
+            whole[rows, slot, first:end] = slope
+        joined += [np.hstack(values), whole]
+    return Linearised(*joined)

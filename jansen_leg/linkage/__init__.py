@@ -1,0 +1,1 @@
+"""The ideal linkage: its dimensions, motion, statics and sensitivity."""

@@ -1,0 +1,1 @@
+"""The linkage as a machine: its layers, loads, sizes and motor."""
