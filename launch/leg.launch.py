@@ -1,4 +1,4 @@
-"""The Jansen leg: a preview in rviz, or its crank driven through ros2_control.
+"""The Jansen leg: a preview in rviz, or its cranks driven through ros2_control.
 
 This is no medical device.
 """
@@ -7,13 +7,14 @@ import dataclasses
 
 from launch import LaunchDescription
 
-from jansen_leg import load_design
-from jansen_leg.export.urdf import CRANK, robot_description
+from jansen_leg.export.urdf import driven_joints, robot_description
+from jansen_leg.fitting.limits import Limits
 from jansen_leg.player import CrankPlayer, PlayOptions
 from worm_bringup import launching
-from worm_bringup.cli.leg import design_source
+from worm_bringup.cli.leg import driven_design
 from worm_bringup.hardware import Hardware, hardware_arguments
 from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint, Drives
+from worm_common.errors import InputError
 
 PLAY_ARGUMENTS = {
     "cadence": "Steps a minute. A crank turn is two steps.",
@@ -26,6 +27,7 @@ PLAY_ARGUMENTS = {
 ARGUMENTS = {
     **hardware_arguments("none"),
     "design": ("example", "example, default, report, or a file from `worm leg fit`."),
+    "drive": ("", "one-leg, one-shaft or two-motors. By default, the design's."),
     "namespace": ("", "By default `leg` with real hardware, and `leg_sim` without."),
     **{key: (str(getattr(PlayOptions(), key)), text) for key, text in PLAY_ARGUMENTS.items()},
     "rviz": (True, "Show the leg in rviz."),
@@ -45,20 +47,28 @@ def generate_launch_description() -> LaunchDescription:
 
 def processes(arguments: dict[str, str]) -> list:
     hardware = Hardware(arguments, "leg")
-    design = load_design(design_source(arguments["design"]))
+    design = driven_design(arguments["design"], arguments["drive"])
+    if not hardware.simulated and (dangers := Limits().dangers(design)):
+        raise InputError(
+            f"{arguments['design']} is not safe for a leg: {dangers[0]}. Fit it again; or, if the"
+            " linkage moves no one, delete `leg` from the file."
+        )
     play = PlayOptions(**{key: arguments[key] for key in PLAY_ARGUMENTS})
     CrankPlayer(design.crank, play)  # refuses too fast a cadence before anything starts
-    crank = Drives((DrivenJoint(CRANK, 0.0, play.max_speed, max_effort=0.0),))
-    model, actions = hardware.bring_up(robot_description(design, play.max_speed), crank)
-    parameters = {"design": arguments["design"], "preview": hardware.preview}
+    joints = [
+        DrivenJoint(name, 0.0, play.max_speed, max_effort=0.0) for name in driven_joints(design)
+    ]
+    cranks = Drives(tuple(joints))
+    model, actions = hardware.bring_up(robot_description(design, play.max_speed), cranks)
+    parameters = {"design": arguments["design"], "drive": design.drive, "preview": hardware.preview}
     parameters |= dataclasses.asdict(play)
     if hardware.preview:
-        actions.append(hardware.servos(crank, PREVIEW_SERVO))
+        actions.append(hardware.servos(cranks, PREVIEW_SERVO))
         actions.append(hardware.node("leg_kinematics", parameters, PREVIEW_NODE))
     else:
         actions.append(hardware.node("leg_kinematics", parameters))
     if hardware.name == "sim":
-        actions.append(hardware.servos(crank))
+        actions.append(hardware.servos(cranks))
     shown = [("joint_states", "linkage_states")]
     actions.append(launching.state_publisher(model, hardware.namespace, shown))
     if launching.is_on(arguments["rviz"]):

@@ -22,6 +22,9 @@ COMMANDS = {
     "ranking.csv": ("gaits", "--segments", "3"),
     "compare.csv": ("compare", *SHORT, "--gait", "wave", "--seeds", "1"),
     "sweep.csv": ("sweep", *SHORT, "--vary", "robot.mass=1,2"),
+    "gait.png": ("leg", "read", "example"),
+    "design.json": ("leg", "fit", "example"),
+    "parts.dxf": ("leg", "build"),
 }
 each_command = pytest.mark.parametrize("name", COMMANDS)
 

@@ -70,6 +70,7 @@ def test_a_missing_extra_says_what_to_install():
     ("library", "arguments"),
     [
         ("rosbags", ("report", "test/released/recording")),
+        ("ezdxf", ("leg", "fit", "example", "--out", "out/never_made")),
     ],
 )
 def test_a_command_without_its_extra_is_exit_2_and_one_line(library, arguments):

@@ -28,9 +28,9 @@ def plot_reading(reading: Reading, path: Path) -> None:
         axes[name].set(xlabel="forward [m]", ylabel="up [m]")
         axes[name].set_aspect("equal", adjustable="datalim")
     for at in (50, 150):
-        ends = [(point.real, point.imag) for point in ankle[[at + 4, at]]]
+        tip, tail = [(point.real, point.imag) for point in ankle[[at + 4, at]]]
         axes["P"].annotate(
-            "", *ends, arrowprops={"arrowstyle": "-|>,head_width=0.4", "color": OURS}
+            "", tip, tail, arrowprops={"arrowstyle": "-|>,head_width=0.4", "color": OURS}
         )
     curves = {"x": ankle.real, "y": ankle.imag}
     if leg:

@@ -15,7 +15,7 @@ from jansen_leg.machine.materials import STEEL
 from jansen_leg.machine.outline import Outline
 from jansen_leg.machine.study import Study
 from jansen_leg.plane import Points
-from worm_common.urdf import add, to_text
+from worm_common.urdf import Value, add, to_text
 
 _TIMESTEP = 2e-4
 _STIFF = {"solref": (2.0 * _TIMESTEP, 1.0), "solimp": (0.9999, 0.9999, 0.001)}
@@ -62,7 +62,11 @@ def mujoco_model(study: Study) -> str:
     for pin in JOINTS:
         holder, *others = parts_on(pin)
         ends = [value for depth in sizes.pin_ends(pin) for value in _point(at[pin], depth)]
-        shape = {"type": "cylinder", "size": sizes.hole(pin) / 2.0, "density": STEEL.density}
+        shape: dict[str, Value] = {
+            "type": "cylinder",
+            "size": sizes.hole(pin) / 2.0,
+            "density": STEEL.density,
+        }
         add(
             bodies[holder.name],
             "geom",

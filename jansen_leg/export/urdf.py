@@ -11,7 +11,6 @@ import numpy as np
 
 from jansen_leg.design import Design
 from jansen_leg.gait.human import HumanLeg
-from jansen_leg.linkage import parts
 from jansen_leg.linkage.kinematics import FOOT, JOINTS
 from jansen_leg.linkage.parts import FOOT_PLATE, FRAME, PARTS, Part, parts_on
 from jansen_leg.machine.sizes import Sizes
@@ -73,7 +72,7 @@ def _add_linkage(robot: Element, design: Design, sizes: Sizes, side: str, max_sp
     frame = FRAME.name + side
     urdf.add_joint(robot, "mount" + side, "fixed", BASE, frame, at, (0, tilt, 0))
     axis = (0, 1, 0) if design.placement.mirror else _ANTICLOCKWISE
-    name, zero = CRANK + side, (0, -_turn_on_parent(parts.CRANK, joints), 0)
+    name, zero = CRANK + side, (0, -_turn_on_parent(_BY_NAME[CRANK], joints), 0)
     driven = urdf.add_joint(robot, name, "continuous", frame, name, rpy=zero, axis=axis)
     # ros2_controllers 4.39 to 4.41 crash on a driven joint with no limit. The drive limits torque.
     urdf.add(driven, "limit", effort=0.0, velocity=max_speed)

@@ -71,7 +71,7 @@ def search(
     """Return a design for each goal: the closest that pass the exact check of the limits."""
     random = np.random.default_rng(seed)
     typical = sorted(goals, key=lambda goal: extent(goal.target))[len(goals) // 2]
-    rounds = _TIMED_ROUNDS if typical.timed else _SHAPE_ROUNDS
+    rounds: Sequence[Round] = _TIMED_ROUNDS if typical.timed else _SHAPE_ROUNDS
     if len(goals) > 1:
         rounds = (*rounds[:2], *_FAMILY_ROUNDS)
     breaches = ["no linkage that was tried makes a full crank turn"]

@@ -79,7 +79,9 @@ def angle_recordings(table: Table, options: GaitOptions) -> list[Recording]:
     return [
         Recording(
             source,
-            *_ankle_and_knee(angles | {"tilt": sign * angles.get("tilt", 0.0)}, leg, options),
+            *_ankle_and_knee(
+                angles | {"tilt": sign * angles.get("tilt", np.zeros(1))}, leg, options
+            ),
             hip=travel,
             leg=leg,
             one_cycle=clock_name in _CYCLE,

@@ -48,8 +48,10 @@ def c3d_markers(content: bytes) -> Markers:
         with np.errstate(invalid="ignore"):
             points = chosen[..., :3].astype(float)
         points *= header.scale_factor if header.scale_factor > 0 else 1.0
-        step = 1.0 / header.frame_rate if header.frame_rate > 0 else USUAL_STEP
-        return step * np.arange(len(words)), np.where(chosen[..., 3:] < 0, np.nan, points)
+        step: float = 1.0 / header.frame_rate if header.frame_rate > 0 else USUAL_STEP
+        return step * np.arange(len(words), dtype=np.float64), np.where(
+            chosen[..., 3:] < 0, np.nan, points
+        )
 
     return Markers(labels, unit, tracks)
 

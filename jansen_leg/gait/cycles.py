@@ -70,7 +70,9 @@ def front_to_front(forward: Floats) -> list[Span]:
     low, high = np.quantile(by_distance, [0.02, 0.98])
     behind = np.flatnonzero(forward < low + _BACK * (high - low))
     fronts = []
-    for start, end in itertools.pairwise([-1, *behind[np.diff(behind, append=-1) != 1], None]):
+    for start, end in itertools.pairwise(
+        [-1, *behind[np.diff(behind, append=-1) != 1], len(forward)]
+    ):
         lap = forward[start + 1 : end]
         peak = start + 1 + int(lap.argmax()) if len(lap) else 0
         if 0 < peak < len(forward) - 1 and forward[peak] > low + _FRONT * (high - low):
@@ -91,7 +93,7 @@ def any_cycle(ankle: Floats, forward: Floats) -> list[Span]:
     costs = apart + 0.2 * np.ptp(forward) * mismatch
     costs[(np.abs(laps - 1.0) > 0.2) | (mismatch > _SPEED_MISMATCH)] = np.inf
     first, last = np.unravel_index(costs.argmin(), costs.shape)
-    return [(frames[first], frames[last])] if np.isfinite(costs.min()) else []
+    return [(float(frames[first]), float(frames[last]))] if np.isfinite(costs.min()) else []
 
 
 def at_frames(track: Floats, frames: Floats) -> Floats:
@@ -104,7 +106,7 @@ def one_cycle(track: Floats, span: Span) -> Floats:
     return at_frames(track, np.linspace(*span, POINTS + 1))
 
 
-def closed(cycle: Points) -> Points:
+def closed(cycle: np.ndarray) -> Points:
     """Spread the gap between a cycle's ends over it, and drop the noise."""
     fractions = np.linspace(-0.5, 0.5, len(cycle))
     return smoothed((cycle - fractions * (cycle[-1] - cycle[0]))[:-1])

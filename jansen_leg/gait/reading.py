@@ -80,7 +80,7 @@ def _leg(strides: list[Stride], path: Points) -> HumanLeg | None:
     """
     if strides[0].knee is None:
         return None
-    knee, ankle = np.hstack([[stride.knee, stride.ankle] for stride in strides])
+    knee, ankle = np.hstack([np.array([stride.knee, stride.ankle]) for stride in strides])
     seen = np.isfinite(knee)
     if not seen.any():
         return None

@@ -8,7 +8,7 @@ from jansen_leg.gait import cycles
 from jansen_leg.gait.options import GaitOptions
 from jansen_leg.gait.recording import Recording
 from jansen_leg.gait.target import MIN_POINTS
-from jansen_leg.gait.walk import ending_fault, slope_fault, walk_fault
+from jansen_leg.gait.walk import USUAL_LEAN_DEG, ending_fault, lean_deg, slope_fault, walk_fault
 from jansen_leg.plane import Points, dot
 from worm_common.arrays import Floats
 
@@ -69,7 +69,7 @@ def _stride(recording: Recording, span: cycles.Span, options: GaitOptions) -> St
     knee = None if knee_track is None else knee_track @ plane - offset
     slope = 0.0
     if recording.hip is not None and options.level != "file":
-        slope = _floor_slope(cycles.one_cycle(recording.hip, span) @ plane, ankle, recording)
+        slope = _floor_slope(cycles.one_cycle(recording.hip, span) @ plane, ankle)
     if options.level == "floor":
         levelled, slope = np.exp(-1j * slope), 0.0
         ankle, knee = ankle * levelled, None if knee is None else knee * levelled
@@ -91,18 +91,20 @@ def _walking_plane(ankle: Floats, knee: Floats | None) -> np.ndarray:
     return np.array([line.real, line.imag, 1j])
 
 
-def _floor_slope(hip: Points, ankle: Points, recording: Recording) -> float:
-    """Return how steeply [rad] the floor rises ahead, or 0 if the recording cannot tell."""
-    travel = hip[-1] - hip[0]
-    if not abs(travel) > _OVERGROUND * np.ptp(ankle.real):
-        measured = recording.leg is None or recording.pelvis_width > 0.0
-        if not measured or np.ptp(ankle.imag) > _RUNNING_LIFT * np.abs(ankle).max():
-            return 0.0
-        standing = np.roll((hip + ankle)[:-1], -ankle.real.argmax())[_FOOT_FLAT]
-        travel = standing[0] - standing[-1]
-        if not abs(travel) > 0.2 * np.ptp(ankle.real):
-            return 0.0
-    return float(np.arctan(travel.imag / travel.real))
+def _floor_slope(hip: Points, ankle: Points) -> float:
+    """Return how steeply [rad] the floor rises ahead, or 0 if the recording cannot tell.
+
+    On a treadmill there are only two weak signs, which count as far as they agree: the line of the
+    standing ankle, and the lean of the whole swing.
+    """
+    travel, swing = hip[-1] - hip[0], np.ptp(ankle.real)
+    if abs(travel) > _OVERGROUND * swing:
+        return float(np.arctan(travel.imag / travel.real))
+    standing = np.roll((hip + ankle)[:-1], -ankle.real.argmax())[_FOOT_FLAT]
+    line = standing[0] - standing[-1]
+    if not line.real > 0.2 * swing or np.ptp(ankle.imag) > _RUNNING_LIFT * np.abs(ankle).max():
+        return 0.0
+    return float(np.median([0.0, np.angle(line), np.radians(lean_deg(ankle) - USUAL_LEAN_DEG)]))
 
 
 def _from_the_front(stride: Stride) -> Stride:

@@ -18,8 +18,8 @@ _ROUGHEST = 0.05
 _WIDEST_GAP = 0.15
 _SHANK_CHANGE = 0.35
 _STIFF = 0.02
-_LEAN_DEG = (-22.0, 6.0)
-"""Of the middle of the swing, ahead of the hip. Walking has about -4, and running -10."""
+_LEAN_DEG, USUAL_LEAN_DEG = (-22.0, 6.0), -3.0
+"""The usual one is a walker's. A runner has about -10."""
 _STEEPEST_DEG = 4.0
 _LONGEST_PAUSE = 0.25
 
@@ -52,7 +52,7 @@ def walk_fault(path: Points, ankle: Points, knee: Points | None, check_lean: boo
         )
     if lengths[path.real.argmax()] < _LEAST_REACH_IN_FRONT * lengths.max():
         return "the knee is bent at the front of the swing, as on stairs"
-    lean = np.degrees(np.arctan2(path.real.max() - swing / 2.0, lengths.max()))
+    lean = lean_deg(path)
     if check_lean and not _LEAN_DEG[0] < lean < _LEAN_DEG[1]:
         return (
             f"the swing is centred {abs(lean):.0f} deg {'ahead of' if lean > 0 else 'behind'} the"
@@ -60,6 +60,11 @@ def walk_fault(path: Points, ankle: Points, knee: Points | None, check_lean: boo
             " the axes are not level. If the gait is really so, give --level file"
         )
     return ""
+
+
+def lean_deg(path: Points) -> float:
+    """Return how far ahead of the hip the middle of the swing is."""
+    return float(np.degrees(np.arctan2(path.real.max() + path.real.min(), 2 * np.abs(path).max())))
 
 
 def _is_backward(lengths: Floats, forward: Floats) -> bool:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ class Clearances:
         bending = sum(
             forces[pin] * (np.minimum(last, inside) - first) for pin, (first, last) in spans.items()
         )
-        best = np.lexsort((bending, counts))[0]
+        best = np.lexsort(np.array([bending, counts]))[0]
         if counts[best]:
             strike = next(name for name, struck in strikes.items() if struck[best])
             raise InfeasibleError(f"no order of layers lets the crank turn: at best, {strike}")
@@ -84,7 +85,9 @@ class Clearances:
 
 def _span(pin: str, layers: Mapping[Part, Ints]) -> tuple[Ints, Ints]:
     """Return the first and the last layer that a pin passes through, in each order."""
-    on = [layers.get(part, _OUTSIDE) for part in parts_on(pin)] + [_INSIDE] * (pin == "G")
+    on: list[Any] = [layers.get(part, _OUTSIDE) for part in parts_on(pin)] + [_INSIDE] * (
+        pin == "G"
+    )
     return functools.reduce(np.minimum, on), functools.reduce(np.maximum, on)
 
 

@@ -122,7 +122,7 @@ def _check_holes(sizes: Sizes, poses: Sequence[np.ndarray]) -> None:
             if (apart := abs(place - other_place)) < needed:
                 raise InfeasibleError(
                     f"{part.name} has no room for its holes {pin} and {other}: they are"
-                    f" {1e3 * apart:.0f} mm apart and need {1e3 * needed:.0f} (fit with --min-length)"
+                    f" {1e3 * apart:.0f} mm apart and need {1e3 * needed:.0f}"
                 )
 
 

@@ -1,5 +1,8 @@
 """What rviz shows of a design: the angles of its URDF, and its paths."""
 
+import math
+from collections.abc import Sequence
+
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.node import Node
@@ -7,7 +10,7 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
 from jansen_leg.design import Design, stride_fractions
-from jansen_leg.export.urdf import BASE, CRANK, in_space, joint_angles
+from jansen_leg.export.urdf import BASE, CRANK, in_space, joint_angles, sides
 from jansen_leg.plane import by_time, extent
 from worm_common.ros.messages import joint_state, marker, point
 from worm_common.ros.node import LATCHED
@@ -47,7 +50,12 @@ class Display:
         ]
         self._markers.publish(MarkerArray(markers=markers))
 
-    def show_crank(self, time: float, crank: float) -> None:
-        joints = self._design.linkage.positions(crank, self._design.placement)[:, 0]
-        angles = {CRANK: crank} | joint_angles(self._design, joints)
+    def show_cranks(self, time: float, measured: Sequence[float]) -> None:
+        """With one angle for two legs, the left crank is half a turn on, on the same shaft."""
+        design = self._design
+        angles: dict[str, float] = {}
+        for side, crank in zip(sides(design), [*measured, measured[0] + math.pi], strict=False):
+            joints = design.linkage.positions(crank, design.placement)[:, 0]
+            own = {CRANK: crank} | joint_angles(design, joints)
+            angles |= {name + side: angle for name, angle in own.items()}
         self._states.publish(joint_state(time, list(angles), angles.values()))

@@ -1,4 +1,4 @@
-"""The `leg_kinematics` node: it drives the crank, and shows the linkage at the measured angle."""
+"""The `leg_kinematics` node: it drives the cranks, and shows the linkages as they are measured."""
 
 import dataclasses
 import json
@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.srv import SetParameters
-from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_msgs.msg import Float64
 
 from jansen_leg.design import Design
 from jansen_leg.design_file import load_design, save_design
-from jansen_leg.export.urdf import CRANK, robot_description
+from jansen_leg.export.urdf import driven_joints, robot_description
 from jansen_leg.player import CrankPlayer, PlayOptions
 from jansen_leg.ros.display import Display
 from jansen_leg.ros.fit_service import FitService
 from worm_common.errors import InfeasibleError, InputError, WormError
+from worm_common.results import claim, staged
 from worm_common.ros.guarded import GuardedNode
 from worm_common.ros.messages import drive_command
 from worm_common.ros.node import setting
@@ -34,12 +34,13 @@ class LegNode(GuardedNode):
         self,
         design: Design,
         play: PlayOptions,
-        fit_command: Callable[[Node], Sequence[str]],
+        fit_command: Callable[["LegNode"], Sequence[str]],
         preview: bool = False,
         **options: Any,
     ) -> None:
         self._player = CrankPlayer(design.crank, play)
-        super().__init__(NAME, [CRANK], [(-math.inf, math.inf)], **options)
+        self.drive, self._cranks = design.drive, driven_joints(design)
+        super().__init__(NAME, self._cranks, [(-math.inf, math.inf)] * len(self._cranks), **options)
         self._fit_command, self._preview, self._starts_itself = fit_command, preview, preview
         self._latest: JointSample | None = None
         self._must_hold = False
@@ -62,16 +63,16 @@ class LegNode(GuardedNode):
         self.create_trigger("~/stop", self._stop)
 
     def step(self, sample: JointSample) -> None:
-        self._latest, (crank,) = sample, sample.positions
+        self._latest, angles = sample, list(sample.positions)
         self._starts_itself &= not self.interlock.emergency
         if self._starts_itself and not self.interlock.running and not self.reading_problem():
             self._start()
         if self.interlock.running:
-            self._drive(sample.time, crank)
+            self._drive(sample.time, angles)
         if self._must_hold and not self.reading_problem():  # an old reading would pull it back
-            self.commands.publish(drive_command([CRANK], [crank]))
+            self.commands.publish(drive_command(self._cranks, angles))
         self._must_hold = False
-        self._display.show_crank(sample.time, crank)
+        self._display.show_cranks(sample.time, angles)
 
     def hold(self) -> None:
         self._must_hold = True
@@ -88,9 +89,9 @@ class LegNode(GuardedNode):
         self._fits.close()
         super().destroy_node()
 
-    def _drive(self, time: float, crank: float) -> None:
+    def _drive(self, time: float, angles: Sequence[float]) -> None:
         try:
-            self.commands.publish(drive_command([CRANK], [self._player.step(time, crank)]))
+            self.commands.publish(drive_command(self._cranks, self._player.step(time, angles)))
         except JointError as error:
             self.halt(str(error))
         if self._player.stopping and self._player.at_rest:
@@ -103,7 +104,7 @@ class LegNode(GuardedNode):
             self.interlock.stop()
             raise InfeasibleError("Cannot start: no sound reading of the crank has come yet.")
         if not was_running:
-            self._player.begin(self._latest.time, self._latest.positions[0])
+            self._player.begin(self._latest.time, list(self._latest.positions))
         self._player.stopping, self._starts_itself = False, self._preview
         self._player.walk(self._player.cadence)
         return f"Speeding up to {self._player.cadence:g} steps a minute."
@@ -127,6 +128,8 @@ class LegNode(GuardedNode):
     def _begin_fit(self) -> Sequence[str]:
         if not self._preview and not setting(self, "output", ""):
             raise InputError("A fit cannot change a real linkage. Set `output` to a file for it.")
+        if output := setting(self, "output", ""):
+            claim(Path(output).parent, [Path(output).name])
         return self._fit_command(self)
 
     def _finish_fit(self, file: Path) -> str:
@@ -136,7 +139,8 @@ class LegNode(GuardedNode):
             f" least transmission angle {result['min_transmission_deg']:.1f} deg."
         )
         if output := setting(self, "output", ""):
-            save_design(design, output, result)
+            with staged(Path(output).parent, f"{NAME} {Path(output).name}") as folder:
+                save_design(design, folder / Path(output).name, result)
             answer += f" Saved as {output}."
         if self._preview:
             self._take_up(design)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +14,11 @@ pytest.importorskip("launch_ros")
 from rig import Rig
 from sensor_msgs.msg import JointState
 
+from jansen_leg import load_design
+from worm_bringup.cli.leg import design_source
 from worm_common.ros.messages import seconds
+
+RELEASED = Path(__file__).parents[1] / "released" / "design_fitted.json"
 
 
 class Leg(Rig):
@@ -80,6 +85,23 @@ def test_ros2_control_moves_the_crank_only_between_start_and_stop(launch_leg, ha
     assert leg.travel(4.0) == pytest.approx(6 * np.pi, rel=0.05), leg.health
     leg.stop()
     assert leg.travel(1.0) < 1e-3
+
+
+def test_ros2_control_drives_two_cranks_half_a_stride_apart(launch_leg):
+    leg = launch_leg(hardware="sim", drive="two-motors", acceleration=120)
+    leg.start()
+    leg.until(lambda: abs(leg.angle) > 3 * np.pi)
+    leg.stop()
+    angles = dict(zip(leg.readings[-1].name, leg.readings[-1].position, strict=True))
+    fraction_at = load_design(design_source("example")).crank.fraction_at
+    apart = fraction_at(angles["crank_left"]) - fraction_at(angles["crank"])
+    assert apart % 1.0 == pytest.approx(0.5, abs=0.005)
+
+
+def test_a_real_motor_is_refused_a_design_that_could_force_the_knee(launch_leg):
+    leg = launch_leg("leg", hardware="topic", design=RELEASED)
+    assert leg.process.wait(60) != 0
+    assert "beyond the leg's reach" in leg.log and "started" not in leg.log
 
 
 @pytest.mark.parametrize(

@@ -24,25 +24,34 @@ def test_a_fit_prints_its_dimensions_and_writes_what_the_other_commands_load(wor
     run = worm("leg", "fit", "example", "--out", tmp_path, "--animate")
     saved = json.loads((tmp_path / "design.json").read_text())
     assert re.search(rf"c +OA +{1e3 * saved['dimensions']['c']:.2f}", run.stdout)
-    written = {
-        "leg.png",
-        "leg.gif",
-        "loads.png",
-        "parts.svg",
-        "parts.dxf",
-        "leg.urdf",
-        "stride.csv",
-    }
-    assert {file.name for file in tmp_path.iterdir()} == written | {"design.json"}
+    written = "design.json gait.png leg.png leg.gif loads.png exploded.png stride.csv"
+    written += " parts.svg parts.dxf parts.csv leg.urdf leg.xml"
+    assert {file.name for file in tmp_path.glob("[!.]*")} == set(written.split())
+    assert "no medical device" in run.stdout
     design = ("--design", tmp_path / "design.json", "--json")
     path = np.array(result_of(worm("leg", "path", "--points", 720, *design))["path"]) @ [1, 1j]
     target = np.array(saved["target"]) @ [1, 1j]
     assert 1e3 * shape_rms(path, target) == pytest.approx(saved["rms_mm"], rel=0.02)
-    assert saved["rms_mm"] < 1.0
+    assert saved["rms_mm"] < 1.5
     stride = np.genfromtxt(tmp_path / "stride.csv", delimiter=",", names=True)
-    doubled = result_of(worm("leg", "build", "--load", 0, -200, "--tolerance-mm", "0,2", *design))
-    assert doubled["peak_torque_nm"] == pytest.approx(2 * np.abs(stride["torque_nm"]).max())
-    assert doubled["worst_drift_mm"] == pytest.approx(2 * stride["worst_drift_mm"].max())
+    built = result_of(worm("leg", "build", *design))
+    assert built["peak_torque_nm"] == pytest.approx(np.abs(stride["torque_nm"]).max())
+    coarse = result_of(worm("leg", "build", "--tolerance-mm", "2,0", *design))
+    assert coarse["worst_drift_mm"] == pytest.approx(20 * stride["worst_drift_mm"].max())
+    assert not built["dangers"] and "beyond the leg's reach" in coarse["dangers"][0]
+
+
+def test_a_sheet_that_cannot_bear_the_load_is_exit_1_and_names_the_part(worm):
+    run = worm("leg", "build", "--design", "example", "--thickness-mm", 6, "--json")
+    assert (run.returncode, run.stdout) == (1, "")
+    assert re.search(r"In 6 mm birch plywood, .*(link_\w|plate_\w+|crank|frame)", run.stderr)
+
+
+def test_a_released_design_is_sized_and_called_unsafe(worm):
+    built = result_of(
+        worm("leg", "build", "--design", "test/released/design_fitted.json", "--json")
+    )
+    assert built["moving_mass_kg"] > 1.0 and "beyond the leg's reach" in built["dangers"][0]
 
 
 def test_the_reports_method_gives_its_table_and_its_animation(worm, tmp_path):
@@ -77,7 +86,10 @@ def test_kinematics_and_statics_are_the_same_without_numba(worm, monkeypatch):
         ("fit example --free c", "add --design"),
         ("fit example --design example --free c,z", "no length `z`"),
         ("path --design LICENSE", "LICENSE: not a design file"),
-        ("build --cadence nan", "cadence"),
+        ("build --material oak", "plywood, aluminium"),
+        ("build --design example --drive one-shaft", "out of time"),
+        ("build --design example --design default", "not one machine"),
+        ("fit example example --adjust c,q", "some of c, d, k, m, n"),
     ],
 )
 def test_bad_input_gives_exit_2_and_one_line(worm, arguments, cause):

@@ -1,3 +1,4 @@
+import csv
 import dataclasses
 import itertools
 import json
@@ -5,15 +6,18 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from jansen_leg.export.outlines import lay_out, write_dxf, write_svg
 from leg import walks
 from scipy.spatial.transform import Rotation
 
-from jansen_leg import Placement, load_design
+from jansen_leg import Machine, Placement, load_design
+from jansen_leg.export.cutting import lay_out, write_dxf, write_svg
+from jansen_leg.export.parts_list import write_parts_list
+from jansen_leg.export.pieces import pieces
 from jansen_leg.export.urdf import joint_angles, robot_description
 from jansen_leg.fitting.nearest import nearest
 from jansen_leg.linkage.dimensions import BARS
 from jansen_leg.linkage.parts import PARTS
+from jansen_leg.machine.outline import distances
 from worm_common.errors import InputError
 
 EXAMPLE = load_design(walks.EXAMPLE_DESIGN)
@@ -54,52 +58,82 @@ def test_the_urdf_closes_every_loop(design, crank):
         assert joints[-1] == at("shank", (0, 0, -design.leg.shank))
 
 
-def assert_holes_are_to_scale(holes):
-    lengths = {frozenset(pins): getattr(EXAMPLE.linkage, name) for name, pins in BARS.items()}
-    lengths[frozenset("OB")] = np.hypot(EXAMPLE.linkage.a, EXAMPLE.linkage.b)
-    holes = iter(holes)
-    for part in reversed(PARTS):
-        placed = {pin: next(holes) for pin in part.pins}
-        for a, b in itertools.combinations(placed, 2):
-            assert abs(placed[a] - placed[b]) == pytest.approx(
-                1e3 * lengths[frozenset(a + b)], abs=1e-3
-            )
+def test_the_left_leg_is_the_right_one_mirrored_across_the_person():
+    design = dataclasses.replace(EXAMPLE, drive="two-motors")
+    angles = {"crank": 1.0} | joint_angles(
+        design, design.linkage.positions(1.0, design.placement)[:, 0]
+    )
+    description = robot_description(design)
+    poses = link_poses(description, angles | {f"{name}_left": at for name, at in angles.items()})
+    np.testing.assert_allclose(poses["foot_left"][1] - poses["foot"][1], (0, 0.18, 0), atol=1e-7)
+    robot = ElementTree.fromstring(description)
+    right, left = (
+        float(robot.find(f"link[@name='{name}']/visual/origin").get("xyz").split()[1])
+        for name in ("plate_efg", "plate_efg_left")
+    )
+    assert left == -right > 0.15
 
 
-def test_svg_is_full_size(tmp_path):
-    write_svg(lay_out(EXAMPLE, pin=10.0), tmp_path / "parts.svg")
+@pytest.fixture(scope="module")
+def machine():
+    return Machine([EXAMPLE])
+
+
+def test_svg_is_full_size_and_allows_for_the_kerf(machine, tmp_path):
+    write_svg(lay_out(pieces(machine), kerf=0.4), tmp_path / "parts.svg")
     svg = ElementTree.parse(tmp_path / "parts.svg").getroot()
-    assert [f"{size}mm" for size in svg.get("viewBox").split()[2:]] == [
-        svg.get("width"),
-        svg.get("height"),
-    ]
-    circles = svg.findall(".//{*}circle")
-    assert {circle.get("r") for circle in circles} == {"5"}
-    assert_holes_are_to_scale(complex(float(c.get("cx")), float(c.get("cy"))) for c in circles)
+    sizes = [f"{size}mm" for size in svg.get("viewBox").split()[2:]]
+    assert sizes == [svg.get("width"), svg.get("height")]
+    lengths = {frozenset(pins): getattr(EXAMPLE.linkage, name) for name, pins in BARS.items()}
+    for part in PARTS[2:]:
+        circles = svg.findall(f".//{{*}}g[@id='{part.name}']/{{*}}circle")
+        for pin, circle in zip(part.pins, circles, strict=True):
+            assert 2 * float(circle.get("r")) + 0.4 == pytest.approx(1e3 * machine.sizes.hole(pin))
+        places = [complex(float(circle.get("cx")), float(circle.get("cy"))) for circle in circles]
+        for (a, at), (b, other) in itertools.combinations(zip(part.pins, places, strict=True), 2):
+            assert abs(at - other) == pytest.approx(1e3 * lengths[frozenset(a + b)], abs=1e-3)
+    assert f"link_k: AE {1e3 * EXAMPLE.linkage.k:.2f} mm" in "".join(svg.itertext())
 
 
-def test_dxf_outlines_keep_half_a_width_round_their_holes(tmp_path):
+def test_dxf_pieces_have_their_widths_and_neither_they_nor_their_holes_overlap(machine, tmp_path):
     ezdxf = pytest.importorskip("ezdxf")
     from ezdxf.path import make_path
 
-    sheet = lay_out(EXAMPLE, pin=10.0, width=30.0)
+    sheet = lay_out(pieces(machine), kerf=0.4)
     write_dxf(sheet, tmp_path / "parts.dxf")
     document = ezdxf.readfile(tmp_path / "parts.dxf")
-    space, top = document.modelspace(), 0.0
+    space, edges = document.modelspace(), []
     assert document.units == ezdxf.units.MM
-    assert_holes_are_to_scale(complex(*c.dxf.center.vec2) for c in space.query("CIRCLE"))
-    for line, outline in zip(space.query("LWPOLYLINE"), sheet.outlines, strict=True):
-        edge = np.array([[complex(*point.vec2) for point in make_path(line).flattening(0.01)]])
-        np.testing.assert_allclose(
-            np.abs(edge - nearest(edge, outline.holes[None])[1]), 15.0, atol=0.02
+    for line, piece in zip(space.query("LWPOLYLINE"), sheet.pieces, strict=True):
+        edges.append(np.array([complex(*at.vec2) for at in make_path(line).flattening(0.01)]))
+        if width := machine.sizes.widths.get(piece.name):
+            from_middle = edges[-1] - nearest(edges[-1][None], piece.outline.points[None])[1]
+            np.testing.assert_allclose(np.abs(from_middle), 500 * width + 0.2, atol=0.03)
+    for one, other in itertools.permutations(edges, 2):
+        assert distances(one, other[:-1, None]).min() > 5.0
+    holes = [(complex(*hole.dxf.center.vec2), hole.dxf.radius) for hole in space.query("CIRCLE")]
+    assert len(holes) == sum(len(piece.holes) for piece in sheet.pieces)
+    for (at, radius), (other, other_radius) in itertools.combinations(holes, 2):
+        assert abs(at - other) > radius + other_radius + 4.0
+    for at, radius in holes:
+        assert (
+            min(abs(at - nearest(np.array([[at]]), edge[None])[1]) for edge in edges) > radius + 4
         )
-        assert edge.imag.min() > top, "parts overlap"
-        top = edge.imag.max()
 
 
-def test_a_pin_wider_than_its_link_is_refused():
-    with pytest.raises(InputError, match="30 mm pin does not fit"):
-        lay_out(EXAMPLE, pin=30.0, width=20.0)
+def test_the_parts_list_fills_every_pin_and_counts_both_legs(tmp_path):
+    machine = Machine([dataclasses.replace(EXAMPLE, drive="two-motors")])
+    write_parts_list(machine, tmp_path / "parts.csv")
+    rows = list(csv.DictReader((tmp_path / "parts.csv").read_text().splitlines()))
+    counts = {row["item"]: int(row["quantity"]) for row in rows}
+    assert counts["frame"] == counts["sole"] == counts["geared servo motor"] == 2
+
+    def length(item):
+        return sum(float(row["size"].split()[-2]) for row in rows if row["item"] == item)
+
+    for pin, parts in {"A": 3, "C": 2, "D": 2, "E": 3, "F": 2, "G": 2}.items():
+        stacked = length(f"spacer on {pin}") + parts * 1e3 * machine.sizes.thickness
+        assert length(f"pin {pin}") - stacked == pytest.approx(8.0, abs=0.2)
 
 
 @pytest.mark.parametrize(

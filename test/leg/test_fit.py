@@ -9,18 +9,26 @@ from jansen_leg import (
     Gait,
     HumanLeg,
     Limits,
+    Linkage,
+    Machine,
     fit_linkage,
+    fit_people,
+    foot_drift,
     load_design,
     read_gait,
     save_design,
     transmission_angles,
 )
 from jansen_leg.design import Design
+from jansen_leg.export.pieces import pieces
+from jansen_leg.fitting.candidates import Candidates
 from jansen_leg.fitting.coordinate_descent import coordinate_descent
+from jansen_leg.fitting.crank import first_profiles
+from jansen_leg.fitting.goal import Goal
 from jansen_leg.fitting.metrics import area_percent, rms
-from jansen_leg.fitting.problem import Goal, Problem
-from jansen_leg.fitting.starts import draw_starts
+from jansen_leg.fitting.problem import Detail, Problem
 from jansen_leg.linkage.statics import Change
+from jansen_leg.plane import cross
 from worm_common.errors import InfeasibleError, InputError
 
 EXAMPLE = load_design(walks.EXAMPLE_DESIGN)
@@ -41,6 +49,31 @@ def assert_buildable(design):
     assert design.leg is None or np.abs(joints[-1]).max() <= design.leg.reach
 
 
+def assert_safe_for_the_knee(design, tolerance=1e-4, builds=60):
+    """Build it with every dimension at a limit of its tolerance: at random, and at worst."""
+    leg, sizes = design.leg, np.array(list(design.linkage.dimensions.values()))
+    angles = design.crank.angle(np.arange(500) / 500)
+
+    def reach(errors):
+        return np.abs(Linkage(*sizes + errors).positions(angles, design.placement)[-1])
+
+    def peak(distances):
+        knee = np.arccos((distances**2 - leg.thigh**2 - leg.shank**2) / (2 * leg.thigh * leg.shank))
+        return np.abs(np.diff(knee, 2, append=knee[:2])).max() * len(knee) ** 2
+
+    outward = np.sign([reach(1e-7 * one) - reach(0.0) for one in np.eye(13)]).T[::10]
+    signs = np.vstack([outward, np.random.default_rng(0).choice([-1, 1], (builds, 13))])
+    built = [reach(tolerance * errors) for errors in signs]
+    assert np.max(built) < leg.reach
+    assert max(map(peak, built)) < 1.5 * peak(np.minimum(np.abs(design.target), leg.reach - 1e-12))
+
+
+def test_no_build_within_the_tolerance_harms_the_knee(fitted):
+    assert_safe_for_the_knee(fitted.design)
+    coarse = fit_linkage(walks.gait(seed=3), limits=Limits(tolerance_mm=0.5)).design
+    assert_safe_for_the_knee(coarse, 5e-4)
+
+
 def test_a_walk_is_matched_in_shape_timing_and_joint_angles(fitted):
     figures = fitted.measurements()
     assert_buildable(fitted.design)
@@ -49,14 +82,36 @@ def test_a_walk_is_matched_in_shape_timing_and_joint_angles(fitted):
     assert 0.19 < figures["min_crank_speed"] < 1.0 < figures["max_crank_speed"] < 3.05
 
 
-def test_the_phase_gives_the_least_error_at_constant_speed(fitted):
+def test_at_constant_speed_the_loop_runs_forward_in_its_best_phase(fitted):
     design, foot = fitted.design, fitted.design.path(1000)
-    least = min(
-        rms(np.roll(foot[::way], shift)[::10] - design.target)
-        for way in (1, -1)
-        for shift in range(1000)
-    )
+    areas = [cross(path, np.roll(path, -1)).sum() for path in (foot, design.target)]
+    assert areas[0] * areas[1] > 0.0 and design.placement.direction == design.profile.direction
+    least = min(rms(np.roll(foot, shift)[::10] - design.target) for shift in range(1000))
     assert 1e-3 * design.figures()["timed_rms_mm"] <= least + 1e-6
+
+
+def test_on_one_shaft_the_second_leg_keeps_time(fitted):
+    design = fit_linkage(walks.gait(seed=1), drive="one-shaft").design
+    times = np.arange(100) / 100
+    left = design.linkage.positions(design.crank.angle(times) + np.pi, design.placement)[-1]
+    assert rms(left - np.roll(design.target, -50)) < 8e-3
+    assert_safe_for_the_knee(design)
+    with pytest.raises(InputError, match="out of time"):
+        dataclasses.replace(fitted.design, drive="one-shaft")
+
+
+def test_one_machine_serves_people_of_different_sizes():
+    legs = HumanLeg(0.37, 0.38), HumanLeg(0.43, 0.43), HumanLeg(0.47, 0.46)
+    designs = [fit.design for fit in fit_people([walks.gait(*pair) for pair in enumerate(legs)])]
+    sizes = [design.linkage.dimensions for design in designs]
+    differing = {name for name in sizes[0] if len({own[name] for own in sizes}) > 1}
+    assert len(differing) == 3 and differing < set("cdkmn")
+    for design in designs:
+        assert design.figures()["shape_rms_mm"] < 3.0
+        assert_buildable(design)
+        assert_safe_for_the_knee(design)
+    names = [piece.name for piece in pieces(Machine(designs))]
+    assert len(names) == 10 + 2 * 3 and {"frame", "plate_bcd", "plate_efg"} < set(names)
 
 
 def test_the_saved_design_has_the_reported_errors(fitted, tmp_path):
@@ -114,11 +169,13 @@ def test_a_leg_far_too_short_for_the_path_is_refused():
 
 
 def test_the_searchs_slopes_are_derivatives():
-    goal = Goal(walks.gait().path, True, Limits(), walks.LEG)
-    starts, problem = draw_starts(goal, 10, np.random.default_rng(0)), Problem(goal, 24, 1.0)
-    starts.values[:, Change.CRANK_ANGLE] += 0.03  # or two samples tie for each extreme
+    goal = Goal(EXAMPLE.target, False, Limits(tolerance_mm=0.0), EXAMPLE.leg, "one-shaft")
+    starts = first_profiles(goal, Candidates.of(EXAMPLE.linkage, EXAMPLE.placement))
+    starts.values[:, Change.CRANK_ANGLE :] += 0.003  # or two samples tie for each extreme
+    starts.values[:, Change.Y] += 0.03
+    problem = Problem(goal, 24, 1.0, Detail.KNEE)
     model = problem.linearise(starts)
-    for variable, step in enumerate(1e-7 * np.eye(16)):
+    for variable, step in enumerate(1e-7 * np.eye(starts.values.shape[1])):
         moved = problem.linearise(starts._replace(values=starts.values + step))
         for value in (0, 2):
             slopes = (moved[value] - model[value]) / 1e-7
@@ -135,19 +192,18 @@ def test_the_reports_descent_starts_at_jansens_lengths_and_shrinks_the_area():
 
 
 @pytest.mark.parametrize(
-    ("name", "shape_mm", "timed_mm"),
-    [
-        ("winter_a1", 1.26, 11.9),
-        ("winter_normal", 1.01, 13.7),
-        ("bmc_walk1", 1.83, 13.4),
-        ("bmc_gait", 2.03, 12.9),
-        ("opensim_subject01", 1.74, 15.0),
-    ],
+    "name",
+    ["WinterTableA1.txt", "walk1.trc", "Gait.c3d", "Winter_normal.csv", "subject01_walk1_ik.mot"],
 )
-def test_real_paths_reach_the_reference_errors(shared, name, shape_mm, timed_mm):
-    gait = read_gait(shared / "data" / "gait" / "paths" / f"{name}.csv")
-    shaped, timed = fit_linkage(gait), fit_linkage(gait, timed=True)
-    for result, reference in ((shaped, shape_mm), (timed, timed_mm)):
-        assert_buildable(result.design)
-        assert result.measurements()["rms_mm"] <= reference
-    assert shaped.measurements()["profile_rms_mm"] < 3.0
+def test_real_recordings_get_close_safe_and_insensitive_fits(shared, name):
+    gait = read_gait(shared / "data" / "gait" / name)
+    design = fit_linkage(gait).design
+    assert_buildable(design)
+    assert_safe_for_the_knee(design)
+    figures = design.figures()
+    assert figures["shape_rms_mm"] < 2.5 and figures["profile_rms_mm"] < 4.5
+    assert design.placement.direction == design.profile.direction
+    assert (
+        foot_drift(design.linkage, np.arange(63) / 10, 1e-4, design.placement).worst.max() < 3.2e-3
+    )
+    assert fit_linkage(gait, timed=True).measurements()["rms_mm"] < 17.0

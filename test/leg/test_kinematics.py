@@ -110,16 +110,12 @@ def test_pin_forces_match_the_method_of_joints():
     assert result.torque[0] == pytest.approx(-cross(at["A"], on("A", "dk")))
 
 
-def test_drift_predicts_linkages_with_misplaced_holes():
+def test_drift_predicts_linkages_whose_lengths_are_off():
     random, tolerance, shifts = np.random.default_rng(0), 1e-3, []
     for errors in random.uniform(-tolerance, tolerance, (500, 13)):
         sizes = dict(
             zip("abcdfghkmnpqr", np.add(list(JANSEN.dimensions.values()), errors), strict=True)
         )
-        for base, side, opposite in ("fgh", "pqr"):
-            u, v, w = (getattr(JANSEN, name) for name in (base, side, opposite))
-            corner = np.arccos((u * u + v * v - w * w) / (2 * u * v)) + (sizes[opposite] - w) / v
-            sizes[opposite] = abs(sizes[base] - sizes[side] * np.exp(1j * corner))
         shifts.append(
             np.abs(type(JANSEN)(**sizes).positions(ANGLES) - JANSEN.positions(ANGLES))[-1]
         )

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from leg import walks
 
@@ -22,13 +22,13 @@ class Motor:
     def __init__(self, profile=PROFILE, angle=0.0, **options):
         self.player = CrankPlayer(profile, PlayOptions(**options))
         self.time, self.angle = 0.0, angle
-        self.player.begin(0.0, angle)
+        self.player.begin(0.0, [angle])
 
     def run(self, seconds, blocked=False):
         angles = [self.angle]
         for _ in range(round(seconds / TICK)):
             self.time += TICK
-            angles.append(self.player.step(self.time, self.angle))
+            angles.append(self.player.step(self.time, [self.angle])[0])
             self.angle = self.angle if blocked else angles[-1]
         return np.array(angles)
 
@@ -71,6 +71,33 @@ def test_the_crank_comes_to_rest_at_a_goal_without_turning_back(goal, direction)
     assert motor.player.at_rest
 
 
+def two_cranks(right, left, seconds):
+    player, angles = CrankPlayer(PROFILE, PlayOptions()), [[right, left]]
+    player.begin(0.0, angles[0])
+    for tick in range(round(seconds / TICK)):
+        angles.append(player.step(TICK * (tick + 1), angles[-1]))
+    return player, np.array(angles)
+
+
+@settings(max_examples=12)
+@given(st.floats(-20.0, 20.0), st.floats(-20.0, 20.0))
+def test_two_cranks_fall_into_step_from_anywhere_without_a_jump_or_a_turn_back(right, left):
+    _, angles = two_cranks(right, left, 3.5)
+    steps = PROFILE.direction * np.diff(angles, axis=0)
+    assert steps.min() > 0.0 and steps[0].max() < 5e-4
+    assert np.abs(np.diff(steps, axis=0)).max() < 4e-3
+    right, left = map(PROFILE.fraction_at, angles[-1])
+    assert (left - right) % 1.0 == pytest.approx(0.5, abs=1e-5)
+
+
+def test_a_blocked_left_crank_is_named():
+    player, angles = two_cranks(0.0, 1.0, 3.0)
+    right, left = angles[-1]
+    with pytest.raises(JointError, match="left crank is not following"):
+        for tick in range(301, 400):
+            right, _ = player.step(TICK * tick, [right, left])
+
+
 def test_a_blocked_crank_is_noticed():
     motor = Motor()
     motor.run(3.0)
@@ -80,7 +107,7 @@ def test_a_blocked_crank_is_noticed():
 
 @pytest.mark.parametrize("cadence", [-1.0, math.nan, "fast", 100.0])
 def test_a_bad_cadence_changes_nothing(cadence):
-    player = CrankPlayer(PROFILE, PlayOptions(max_speed=7.0))
+    player = CrankPlayer(PROFILE, PlayOptions(max_speed=9.0))
     with pytest.raises(InputError, match="cadence"):
         player.walk(cadence)
     assert player.cadence == 60.0

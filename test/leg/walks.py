@@ -62,9 +62,11 @@ def trc_text(tracks, units="mm"):
     return "\n".join(lines) + "\n"
 
 
-def mot_text(degrees=True, times=None):
+def mot_text(degrees=True, times=None, warp=0.0):
+    """`warp` moves time from the stance to the swing if it is negative."""
     time = np.arange(400) / 100.0 if times is None else times
-    hip, knee = joint_angles(0.3 + time / 1.1)
+    strides = 0.3 + time / 1.1
+    hip, knee = joint_angles(strides - warp * np.sin(2.0 * np.pi * (strides - 0.3)))
     tilt = np.radians(5.0 + np.sin(time))
     angles = np.transpose([tilt, hip - tilt, -knee]) * (180.0 / np.pi if degrees else 1.0)
     rows = ("\t".join(f"{value:14.8f}" for value in row) for row in np.column_stack([time, angles]))

@@ -1,4 +1,5 @@
 import contextlib
+import dataclasses
 import math
 
 import pytest
@@ -28,12 +29,14 @@ TICK = 0.05
 class Bench(Rig):
     """The node beside a motor that reports in lockstep, so that a slow computer changes nothing."""
 
-    def __init__(self, folder, command=fit_command, preview=False):
+    def __init__(self, folder, command=fit_command, preview=False, drive="one-leg"):
         super().__init__(folder, "leg")
-        self.leg = LegNode(DESIGN, PlayOptions(), command, preview, stale_after=1e6, **self.place)
+        design = dataclasses.replace(DESIGN, drive=drive)
+        self.leg = LegNode(design, PlayOptions(), command, preview, stale_after=1e6, **self.place)
         accept_fit_parameters(self.leg)
         self.executor.add_node(self.leg)
         self.time, self.angle = 1.0, 2.0
+        self.left = 2.5
         self.motor = self.node.create_publisher(JointState, "joint_states", 1)
         self.commands = self.record(JointTrajectory, "commands")
         self.states = self.record(JointState, "linkage_states")
@@ -45,11 +48,14 @@ class Bench(Rig):
         for _ in range(round(duration / TICK)):
             self.time += TICK
             sent, shown = len(self.commands), len(self.states)
-            self.motor.publish(joint_state(self.time, ["crank"], [self.angle]))
+            self.motor.publish(
+                joint_state(self.time, ["crank_left", "crank"], [self.left, self.angle])
+            )
             self.until(lambda shown=shown: len(self.states) > shown)
             if self.leg.interlock.running:
                 self.until(lambda sent=sent: len(self.commands) > sent)
                 self.angle = self.angle if blocked else self.commands[-1].points[0].positions[0]
+                self.left = self.commands[-1].points[0].positions[-1]
 
 
 @pytest.fixture
@@ -81,6 +87,22 @@ def test_the_crank_moves_only_between_start_and_stop(bench):
     assert rig.call("leg_kinematics/stop").success
     rig.turn(1.0)
     assert not rig.leg.interlock.running and not rig.leg.interlock.fault
+
+
+def test_two_motors_walk_half_a_stride_apart_and_halt_together(bench):
+    rig = bench(drive="two-motors")
+    rig.turn(TICK)
+    rig.call("leg_kinematics/start")
+    rig.turn(TICK)
+    assert list(rig.commands[-1].joint_names) == ["crank", "crank_left"]
+    assert (rig.angle, rig.left) == pytest.approx((2.0, 2.5), abs=0.01)
+    rig.turn(3.2)
+    right, left = map(DESIGN.crank.fraction_at, (rig.angle, rig.left))
+    assert (left - right) % 1.0 == pytest.approx(0.5, abs=1e-4)
+    assert {"knee", "knee_left", "link_k_left"} <= set(rig.states[-1].name)
+    rig.turn(0.8, blocked=True)
+    assert list(rig.commands[-1].points[0].positions) == [rig.angle, rig.left]
+    assert not rig.leg.interlock.running
 
 
 def test_a_blocked_crank_and_an_emergency_stop_both_latch(bench):
@@ -147,3 +169,7 @@ def test_a_fit_that_cannot_be_done_answers_with_the_reason(bench, tmp_path):
     rig.leg.set_parameters([Parameter(key, value=value) for key, value in given.items()])
     answer = rig.call("leg_kinematics/fit")
     assert not answer.success and "absent.trc: cannot read" in answer.message
+    (tmp_path / "new.json").write_text("mine")
+    assert "is not replaced" in rig.call("leg_kinematics/fit").message
+    assert rig.leg.set_parameters([Parameter("stride", value="mean")])[0].successful
+    assert "--stride=mean" in fit_command(rig.leg)
