@@ -1,5 +1,7 @@
-"""The leg's speed, beside pylinkage's kinematics and scipy's differential evolution."""
+"""The leg's speed, beside pylinkage's kinematics and multi-start scipy `least_squares`."""
 
+import contextlib
+import functools
 import json
 import tempfile
 import time
@@ -7,22 +9,36 @@ from pathlib import Path
 
 import numpy as np
 from harness import best_time, report, run_command
-from scipy.optimize import differential_evolution
+from scipy.optimize import least_squares
 
-from jansen_leg import TABLE_1, Limits, fit_linkage, joint_motion, read_gait, transmission_angles
-from jansen_leg.fitting.candidates import Candidates, log_lengths
-from jansen_leg.fitting.metrics import shape_rms
-from jansen_leg.fitting.nearest import nearest
-from jansen_leg.fitting.problem import Goal
+from jansen_leg import TABLE_1, Limits, Machine, fit_linkage, fit_people, joint_motion, read_gait
+from jansen_leg.design import Design
+from jansen_leg.fitting.crank import first_profiles, with_profile
+from jansen_leg.fitting.goal import Goal
+from jansen_leg.fitting.problem import Detail, Problem
 from jansen_leg.fitting.starts import draw_starts
-from jansen_leg.linkage.kinematics import JOINTS, joint_positions
-from jansen_leg.plane import by_length, even_turn
+from jansen_leg.linkage.kinematics import JOINTS
+from jansen_leg.linkage.statics import Change
+from jansen_leg.plane import even_turn
 from worm_bringup.builtin import CONFIG
+from worm_common.errors import InputError
 
 EXAMPLE = CONFIG / "leg" / "example_path.csv"
-RECORDED = Path(__file__).parents[2] / "shared" / "data" / "gait" / "paths"
-PEER_ALLOWANCE = 15.0
-"""Differential evolution is stopped at this multiple of our time."""
+RECORDED = Path(__file__).parents[2] / "shared" / "data" / "gait"
+FIVE = ["WinterTableA1.txt", "walk1.trc", "Gait.c3d", "Winter_normal.csv", "subject01_walk1_ik.mot"]
+PEER_ALLOWANCE = 20.0
+"""The peer is stopped at this multiple of our time."""
+NEAR_ENOUGH = 1.05
+PEER_STAGES = (
+    (24, 0.03, Detail.SHAPE, 25),
+    (48, 0.15, Detail.TOLERANCE, 30),
+    (64, 0.5, Detail.KNEE, 30),
+    (96, 1.2, Detail.KNEE, 30),
+    (240, 4.0, Detail.KNEE, 30),
+)
+"""Crank angles, stiffness, detail and evaluations, as in our own rounds."""
+PROMISING = 1.3
+"""A start goes on to the next stage if its cost is within this of the stage's best so far."""
 
 
 def pylinkage_leg(steps):
@@ -61,84 +77,98 @@ def kinematics(steps):
     )
 
 
-def evolve(target, wanted, allowance):
-    """Return the time that the peer ran for, and the least error that it reached in that time.
+def cpu_time(work):
+    started = time.process_time()
+    result = work()
+    return time.process_time() - started, result
 
-    Its cost runs on our compiled kernels, for a whole population at once and without derivatives.
-    It begins from our own starts.
-    """
-    limits, samples, turns = Limits(), by_length(target, 48), even_turn(48)
 
-    def candidates(genes):
-        return Candidates(genes[:, :-1], np.copysign(1.0, genes[:, -1]), np.ones(len(genes)))
+def descend(problem, start, evaluations):
+    """Run MINPACK's Levenberg-Marquardt on our compiled residuals and their exact slopes."""
 
-    def cost(genes):
-        population = candidates(genes.T)
-        joints = joint_positions(population.geometries(), turns)
-        foot, tiled = joints[-1], np.tile(samples, (joints.shape[1], 1))
-        gaps = np.abs(np.hstack([tiled - nearest(tiled, foot)[1], foot - nearest(foot, tiled)[1]]))
-        lengths = np.exp(log_lengths(population.values)[0])
-        excesses = [
-            np.radians(limits.min_transmission_deg - transmission_angles(joints).min(axis=(0, 2))),
-            lengths.max(axis=1) - limits.max_length,
-            limits.min_length - lengths.min(axis=1),
-            np.ptp(joints.real, axis=(0, 2)) - limits.box,
-            np.ptp(joints.imag, axis=(0, 2)) - limits.box,
-            target.imag.min() - limits.floor - joints.imag.min(axis=(0, 2)),
-        ]
-        total = np.sqrt(np.mean(gaps**2, axis=1)) + 0.1 * np.maximum(excesses, 0.0).sum(axis=0)
-        return np.nan_to_num(total, nan=10.0)
-
-    errors, started, judging = [], time.perf_counter(), 0.0
-
-    def is_done(genes, convergence):
-        nonlocal judging
-        now = time.perf_counter()
-        foot = joint_positions(candidates(genes[None]).geometries(), even_turn(720))[-1, 0]
-        errors.append(shape_rms(foot, target))
-        judging += time.perf_counter() - now
-        return errors[-1] <= wanted or time.perf_counter() - started - judging > allowance
-
-    starts = draw_starts(Goal(target, False, limits), 100, np.random.default_rng(0))
-    lengths, ratios = np.log([limits.min_length, limits.max_length]), (-2.5, 2.5)
-    bounds = (
-        [(-2, 2)] * 2 + [(-7, 7), (-14, 14)] + [(0.05, 3.09)] * 2 + [lengths] * 8 + [ratios] * 2
-    )
-    with np.errstate(all="ignore"):
-        differential_evolution(
-            cost,
-            [*bounds, (-1, 1)],
-            init=np.column_stack([starts.values, starts.hands / 2]),
-            maxiter=10**6,
-            tol=0.0,
-            mutation=(0.5, 0.9),
-            recombination=0.95,
-            seed=0,
-            callback=is_done,
-            polish=False,
-            updating="deferred",
-            vectorized=True,
+    @functools.lru_cache(maxsize=1)
+    def model(values):
+        errors, slopes, excesses, limits = (
+            part[0] for part in problem.linearise(start._replace(values=np.array([values])))
         )
-    return time.perf_counter() - started - judging, np.nanmin(errors)
+        residuals = np.append(errors, np.maximum(excesses, 0.0))
+        jacobian = np.hstack([slopes, limits * (excesses > 0.0)]).T
+        return np.nan_to_num(residuals, nan=1.0), np.nan_to_num(jacobian)
+
+    with np.errstate(all="ignore"):
+        found = least_squares(
+            lambda values: model(tuple(values))[0],
+            start.values[0],
+            lambda values: model(tuple(values))[1],
+            method="lm",
+            x_scale=1.0,
+            ftol=1e-4,
+            max_nfev=evaluations,
+        )
+    return start._replace(values=found.x[None]), found.cost
+
+
+def multi_start(gait, wanted_mm, allowance):
+    """Return the least error of the designs that the peer finds within the limits.
+
+    It takes our own starts, best first, and stops at `wanted_mm` or after `allowance` [s].
+    """
+    started, goal = time.process_time(), Goal(gait.path, False, Limits(), gait.leg)
+    problems = [Problem(goal, *stage[:3]) for stage in PEER_STAGES]
+    starts, best, least = draw_starts(goal, 1000, np.random.default_rng(0)), {}, np.inf
+    for row in range(len(starts.values)):
+        candidate = starts.pick([row])
+        for problem, (*_, detail, evaluations) in zip(problems, PEER_STAGES, strict=True):
+            if detail >= Detail.TIMING and candidate.values.shape[1] == len(Change):
+                candidate = first_profiles(goal, candidate)
+            candidate, cost = descend(problem, candidate, evaluations)
+            best[problem] = min(best.get(problem, np.inf), cost)
+            if cost > PROMISING * best[problem]:
+                break
+        else:
+            with contextlib.suppress(InputError):
+                design = Design(*candidate.placed(0, goal.limits), None, gait.path, gait.leg)
+                design = with_profile(design, goal, candidate.values[0, len(Change) :])
+                if not goal.limits.breaches(design):
+                    least = min(least, design.figures()["shape_rms_mm"])
+        if least <= wanted_mm or time.process_time() - started > allowance:
+            break
+    return least
 
 
 def fits():
-    for file in [*sorted(RECORDED.glob("*.csv")), EXAMPLE]:
-        gait = read_gait(file)
-        ours = min((fit_linkage(gait) for _ in range(2)), key=lambda fit: fit.seconds)
-        error = 1e-3 * ours.measurements()["rms_mm"]
-        seconds, reached = evolve(gait.path, error, PEER_ALLOWANCE * ours.seconds)
-        outcome = "reached it" if reached <= error else f"was stopped at {1e3 * reached:.2f} mm"
-        note = f"{1e3 * error:.2f} mm; the peer {outcome}"
-        report(f"leg fit, {file.stem}", ours.seconds, "differential_evolution", seconds, note)
-    report("leg fit, timed", fit_linkage(gait, timed=True).seconds)
-    report("leg fit, the report's method", fit_linkage(gait, "report").seconds)
+    """These are CPU times."""
+    files = [RECORDED / name for name in FIVE] if RECORDED.is_dir() else []
+    gaits = {
+        file.name: read_gait(file) for file in [*files, EXAMPLE.with_name("example_angles.csv")]
+    }
+    fit_linkage(read_gait(EXAMPLE))  # loads the kernels
+    for name, gait in gaits.items():
+        ours, fit = cpu_time(functools.partial(fit_linkage, gait))
+        error = fit.measurements()["rms_mm"]
+        peer = functools.partial(multi_start, gait, NEAR_ENOUGH * error, PEER_ALLOWANCE * ours)
+        seconds, reached = cpu_time(peer)
+        outcome = "reached" if reached <= NEAR_ENOUGH * error else "was stopped at"
+        note = f"{error:.2f} mm; the peer {outcome} {reached:.2f} mm"
+        report(f"leg fit, {name}", ours, "multi-start least_squares", seconds, note)
+    for case, work in {
+        "leg fit, timed": lambda: fit_linkage(gait, timed=True),
+        "leg fit, one shaft": lambda: fit_linkage(gait, drive="one-shaft"),
+        "leg fit, the report's method": lambda: fit_linkage(gait, "report"),
+        "leg fit, five people": lambda: fit_people((5 * list(gaits.values()))[:5]),
+        "leg, sizing the parts and the motor": lambda: Machine([fit.design]).figures(),
+    }.items():
+        report(case, cpu_time(work)[0])
 
 
 def commands():
     run_command("leg", "fit", "example")  # so that only the cold run below compiles
     with tempfile.TemporaryDirectory() as out:
-        for name, arguments in {"read": ["example"], "path": [], "build": ["--out", out]}.items():
+        for name, arguments in {
+            "read": ["example"],
+            "path": [],
+            "build": ["--design", "example", "--out", out],
+        }.items():
             seconds, megabytes, _ = min(run_command("leg", name, *arguments) for _ in range(2))
             report(f"`worm leg {name}`", seconds, note=f"{megabytes:.0f} MB")
     for case, options in {"cold": {"cold": True}, "warm": {}, "no numba": {"numba": False}}.items():
