@@ -38,7 +38,10 @@ def ramp(folder, options):
         for _ in range(os.cpu_count() if options.load else 0):
             rig.run(sys.executable, "-c", "while True: pass")
         processes = start(rig, real_time=not options.ordinary_priority)
-        rig.until(lambda: rig.figures.get("status") != "running" or own_errors(rig), patience=300)
+        rig.until(
+            lambda: rig.figures.get("status", "running") != "running" or own_errors(rig),
+            patience=300,
+        )
         shares = {name: process.cpu_percent() for name, process in processes.items()}
         print(figures(rig, "run time", "peak", "latency", "distance"))
         print("CPU [% of a core]:", shares, "errors:", own_errors(rig))

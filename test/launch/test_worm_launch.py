@@ -1,6 +1,7 @@
 """sim.launch.py and robot.launch.py. They need the package built by colcon, and ros2_control."""
 
 import json
+import math
 import os
 import signal
 
@@ -8,15 +9,16 @@ import pytest
 
 pytest.importorskip("launch_ros")
 
-from geometry_msgs.msg import Twist, Vector3
+from geometry_msgs.msg import Quaternion, TransformStamped, Twist, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 from rig import Rig
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import Imu, JointState
 from tf2_msgs.msg import TFMessage
 
 from worm_bringup import assembly, load_scenario, simulate
 from worm_common.drives import COMMANDS_TOPIC
+from worm_common.ros.node import LATCHED
 from worm_common.settings import to_yaml
 
 GAIT = """
@@ -160,6 +162,40 @@ def test_the_ramp_is_climbed_on_an_accelerometer_alone(tmp_path):
         for name in "simulator", "reference_generator", "adaptive_controller", "gait_manager":
             rig.start_node(f"worm:{name}", lockstep=True, autostart=True, imu_orientation=False)
         assert finish(rig) <= 1.2 * simulate(load_scenario()).time_s
+
+
+@pytest.mark.parametrize("mounting", ["transform", "argument"])
+def test_an_imu_gives_the_slope_only_once_it_measures_and_its_mounting_is_known(tmp_path, mounting):
+    servos = {"joints": [f"link_{j}" for j in range(1, 6)], "initial_positions": [0.08] * 5}
+    (scenario := tmp_path / "robot.yaml").write_text(
+        to_yaml(load_scenario("desk", ["sensors.spike_force=false", "sensors.imu=true"]))
+    )
+    imu = Imu(orientation_covariance=[-1.0] + [0.0] * 8)
+    imu.header.frame_id = "imu_link"
+    with Rig(tmp_path, "robot") as rig:
+        sender, odometry = rig.node.create_publisher(Imu, "imu", 1), rig.record(Odometry, "odom")
+
+        def send():
+            imu.header.stamp = rig.node.get_clock().now().to_msg()
+            sender.publish(imu)
+
+        rig.node.create_timer(0.01, send)
+        rig.start_node("servo:servo", max_speeds=[0.1] * 5, **servos)
+        given = {"imu_rpy_deg": "[0, 0, 180]"} if mounting == "argument" else {}
+        rig.launch("robot", scenario=scenario, hardware="topic", **given)
+        if mounting == "transform":
+            rig.until(lambda: "`imu_link` is unknown" in rig.call("gait_manager/start").message)
+            backward = TransformStamped(child_frame_id="imu_link")
+            backward.header.frame_id = "base_link"
+            backward.transform.rotation = Quaternion(z=1.0, w=0.0)
+            transforms = rig.node.create_publisher(TFMessage, "tf_static", LATCHED)
+            transforms.publish(TFMessage(transforms=[backward]))
+        rig.until(lambda: "neither an orientation" in rig.call("gait_manager/start").message)
+        assert not odometry
+        imu.linear_acceleration = Vector3(x=-9.81 * math.sin(0.4), z=9.81 * math.cos(0.4))
+        rig.until(lambda: odometry)
+        assert odometry[-1].pose.pose.orientation.y == pytest.approx(math.sin(-0.2), abs=1e-3)
+        rig.insist("gait_manager/start")
 
 
 def test_a_run_that_is_out_of_time_has_not_finished(tmp_path):

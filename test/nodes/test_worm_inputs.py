@@ -1,25 +1,20 @@
 """What the worm's nodes make of the `cmd_vel` and `imu` that common programs send."""
 
-import math
 import sys
 
 import pytest
 
 pytest.importorskip("rclpy")
 
-from geometry_msgs.msg import Quaternion, TransformStamped, Twist, TwistStamped, Vector3
+from geometry_msgs.msg import Quaternion, Twist, TwistStamped, Vector3
 from rclpy.qos import qos_profile_sensor_data
 from rig import Rig
 from sensor_msgs.msg import Imu
-from tf2_msgs.msg import TFMessage
 
 from gait_manager.ros.commands import SpeedCommands
 from gait_manager.speed_limit import Clocks
-from worm_bringup import assembly, load_scenario
-from worm_common.ros.node import LATCHED, HealthNode
-from worm_common.safety import JointError
-from worm_control.ros.sensing import Sensing, imu_sample
-from worm_control.signals import new_reading
+from worm_common.ros.node import HealthNode
+from worm_control.ros.sensing import imu_sample
 
 NOW = Clocks(0.0, 0.0)
 FORWARD = Twist(linear=Vector3(x=0.5))
@@ -68,27 +63,3 @@ def test_an_orientation_that_nobody_filled_in_is_not_level_ground():
     marked = Imu(orientation=Quaternion(y=0.6, w=0.8), orientation_covariance=[-1.0] * 9)
     assert imu_sample(marked).orientation is None
     assert imu_sample(Imu(orientation_covariance=[0.01] * 9)).orientation == (0, 0, 0, 1)
-
-
-def test_an_imu_in_another_frame_counts_once_its_transform_is_known(rig):
-    body = assembly.body_of(load_scenario("ramp", ["sensors.spike_force=false"]))
-    sensing, reading = Sensing(rig.tested, body, [], lambda: None), new_reading(body)
-    imu = Imu(orientation=Quaternion(y=math.sin(0.2), w=math.cos(0.2)))
-    imu.header.frame_id = "imu_link"
-    sender = rig.node.create_publisher(Imu, "imu", 1)
-
-    def problem():
-        sender.publish(imu)
-        try:
-            return sensing.complete(reading, 0.0)
-        except JointError as error:
-            return str(error)
-
-    rig.until(lambda: "`imu_link` is unknown" in problem())
-    backward = TransformStamped(child_frame_id="imu_link")
-    backward.header.frame_id, backward.transform.rotation = "base_link", Quaternion(z=1.0, w=0.0)
-    rig.node.create_publisher(TFMessage, "tf_static", LATCHED).publish(
-        TFMessage(transforms=[backward])
-    )
-    rig.until(lambda: not problem())
-    assert reading.header.slope == pytest.approx(0.4)

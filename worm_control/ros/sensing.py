@@ -8,13 +8,12 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import Imu, JointState
-from tf2_msgs.msg import TFMessage
 
 from worm_common.ros.messages import seconds
 from worm_common.ros.node import setting
 from worm_common.safety import JointError, by_name
 from worm_control.body import Body
-from worm_control.inclinometer import ImuSample, Inclinometer, Mounting, Vector
+from worm_control.inclinometer import HEAD, ImuSample, Inclinometer, Mounting, Vector
 from worm_control.signals import Reading
 
 _STALE_AFTER = 0.25
@@ -46,6 +45,7 @@ class Sensing:
         self._recent: dict[str, deque[tuple[float, Any]]] = {}
         self._mounting = Mounting(setting(node, "imu_rpy_deg", None, Vector))
         self._inclinometer = Inclinometer(self._mounting)
+        self._node, self._hears_transforms = node, False
 
         def listen(topic: str, kind: type) -> None:
             def keep(message: Any) -> None:
@@ -59,7 +59,6 @@ class Sensing:
             listen("spike_states", JointState)
         if body.has_imu:
             listen("imu", Imu)
-            node.create_subscription(TFMessage, "/tf_static", self._mount, _STATIC_TRANSFORMS)
 
     def has_reached(self, time: float) -> bool:
         since = time - 0.5 * self._period
@@ -79,13 +78,21 @@ class Sensing:
                 )
             message = recent[gaps.index(min(gaps))][1]
             if topic == "imu":
+                if not self._hears_transforms and message.header.frame_id not in ("", HEAD):
+                    self._listen_to_transforms()
                 reading.header.slope = self._inclinometer.slope(imu_sample(message), travel)
             elif (forces := by_name(self._spikes, message.name, message.effort, "effort")) is None:
                 raise JointError("spike_states has no force in `effort`")
             else:
                 reading.spike_forces[:] = [max(force, 0.0) for force in forces]
 
-    def _mount(self, message: TFMessage) -> None:
+    def _listen_to_transforms(self) -> None:
+        from tf2_msgs.msg import TFMessage  # which rclpy's wheels lack, and most robots never need
+
+        self._node.create_subscription(TFMessage, "/tf_static", self._mount, _STATIC_TRANSFORMS)
+        self._hears_transforms = True
+
+    def _mount(self, message: Any) -> None:
         for fixed in message.transforms:
             q = fixed.transform.rotation
             self._mounting.add(fixed.header.frame_id, fixed.child_frame_id, (q.x, q.y, q.z, q.w))
