@@ -179,17 +179,21 @@ class GuardedNode(HealthNode):
 
     async def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._notice_stop()
-        stops = self._stops
-        if self.interlock.emergency:
-            await self.pause(RESET_DELAY)
-            if self._stops != stops:
-                response.message = "The emergency stop is still being given."
-                return response
-            try:
-                self._latch.clear()
-            except OSError as error:
-                response.message = f"The stored stop cannot be removed: {error}."
-                return response
-            self.interlock.reset()
-        response.message, response.success = "Released. Nothing moves until the next start.", True
+        try:
+            if self.interlock.emergency:
+                await self._release_stop()
+        except OSError as error:
+            response.message = f"The stored stop cannot be removed: {error}."
+            return response
+        response.success = not self.interlock.emergency
+        released = "Released. Nothing moves until the next start."
+        response.message = released if response.success else "The stop is still being given."
         return response
+
+    async def _release_stop(self) -> None:
+        stops = self._stops
+        await self.pause(RESET_DELAY)
+        if self._stops == stops:
+            self._latch.clear()
+            self.interlock.reset()
+            await self.pause(emergency.HEARTBEAT_PERIOD)  # until the other nodes know it too
