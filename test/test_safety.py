@@ -5,8 +5,8 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from jansen_leg import description as leg
 from jansen_leg import load_design
+from jansen_leg.export import urdf as leg
 from lift_planner import PAPER_BODY
 from lift_planner import description as lifter
 from worm_bringup import assembly, load_scenario, ros2_control
