@@ -5,16 +5,22 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from lift_planner.plan import Plan
+from lift_planner.body.body import Body
+from lift_planner.body.model import Lifter
+from lift_planner.body.solids import placed, solids
+from lift_planner.planning.plan import Plan
+from lift_planner.planning.task import Task
 from worm_common.arrays import Floats
 from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure, save_gif
 
 LOAD_COLOURS = LinearSegmentedColormap.from_list("load", ["#2e9e44", "#e6b800", LIMIT])
+BOX, FURNITURE = "#c99a5b", "#8d8273"
 FPS, MAX_FRAMES = 25, 120
+HALF_TURN = np.exp(1j * np.linspace(-np.pi / 2.0, np.pi / 2.0, 12))
 
 
 def plot_plan(plan: Plan) -> Figure:
@@ -67,12 +73,13 @@ def animate_plan(plan: Plan, path: Path) -> None:
     """Write a GIF in which each link takes the colour of its joint's load."""
     figure, axes = new_figure(size=(4.5, 5.0))
     points, loads = _world_points(plan), plan.loads()
-    _frame(axes, plan, points)
+    _frame(axes, plan)
+    flesh = axes.add_collection(_outlines(plan, 0, 0.5))
     links = LineCollection([], cmap=LOAD_COLOURS, clim=(0, 1), linewidths=6, capstyle="round")
     axes.add_collection(links)
     figure.colorbar(links, label="share of the joint's torque limit")
     [foot] = axes.plot([], [], color="black", linewidth=4)
-    [load] = axes.plot([], [], "o", color=NEUTRAL, markersize=14)
+    [load] = axes.plot([], [], "o", color=NEUTRAL, markersize=6 if plan.task.box else 14)
     [zmp] = axes.plot([], [], "^", color=OURS, markersize=9, label="ZMP")
     axes.legend(loc="upper left")
     body = plan.lifter.body
@@ -83,16 +90,20 @@ def animate_plan(plan: Plan, path: Path) -> None:
         foot.set_data(plan.foot_x[index] + np.array([body.heel, body.toe]), [0.0, 0.0])
         load.set_data(*points[index, -1:].T)
         zmp.set_data([plan.foot_x[index] + loads.zmp[index]], [-0.02 * plan.lifter.height])
-        return [foot, links, load, zmp]
+        flesh.set_verts(_shapes(plan, index))
+        return [flesh, foot, links, load, zmp]
 
     seconds = 3.0 if plan.trajectory is None else plan.trajectory.duration
-    shown = np.linspace(0, len(points) - 1, min(int(seconds * FPS) + 2, MAX_FRAMES)).round()
+    count = min(int(seconds * FPS) + 2, MAX_FRAMES)
+    shown = np.linspace(0, len(points) - 1, count).round()
     save_gif(figure, draw, np.pad(shown, FPS // 2, mode="edge").astype(int), path, FPS)
 
 
 def _stick_figure(axes: Any, plan: Plan) -> None:
     points, body = _world_points(plan), plan.lifter.body
-    _frame(axes, plan, points)
+    _frame(axes, plan)
+    for index, alpha in ((0, 0.55), (-1, 0.3)):
+        axes.add_collection(_outlines(plan, index, alpha))
     colour = PAPER if plan.lower_bound is None else OURS
     for index in np.linspace(0, len(points) - 1, 14).round().astype(int):
         end = index in (0, len(points) - 1)
@@ -102,13 +113,44 @@ def _stick_figure(axes: Any, plan: Plan) -> None:
     axes.plot(*points[[0, -1], -1].T, "o", color=NEUTRAL, markersize=11)
 
 
-def _frame(axes: Any, plan: Plan, points: Floats) -> None:
-    room, joint = 0.15 * plan.lifter.height, literal(plan.frailest_joint)
-    title = f"{plan.lifter.payload:.4g} kg: static peak {plan.peak:.1%}, {joint}"
-    axes.set(aspect="equal", xlabel="x [m]", ylabel="z [m]", title=title)
-    axes.set_xlim(points[..., 0].min() - room, points[..., 0].max() + room)
-    axes.set_ylim(-room / 3, points[..., 1].max() + room / 2)
+def draw_scene(axes: Any, body: Body, task: Task, angles: Floats, foot_x: Floats) -> None:
+    """Draw the floor and the furniture, and frame all that a motion through `angles` reaches."""
+    points, room = Lifter(body, 0.0).points(angles), 0.15 * body.height
+    xs = points[..., 0] + foot_x[:, None]
+    room += max(task.box or [0.0]) / 4.0
+    axes.set(aspect="equal", xlabel="x [m]", ylabel="z [m]")
+    axes.set_xlim(xs.min() - room, xs.max() + room)
+    axes.set_ylim(-room / 4, max(points[..., 1].max(), 0.9 * body.height) + room)
     axes.axhline(0.0, color=NEUTRAL, linewidth=0.8)
+    for _, centre, half in task.scene.blocks():
+        low, high = centre - half, centre + half
+        axes.fill_between([low.real, high.real], max(low.imag, 0.0), high.imag, color=FURNITURE)
+
+
+def _frame(axes: Any, plan: Plan) -> None:
+    draw_scene(axes, plan.lifter.body, plan.task, plan.angles, plan.foot_x)
+    kind, worst = plan.headline
+    axes.set_title(f"{plan.lifter.payload:.4g} kg: {kind} {worst.value:.1%}, {literal(worst.part)}")
+
+
+def _outlines(plan: Plan, index: int, alpha: float) -> PolyCollection:
+    shapes = _shapes(plan, index)
+    colours = ["#b4bcc8"] * (len(shapes) - 1) + [BOX]
+    return PolyCollection(shapes, facecolors=colours, edgecolors=NEUTRAL, lw=0.4, alpha=alpha)
+
+
+def _shapes(plan: Plan, index: int) -> list[Floats]:
+    """Return the outline of each capsule and then of the box, if the plan kept them apart."""
+    if plan.task.box is None:
+        return []
+    body, angles = plan.lifter.body, plan.angles[index]
+    parts, outlines = solids(body), []
+    for part, (start, end) in zip(parts, placed(body, parts, angles), strict=True):
+        cap = part.radius * np.exp(1j * np.angle(end - start)) * HALF_TURN
+        outlines.append(np.append(end + cap, start - cap))
+    corners = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * plan.task.box / 2.0
+    outlines.append((corners + plan.lifter.points(angles)[-1]) @ [1.0, 1j])
+    return [np.column_stack([each.real + plan.foot_x[index], each.imag]) for each in outlines]
 
 
 def _world_points(plan: Plan) -> Floats:

@@ -9,9 +9,9 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
-from lift_planner.description import FOOT, WRIST, link_frame
-from lift_planner.model import Lifter, Loads
-from lift_planner.plan import Plan
+from lift_planner.body.description import FOOT, WRIST, link_frame
+from lift_planner.body.model import Lifter, Loads
+from lift_planner.planning.plan import Plan
 from worm_common.ros.messages import joint_state, load_colour, marker, point
 from worm_common.ros.node import LATCHED
 

@@ -6,8 +6,8 @@ from typing import Any
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from lift_planner.body import Body
-from lift_planner.player import Following
+from lift_planner.body.body import Body
+from lift_planner.execution.player import Following
 from lift_planner.ros.node import LiftNode
 from lift_planner.ros.worker import Ready
 from worm_common.ros.messages import NANO, joint_state

@@ -16,8 +16,8 @@ from typing import NamedTuple
 from rclpy.serialization import serialize_message
 from trajectory_msgs.msg import JointTrajectory
 
-from lift_planner.braking import Brakes
-from lift_planner.routine import Routine
+from lift_planner.execution.braking import Brakes
+from lift_planner.execution.routine import Routine
 from lift_planner.trajectory import Trajectory
 from worm_common.errors import InfeasibleError, WormError
 from worm_common.ros.messages import trajectory_point

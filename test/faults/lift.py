@@ -4,7 +4,7 @@ from faults.injector import MANAGER, SERVO, ServoInjector
 from std_msgs.msg import Bool
 
 from lift_planner import PAPER_BODY, Lifter
-from lift_planner.description import drives
+from lift_planner.body.description import drives
 from worm_common.ros.node import LATCHED
 
 PLANNER = "worm_lift_planner"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lift_planner.body import Body, Link
-from lift_planner.model import GRAVITY, Lifter
+from lift_planner.body.body import Body, Link
+from lift_planner.body.model import GRAVITY, Lifter
 
 
 def random_body(random, links=None):

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from lift_planner import PAPER_BODY, load_body
-from lift_planner.description import robot_description
+from lift_planner.body.description import robot_description
 from worm_bringup.builtin import CONFIG
 from worm_common.errors import InputError
 

@@ -5,9 +5,9 @@ import pytest
 from lift.random_bodies import random_body
 
 from lift_planner import PAPER_BODY, Lifter, Trajectory
-from lift_planner.description import robot_description
-from lift_planner.model import GRAVITY
-from lift_planner.motion_rows import MotionRows, lasting
+from lift_planner.body.description import robot_description
+from lift_planner.body.model import GRAVITY
+from lift_planner.planning.motion_rows import MotionRows, lasting
 
 
 def test_erect_holds_the_load_at_full_height_with_no_torque():

@@ -5,10 +5,10 @@ import pytest
 from lift.random_bodies import random_body, random_task
 
 from lift_planner import PAPER_BODY, Lifter, Pace, Start
-from lift_planner.braking import Brakes
-from lift_planner.hand import Hand
-from lift_planner.player import HORIZON, LEAD, Following, Player
-from lift_planner.routine import Held, plan_routine
+from lift_planner.execution.braking import Brakes
+from lift_planner.execution.hand import Hand
+from lift_planner.execution.player import HORIZON, LEAD, Following, Player
+from lift_planner.execution.routine import Held, plan_routine
 from worm_common.errors import InputError
 
 ERECT = np.radians(PAPER_BODY.end_posture_deg)

@@ -26,9 +26,9 @@ from worm_bringup.cli.output import (
 from worm_common.errors import InputError
 
 if TYPE_CHECKING:
-    from lift_planner.body import Body
-    from lift_planner.plan import Plan
-    from lift_planner.task import Start
+    from lift_planner.body.body import Body
+    from lift_planner.planning.plan import Plan
+    from lift_planner.planning.task import Start
 
 _body_option = click.option(
     "--body", default="paper", metavar="NAME|FILE", help="paper (the default), desk or a YAML file."
@@ -119,7 +119,7 @@ def capacity(up_to: Any, **options: Any) -> None:
 @_body_option
 def print_body(body: str) -> None:
     """Print a body as a YAML file, to edit into your own."""
-    from lift_planner.body import find_body
+    from lift_planner.body.body import find_body
     from worm_common.settings import to_yaml
 
     click.echo(to_yaml(find_body(body, CONFIG / "lift")), nl=False)
@@ -127,7 +127,7 @@ def print_body(body: str) -> None:
 
 def _read_task(options: dict[str, Any]) -> tuple[Body, Start]:
     from lift_planner import START_A, START_B, Start
-    from lift_planner.body import find_body
+    from lift_planner.body.body import find_body
 
     body = find_body(options["body"], CONFIG / "lift")
     if options["margin"] is not None:

@@ -2,8 +2,8 @@
 
 from rclpy.node import Node
 
-from lift_planner.body import find_body
-from lift_planner.player import Following
+from lift_planner.body.body import find_body
+from lift_planner.execution.player import Following
 from lift_planner.ros.node import NAME, LiftNode
 from lift_planner.ros.preview import PreviewNode
 from worm_bringup.builtin import CONFIG

@@ -1,0 +1,1 @@
+"""A robot's URDF, reduced to the plane in which it lifts."""

@@ -1,0 +1,1 @@
+"""Running a plan on drives: the whole routine, its playing, and its braking."""

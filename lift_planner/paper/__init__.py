@@ -1,0 +1,1 @@
+"""The method of Liu, Kamiya, Seki and Hikizu (2010)."""

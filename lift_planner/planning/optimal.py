@@ -1,0 +1,180 @@
+"""Our planner: the grip, the path of least peak, and its timing."""
+
+import time
+
+import numpy as np
+
+from lift_planner.body.body import PAPER_BODY, Body
+from lift_planner.body.model import Lifter
+from lift_planner.errors import GaveUpError
+from lift_planner.planning.check import (
+    Worst,
+    check_gaps,
+    check_path,
+    check_reach,
+    check_trajectory,
+)
+from lift_planner.planning.ends import Ends, ranked_ends
+from lift_planner.planning.paths import among_obstacles, least_peak
+from lift_planner.planning.plan import Plan
+from lift_planner.planning.problem import End, Problem, lift_problem, move_problem
+from lift_planner.planning.reasons import (
+    explain_no_ends,
+    explain_no_grip,
+    require_balance,
+    require_strength,
+)
+from lift_planner.planning.route import Path
+from lift_planner.planning.rows import joint_angles, pose_of
+from lift_planner.planning.task import MAX_DURATION, Limits, Pace, Start, Task
+from lift_planner.planning.timing import gentlest, quickest
+from lift_planner.planning.workspace import Workspace
+from lift_planner.trajectory import Trajectory
+from worm_common.arrays import Floats
+
+MAX_GAP = 0.01
+"""[s] between waypoints."""
+THOROUGH = 4
+DEFAULT_PACE, DEFAULT_TASK = Pace(), Task()
+
+
+def plan_lift(
+    payload: float,
+    start: Start,
+    body: Body = PAPER_BODY,
+    pace: Pace = DEFAULT_PACE,
+    task: Task = DEFAULT_TASK,
+) -> Plan:
+    """Return the lift of `payload` [kg] that spares the frailest joint most, timed and checked.
+
+    Raise `ImpossibleError` or `GaveUpError` if there is none, and `InputError` for bad input.
+    """
+    began = time.perf_counter()
+    problem = lift_problem(Lifter(body, payload), start, pace, task)
+    ends = feasible_ends(problem)
+    path, motion, worst = _timed(problem, ends, pace)
+    return _plan(problem, ends, path, worst, began, task, motion, pace.fastest)
+
+
+def plan_untimed(lifter: Lifter, start: Start, pace: Pace, task: Task) -> Plan:
+    """Return the checked path of least peak at rest, which a slow enough lift can follow."""
+    began = time.perf_counter()
+    problem = lift_problem(lifter, start, pace, task)
+    ends = feasible_ends(problem)
+    path = least_peak(problem.route, ends)
+    return _plan(problem, ends, path, _check_at_rest(problem, path), began, task)
+
+
+def plan_move(
+    lifter: Lifter, first: Floats, last: Floats, pace: Pace, space: Workspace, stance: float
+) -> Trajectory:
+    """Return a checked motion between two postures [rad], or raise `NoLiftError`."""
+    for angles, place in ((first, "at the start"), (last, "at the end")):
+        advice = "Check the payload, or move the joints by hand."
+        require_balance(lifter, lifter.body.zmp_margin, angles, place, advice)
+        require_strength(lifter, angles, place, pace.max_strain)
+    problem = move_problem(lifter, End(first), End(last), pace, space, stance)
+    good_enough = max(lifter.statics([first, last]).ratios.max(), 0.5 * pace.max_strain)
+    poses = pose_of(np.array([first, last]), stance / lifter.height)
+    return _timed(problem, [Ends(poses[0], poses[1], good_enough, first, "", good_enough)], pace)[1]
+
+
+def feasible_ends(problem: Problem) -> list[Ends]:
+    """Return the best ways to start and end, or raise `ImpossibleError` if none can be lifted."""
+    route, first, last = problem
+    lifter, strain = route.lifter, route.limits.max_strain
+
+    def ranked(breadth: int) -> list[Ends]:
+        start, end = problem.poses()
+        return ranked_ends(route, start, end, (first.height(lifter), last.height(lifter)), breadth)
+
+    ends = ranked(1)
+    if not ends or ends[0].bound > strain:  # search harder before calling it impossible
+        ends = ranked(THOROUGH)
+    if not ends:
+        for end in (first, last):
+            if end.spot is not None:
+                laden = (lifter, route.limits.margin + route.spare)
+                explain_no_grip(route, end.spot, [laden, *end.holders])
+        explain_no_ends(route)
+    require_strength(lifter, ends[0].hardest, ends[0].place, strain)
+    return ends
+
+
+def _timed(
+    problem: Problem, ends: list[Ends], pace: Pace
+) -> tuple[Path, Trajectory, dict[str, Worst]]:
+    route, lifter = problem.route, problem.route.lifter
+    if len(route.gaps) and not pace.fastest:
+        bounds = [each.true_bound for each in ends]
+        path = among_obstacles(route, ends, bounds, lambda rough: gentlest(route, rough, pace))
+    else:
+        path = least_peak(route, ends)
+    if not path.valid:
+        _check_at_rest(problem, path)  # which says what is wrong with it
+        raise GaveUpError(
+            "its best try leaves too little room for the servos' sag. Make room, lighten the "
+            "load, or use a smaller box.",
+            "collision",
+        )
+    if path.peak >= pace.max_strain:
+        joint = lifter.body.joints[lifter.statics(path.angles()).ratios.max(axis=0).argmax()]
+        raise GaveUpError(
+            f"its best path loads {joint} to {path.peak:.1%} of its limit even at rest. "
+            "Lighten the load or raise the strain allowed.",
+            joint,
+        )
+    if np.isinf(path.duration):
+        path = (quickest if pace.fastest else gentlest)(route, path, pace)
+    duration = path.duration
+    if not duration <= MAX_DURATION:
+        slow = f"the limits leave so little room that the motion takes over {MAX_DURATION:g} s."
+        raise GaveUpError(f"{slow} Lighten the load or reduce the margin.", "balance")
+    # Every knot is a waypoint, so that no cubic between two waypoints straddles one.
+    times = path.spline.grid(max(int(duration / MAX_GAP / path.spline.spans) + 1, 4))
+    poses, spins, _ = path.spline.sample(path.control, times)
+    motion = Trajectory(times * duration, joint_angles(poses), joint_angles(spins) / duration)
+    worst = check_trajectory(lifter, motion, limits=route.limits)
+    return path, motion, worst | _check_room(problem, path, motion.angles, motion.times)
+
+
+def _plan(
+    problem: Problem,
+    ends: list[Ends],
+    path: Path,
+    worst: dict[str, Worst],
+    began: float,
+    task: Task,
+    motion: Trajectory | None = None,
+    fastest: bool = False,
+) -> Plan:
+    lifter, box = problem.route.lifter, problem.route.space.box
+    angles = path.angles() if motion is None else motion.angles
+    foot_x = np.full(len(angles), path.control[0, -1] * lifter.height)
+    if box is not None:
+        task = Task(task.place_at, (2.0 * box.half.real, 2.0 * box.half.imag), task.scene)
+    # A plan under its bound shows that the search for the bound had missed a better posture.
+    bound = min(ends[0].bound, worst["static_torque_share"].value)
+    if motion is not None and not fastest:
+        bound = min(*(each.true_bound for each in ends), worst["torque_share"].value)
+    seconds = time.perf_counter() - began
+    return Plan(lifter, angles, foot_x, worst, seconds, bound, motion, task, fastest)
+
+
+def _check_at_rest(problem: Problem, path: Path) -> dict[str, Worst]:
+    angles = path.angles()
+    room = _check_room(problem, path, angles, np.arange(float(len(angles))))
+    return check_path(problem.route.lifter, angles, problem.route.limits) | room
+
+
+def _check_room(problem: Problem, path: Path, angles: Floats, places: Floats) -> dict[str, Worst]:
+    """Check the gaps along the way, and that each end is where it should be, and balanced."""
+    lifter = problem.route.lifter
+    stance = float(path.control[0, -1]) * lifter.height
+    worst = check_gaps(problem.route.space, lifter, angles, places, stance)
+    for end, posture in ((problem.first, angles[0]), (problem.last, angles[-1])):
+        if end.spot is not None:
+            check_reach(lifter, posture, end.spot - stance)
+        for holder, margin in end.holders:
+            check_path(holder, posture[None], Limits(margin))
+    return worst

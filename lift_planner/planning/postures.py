@@ -1,0 +1,114 @@
+"""The best single postures under a route's rules, each found from many starts at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lift_planner.planning.gap_rows import GapRows
+from lift_planner.planning.interior import Blocks, Evaluate, minimise, together
+from lift_planner.planning.route import HOLDS, Route
+from lift_planner.planning.rows import Rows, pose_of, range_rows
+from lift_planner.planning.spline import Spline
+from worm_common.arrays import Floats
+
+CLOUD = 4096
+STARTS = 32
+POOL = 12
+"""Starts are chosen from this many times as many promising postures."""
+FAR_AWAY = -100.0
+"""A stance, in body heights, at which no scene matters."""
+
+
+class Postures(NamedTuple):
+    """Poses, best first, and the value reached at each, infinite where a rule is broken."""
+
+    poses: Floats
+    values: Floats
+
+
+class PostureSearch:
+    """Minimises the largest of the `cost` rows, within the route's rules or else these."""
+
+    def __init__(
+        self, route: Route, cost: Rows, rules: Rows | None = None, gaps: GapRows | None = None
+    ) -> None:
+        lifter, rules = route.lifter, route.standing() if rules is None else rules
+        self._cost, self._rules = cost, rules & range_rows(lifter)
+        self._gaps, self._roams = route.gaps if gaps is None else gaps, route.stance is None
+        # Angles gather at the ends of their ranges, as the best postures do.
+        spread = np.random.default_rng(0).beta(0.6, 0.6, (CLOUD, lifter.count))
+        angles = lifter.lower + spread * (lifter.upper - lifter.lower)
+        self._cloud = pose_of(angles, FAR_AWAY if route.stance is None else route.stance)
+        self._scores = _largest(cost, self._cloud) + 0.5 * _broken(rules, self._cloud)
+
+    def through(self, gates: list[Rows], starts: list[int]) -> list[Postures]:
+        """Return the local optima that also meet each gate."""
+        seeds = np.concatenate([self._seeds(*pair) for pair in zip(gates, starts, strict=True)])
+        stacked = _stacked(gates, np.repeat(range(len(gates)), starts)[:, None])
+        poses, values = self._solve(seeds[:, None], stacked)
+        groups = np.split(np.arange(len(seeds)), np.cumsum(starts)[:-1])
+        orders = [own[np.argsort(values[own])] for own in groups]
+        return [Postures(poses[order, 0], values[order]) for order in orders]
+
+    def best(self, gate: Rows | None = None, starts: int = STARTS) -> Floats | None:
+        """Return the best pose, or None if none meets the rules."""
+        anywhere = Rows.of(-1.0, np.zeros((1, self._cloud.shape[1] - 1)))
+        [found] = self.through([anywhere if gate is None else gate], [starts])
+        return found.poses[0] if np.isfinite(found.values[0]) else None
+
+    def from_one_stance(self, seeds: Floats, gates: list[Rows]) -> Postures:
+        """Return sets of poses (k, gates, pose), each of which meets the gates without a step."""
+        seeds = seeds.copy()
+        seeds[..., -1] = seeds[..., -1].mean(axis=1, keepdims=True)
+        poses, values = self._solve(seeds, _stacked(gates, np.arange(len(gates))[None]))
+        return Postures(poses[np.argsort(values)], np.sort(values))
+
+    def _solve(self, seeds: Floats, gates: Rows) -> tuple[Floats, Floats]:
+        batch, count, joints = *seeds.shape[:2], seeds.shape[2] - 1
+        rows: list[Evaluate] = [self._cost.minimised() & self._rules & gates]
+        if len(self._gaps):
+            rows.append(self._gaps)
+        inputs = Spline(count, 1).inputs(np.arange(count)[:, None], np.ones((count, 1, 1)), joints)
+        highest = self._cost.at(seeds).max(axis=(1, 2))
+        x, violation, _ = minimise(
+            [Blocks(*inputs, together(*rows))],
+            np.column_stack([seeds[..., :-1].reshape(batch, -1), seeds[:, 0, -1], highest + 0.3]),
+            np.append(np.ones(count * joints, dtype=bool), [self._roams, True]),
+            barrier=(3e-2, 1e-5),
+            iterations=40,
+        )
+        stances = np.repeat(x[:, None, -2:-1], count, axis=1)
+        poses = np.concatenate([x[:, :-2].reshape(batch, count, joints), stances], axis=-1)
+        return poses, np.where(violation < HOLDS, self._cost.at(poses).max(axis=(1, 2)), np.inf)
+
+    def _seeds(self, gate: Rows, count: int) -> Floats:
+        """Return promising postures near the gate that are far from each other."""
+        cloud, by_stance = self._cloud, gate.linear[:, -2]
+        if self._roams and by_stance @ by_stance > 0.5:  # stand where the gate is met
+            cloud = cloud.copy()
+            cloud[:, -1] -= gate.at(cloud) @ by_stance / (by_stance @ by_stance)
+        scores = self._scores + 6.0 * _broken(gate, cloud)
+        order = np.argsort(scores)[: 2 * POOL * count]
+        overlap = -self._gaps.gaps(cloud[order]).min(axis=1, initial=0.0)
+        pool = cloud[order[np.argsort(scores[order] + 6.0 * overlap)[: POOL * count]]]
+        chosen, distance = [0], np.full(len(pool), np.inf)
+        while len(chosen) < count:
+            distance = np.minimum(distance, ((pool - pool[chosen[-1]]) ** 2).sum(axis=1))
+            chosen.append(int(distance.argmax()))
+        return pool[chosen]
+
+
+def _largest(rows: Rows, poses: Floats) -> Floats:
+    return np.ascontiguousarray(rows.at(poses).T).max(axis=0)
+
+
+def _broken(rows: Rows, poses: Floats) -> Floats:
+    return np.maximum(_largest(rows, poses), 0.0)
+
+
+def _stacked(gates: list[Rows], which: np.ndarray) -> Rows:
+    """Return the gates numbered (problems, blocks), filled up with rows that always hold."""
+    size, joints = max(len(gate.offset) for gate in gates), gates[0].cos.shape[-1] - 2
+    filled = [gate & Rows.of(-1.0, np.zeros((size - len(gate.offset), joints))) for gate in gates]
+    parts = zip(*((gate.cos, gate.sin, gate.linear, gate.offset) for gate in filled), strict=True)
+    return Rows(*(np.array(part)[which] for part in parts))

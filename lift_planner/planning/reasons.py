@@ -1,0 +1,107 @@
+"""Why a lift is impossible: the limit that a posture it must pass cannot meet."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from lift_planner.body.model import Lifter
+from lift_planner.errors import GaveUpError, ImpossibleError
+from lift_planner.planning.check import LENGTH_TOLERANCE
+from lift_planner.planning.postures import PostureSearch
+from lift_planner.planning.route import HOLDS, Route
+from lift_planner.planning.rows import (
+    Rows,
+    at_spot,
+    balance_rows,
+    floor_rows,
+    joint_angles,
+    pose_of,
+    wrist_rows,
+)
+from lift_planner.planning.workspace import Workspace
+from worm_common.arrays import Floats
+
+
+def require_strength(lifter: Lifter, angles: Floats, place: str, max_strain: float = 1.0) -> None:
+    """Raise `ImpossibleError` if a joint cannot hold this posture. `place` says which it is."""
+    ratios = lifter.statics(angles).ratios
+    joint = int(ratios.argmax())
+    if ratios[joint] > max_strain:
+        name, limit = lifter.body.joints[joint], lifter.max_torques[joint]
+        allowed = "that joint's torque limit" if ratios[joint] > 1.0 else "the strain allowed"
+        raise ImpossibleError(
+            f"with {lifter.payload:g} kg, {name} needs {ratios[joint] * limit:.4g} N m {place}, "
+            f"{ratios[joint]:.1%} of its {limit:g} N m. Lighten the load or raise {allowed}.",
+            name,
+        )
+
+
+def require_balance(lifter: Lifter, margin: float, angles: Floats, place: str, advice: str) -> None:
+    """Raise `ImpossibleError` if the ZMP of this posture is past the `margin` [m]."""
+    body, zmp = lifter.body, float(lifter.statics(angles).zmp)
+    if balance_rows(lifter, margin).at(pose_of(angles)).max() > HOLDS:
+        raise ImpossibleError(
+            f"with {lifter.payload:g} kg the robot is off balance {place}: the ZMP is at "
+            f"{zmp:.4f} m, outside {body.heel + margin:.4g} to {body.toe - margin:.4g} m. {advice}",
+            "balance",
+        )
+
+
+def require_room(space: Workspace) -> None:
+    """Raise `ImpossibleError` if things overlap at an end that the user fixed."""
+    worst = min(space.pairs, key=lambda pair: pair.resting, default=None)
+    if worst and worst.resting < -LENGTH_TOLERANCE * space.body.height:
+        raise ImpossibleError(
+            f"{worst.name} overlap by {-worst.resting:.3g} m at the start or the end. "
+            "Positions are of the box's centre. Move it, or use a smaller box.",
+            "collision",
+        )
+
+
+def explain_no_grip(route: Route, spot: complex, holders: list[tuple[Lifter, float]]) -> None:
+    """Raise why no posture has the wrist at `spot` with each lifter within its margin, if so."""
+    lifter, bare = route.lifter, route.gaps.only(np.zeros(len(route.gaps), dtype=bool))
+    floor, held = floor_rows(lifter), at_spot(lifter, spot)
+    where = f"at {spot.real:g},{spot.imag:g}"
+    # The largest distance along many directions is the distance itself, near enough.
+    roams = route.stance is None
+    directions = np.pi / 2 + np.linspace(0, 2 * np.pi, 2 if roams else 32, endpoint=False)
+    nearest = PostureSearch(route, wrist_rows(lifter, spot, directions), floor, bare).best()
+    if nearest is None:
+        raise ImpossibleError("no posture is above the floor. Widen the joints' ranges.", "floor")
+    x, z = lifter.points(joint_angles(nearest))[-1] + [(route.stance or 0.0) * lifter.height, 0.0]
+    miss = abs(complex(spot.real if roams else x, z) - spot)
+    if miss > 4.0 * HOLDS * lifter.height:
+        raise ImpossibleError(
+            f"the load {where} is {miss:.3g} m out of reach. The wrist gets no nearer than "
+            f"({x:.3f}, {z:.3f}) m. Move the load or widen the joints' ranges.",
+            "reach",
+        )
+    tipping = Rows.joined([balance_rows(*holder) for holder in holders])
+    clear = PostureSearch(route, tipping, floor).best(held, 128) if len(route.gaps) else None
+    steadiest = clear if clear is not None else PostureSearch(route, tipping, floor, bare).best(held)
+    if steadiest is None:
+        raise GaveUpError("it found no grip for a load on the edge of its reach. Move it.", "reach")
+    if clear is None and len(route.gaps):
+        short = route.gaps.lacking(steadiest)
+        raise ImpossibleError(
+            f"no posture holds the box {where} with room all round. In the steadiest, "
+            f"{route.space.pairs[short.argmax()].name} are {short.max() * lifter.height:.3g} m too "
+            "near. Move the load, or use a smaller box.",
+            "collision",
+        )
+    place = f"even in the steadiest {'clear ' * (clear is not None)}grip {where}"
+    for holder in holders:
+        advice = "Move the load towards the foot, lighten it, or reduce the margin."
+        require_balance(*holder, joint_angles(steadiest), place, advice)
+
+
+def explain_no_ends(route: Route) -> NoReturn:
+    """Raise why there is no lift, though each end can be held by itself."""
+    if route.stance is None and (route.place is not None or route.space.blocks):
+        raise ImpossibleError(
+            "no one stance serves both the start and the end, and this planner does not step. "
+            "Bring them nearer to each other.",
+            "reach",
+        )
+    raise GaveUpError("it found no grip for a load on the edge of its reach. Move it.", "reach")

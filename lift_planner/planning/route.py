@@ -1,0 +1,167 @@
+"""A motion to find, as the solver sees it: the rules along it, and what holds at its ends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lift_planner.body.model import Lifter
+from lift_planner.planning.gap_rows import GapRows
+from lift_planner.planning.interior import Blocks, minimise, together
+from lift_planner.planning.rows import (
+    Rows,
+    balance_rows,
+    floor_rows,
+    joint_angles,
+    range_rows,
+    ratio_rows,
+    wrist_rows,
+)
+from lift_planner.planning.spline import Spline
+from lift_planner.planning.task import Limits
+from lift_planner.planning.workspace import CHECKED_SHARE, Workspace
+from worm_common.arrays import Bools, Floats
+
+HOLDS = 5e-5
+"""The largest row that still counts as met: 0.1 mm on the paper's body."""
+DENSE = 32
+"""Samples a span at which a solution is judged."""
+NEAR = 0.1
+"""Pairs that stay this many body heights apart along a guess are left out of its solve."""
+KEPT_SHARE = 1.25 * CHECKED_SHARE
+"""A path counts as clear with this much of each clearance, which leaves the check some to spare."""
+
+
+class Path(NamedTuple):
+    """Control points, their peak at rest, their largest row, and the times of each worst breach.
+
+    Once it has a `duration` [s], its peak is the true one.
+    """
+
+    spline: Spline
+    control: Floats
+    peak: float
+    breach: float
+    faults: Floats
+    duration: float = np.inf
+
+    @property
+    def valid(self) -> bool:
+        return self.breach < HOLDS
+
+    def poses(self, samples: int = DENSE) -> Floats:
+        return self.spline.sample(self.control, self.spline.grid(samples))[0]
+
+    def angles(self) -> Floats:
+        """Return closely spaced joint angles along the path."""
+        return joint_angles(self.poses())
+
+
+@dataclass(frozen=True)
+class Route:
+    """It starts within the rows `grip` and ends within `place`, or else where its guess does.
+
+    The solver keeps the ZMP `spare` [m] further in than the limits do. `stance` is in body heights,
+    or None if it is free.
+    """
+
+    lifter: Lifter
+    limits: Limits
+    space: Workspace
+    gaps: GapRows
+    degree: int
+    stance: float | None
+    grip: Rows | None = None
+    place: Rows | None = None
+    spare: float = 0.0
+
+    def standing(self) -> Rows:
+        """Return the rules on any one posture, but for its ranges and gaps."""
+        return balance_rows(self.lifter, self.limits.margin + self.spare) & floor_rows(self.lifter)
+
+    def rules(self) -> Rows:
+        """Return the rules along the way."""
+        if not np.isfinite(self.limits.lowest):
+            return self.standing()
+        return self.standing() & wrist_rows(self.lifter, 1j * self.limits.lowest, [-np.pi / 2])
+
+    def solve(
+        self,
+        spline: Spline,
+        guess: Floats,
+        last: float,
+        times: Floats,
+        torques: Rows,
+        pad: float,
+        others: Sequence[Blocks] = (),
+        firmness: float = 1.0,
+        smoothing: tuple[float, int] = (2e-6, 2),
+        **options: Any,
+    ) -> tuple[Path, float, bool]:
+        """Minimise the last variable from `last`. Return the path, that value, and convergence.
+
+        The rules hold at `times`, tightened by `pad` for what happens between. The ends may lie on
+        a limit, so the pad fades there. `firmness` raises the price of missing the load.
+        `smoothing` is the price of a rough derivative, and its order.
+        """
+        joints, (which, weights) = self.lifter.count, spline.basis(times)
+        statics = torques & self.rules().shifted(pad * spline.freedom(times))
+        others = [*others, *self._control_blocks(spline, firmness)]
+        watched = self._near(spline.sample(guess, times)[0], NEAR)
+        while True:
+            gaps = self.gaps.only(watched)
+            rows = together(statics, gaps) if len(gaps) else statics
+            groups = [Blocks(*spline.inputs(which, weights[:, :1], joints), rows), *others]
+            if len(cornered := gaps.only(gaps.box_and_block)):
+                groups.append(Blocks(*spline.inputs(*spline.steps(times), joints), cornered.swept))
+            x, _, settled = minimise(
+                groups,
+                np.append(guess[:, :-1], [guess[0, -1], last])[None],
+                self._free(spline),
+                smoothing[0] * spline.roughness(joints, smoothing[1]),
+                **options,
+            )
+            tilts = x[0, :-2].reshape(spline.points, joints)
+            control = np.column_stack([tilts, np.full(spline.points, x[0, -2])])
+            poses = spline.sample(control, times)[0]
+            if not (self.gaps.only(~watched).lacking(poses) > 0.0).any():
+                return self.judge(spline, control), float(x[0, -1]), bool(settled[0])
+            watched |= self._near(poses, NEAR)  # it has run into something that seemed far off
+
+    def judge(self, spline: Spline, control: Floats) -> Path:
+        """Return a spline with its peak and its breaches of the static rules."""
+        times = spline.grid(DENSE)
+        poses = spline.sample(control, times)[0]
+        along = replace(self, spare=self.spare / 2.0).rules().at(poses).max(axis=1)
+        if len(gaps := self.gaps.only(self._near(poses[:: DENSE // 8], NEAR / 2.0))):
+            along = np.maximum(along, gaps.lacking(poses, KEPT_SHARE).max(axis=1))
+        breaches = [along.max(), range_rows(self.lifter).at(control).max()]
+        for rows, pose in ((self.grip, control[0]), (self.place, control[-1])):
+            breaches += [] if rows is None else [rows.at(pose).max()]
+        inner = along[1:-1]
+        worst = (inner >= HOLDS) & (inner >= along[:-2]) & (inner > along[2:])
+        peak = float(ratio_rows(self.lifter).at(poses).max())
+        return Path(spline, control, peak, float(max(breaches)), times[1:-1][worst])
+
+    def _near(self, poses: Floats, within: float) -> Bools:
+        return (self.gaps.lacking(poses) > -within).any(axis=0)
+
+    def _control_blocks(self, spline: Spline, firmness: float) -> list[Blocks]:
+        """Return the rows on control points. A spline stays within its control points' ranges."""
+
+        def blocks(which: Sequence[int], rows: Rows) -> Blocks:
+            weights = np.ones((len(which), 1, 1))
+            return Blocks(*spline.inputs(np.array(which)[:, None], weights, self.lifter.count), rows)
+
+        ranges = range_rows(self.lifter)
+        found = [blocks(range(1, spline.points - 1), ranges)]
+        for index, rows in ((0, self.grip), (spline.points - 1, self.place)):
+            if rows is not None:
+                found.append(blocks([index], rows.scaled(firmness) & ranges.scaled(firmness**0.5)))
+        return found
+
+    def _free(self, spline: Spline) -> Bools:
+        free = np.ones((spline.points, self.lifter.count), dtype=bool)
+        free[0], free[-1] = self.grip is not None, self.place is not None
+        return np.append(free, [self.stance is None and self.grip is not None, True])

@@ -1,0 +1,191 @@
+"""A rest-to-rest motion near a path, within the dynamic limits: the gentlest, or the quickest.
+
+Shape and time are optimised together: a path that was shaped for statics alone is ten times
+slower.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lift_planner.body.body import PAPER_BODY
+from lift_planner.body.model import GRAVITY
+from lift_planner.planning.interior import Blocks, Evaluate, Linearised
+from lift_planner.planning.motion_rows import MotionRows, lasting
+from lift_planner.planning.route import DENSE, HOLDS, Path, Route
+from lift_planner.planning.rows import Rows, joint_angles, ratio_rows
+from lift_planner.planning.spline import Spline, evenly
+from lift_planner.planning.task import AT_REST, Pace
+from worm_common.arrays import Floats
+
+GENTLE_DURATION = 4.8
+"""[s] on the paper's body. It goes as the root of the height, which keeps inertia's share."""
+GENTLE_POINTS, GENTLE_SAMPLES, GENTLE_ROUNDS = 18, 4, 5
+GENTLE: dict[str, Any] = {"smoothing": (3e-8, 3), "barrier": (1e-4, 1e-5)}
+"""Squared jerk has a price beside the peak. With less, lifts dart about and set servos ringing."""
+HOPELESS = 0.02
+"""A breach this deep is no slip between samples: the path is on the wrong side of something."""
+SPEED_USED = 0.8
+"""Slow joints get the time in which an even pace takes this share of their speed."""
+QUICK_POINTS = 23
+QUICK_ROUNDS = (
+    (3, 1, True),
+    (6, 5, False),
+    (12, 25, False),
+    (6, 5, True),
+    (6, 25, False),
+    (12, 125, False),
+)
+"""Samples a span, the price of a broken row, and whether to begin again from the static path.
+
+A low price converges best, but can let the motion slide into a valley where the rules fail.
+"""
+QUICK: dict[str, Any] = {"firmness": 300.0, "smoothing": (1e-6, 2), "barrier": (1e-3, 1e-5)}
+"""Letting go of the load would save much time, and so must cost more than any other breach."""
+MIN_DURATION = 0.1
+EASE = 1.06
+"""The quickest lift takes some joint to its limit. This much more time takes off about a third."""
+PAD = 6e-3
+"""Rows are tightened by this much, over the samples in a span, for what happens between samples."""
+SPARE = 2e-3
+"""The share of each limit that stays unused, for rounding and for waypoints' differences."""
+
+
+def usual_duration(height: float) -> float:
+    return GENTLE_DURATION * (height / PAPER_BODY.height) ** 0.5
+
+
+def gentlest(route: Route, path: Path, pace: Pace) -> Path:
+    """Return the timed path near `path` whose true peak is least. It may not be valid."""
+    problem, spline = _Timing(route, path.peak), Spline(GENTLE_POINTS, route.degree)
+    control, times = evenly(path.poses(8), spline.points), spline.grid(GENTLE_SAMPLES)
+    wanted = max(pace.min_duration or usual_duration(route.lifter.height), MIN_DURATION)
+    duration = max(wanted, problem.time_for_speeds(spline, control) / SPEED_USED)
+    ratios, best = ratio_rows(route.lifter), problem.safe(path, duration)
+    strongest = max(pace.max_strain - PAD, (pace.max_strain + path.peak) / 2.0)
+    statics = ratios.scaled(1.0 / AT_REST).minimised() & ratios.shifted(-strongest)
+    for attempt in range(GENTLE_ROUNDS):
+        found, *_ = problem.solve(
+            spline, control, path.peak + 0.1, times, statics, 30.0, duration, **GENTLE
+        )
+        found = problem.safe(found, duration)
+        best = min(found, best, key=lambda each: (each.duration, each.breach))
+        if found.duration <= duration or found.breach > HOPELESS or found.peak > pace.max_strain:
+            break
+        if found.valid and attempt:  # the limits do not allow so short a time
+            duration = np.sqrt(duration * min(found.duration, 2.0 * duration))
+        if found.valid or not len(found.faults):
+            times = np.union1d(times, spline.grid(2 * GENTLE_SAMPLES))
+        around = found.faults[:, None] + np.array([-1.0, 0.0, 1.0]) / (3.0 * len(times))
+        control, times = found.control, np.union1d(times, np.clip(around, 0.0, 1.0))
+    return problem.with_true_peak(best)
+
+
+def quickest(route: Route, path: Path, pace: Pace) -> Path:
+    """Return a motion near a valid `path`: the quickest, then eased to the least strain."""
+    lifter, spline = route.lifter, Spline(QUICK_POINTS, route.degree)
+    problem, shortest = _Timing(route, path.peak), max(pace.min_duration, MIN_DURATION)
+    ceiling = min(path.peak * (1.0 + pace.slack) + 1e-4, pace.max_strain)
+
+    def solve(
+        guess: Floats, last: float, samples: int, penalty: float, duration: float | None = None
+    ) -> tuple[Path, float, bool]:
+        room = min(PAD / samples, (1.0 - path.peak / ceiling) / 2.0)
+        statics = ratio_rows(lifter).shifted(ceiling * (room - 1.0)).scaled(1 / max(ceiling, 0.05))
+        times = np.union1d(spline.grid(samples), faults)
+        return problem.solve(spline, guess, last, times, statics, penalty, duration, **QUICK)
+
+    def safe(found: Path, duration: float = 0.0) -> Path:
+        return problem.safe(found, duration if found.peak <= ceiling else np.inf)
+
+    best, promised, faults = safe(path), np.inf, np.zeros(0)
+    control = first = evenly(path.poses(8), spline.points)
+    for samples, penalty, afresh in QUICK_ROUNDS if best.duration > MIN_DURATION else ():
+        guess, before = first if afresh else control, promised
+        by_speed = problem.time_for_speeds(spline, guess)
+        leisurely = 2.0 * max(by_speed, 2.0 * np.sqrt(lifter.height / GRAVITY))
+        found, logarithm, settled = solve(guess, np.log(leisurely), samples, penalty)
+        control, promised = found.control, float(np.exp(logarithm))
+        faults = found.faults if len(route.gaps) else faults
+        best = min(best, safe(found), key=lambda motion: motion.duration)
+        # What little a coarse grid misses between its samples, the easing mends on a finer one.
+        if (
+            (settled or abs(promised / before - 1.0) < 0.03)
+            and found.breach < 0.01
+            and found.peak <= 1.01 * ceiling
+            and problem.least_duration(found) < 1.1 * promised
+        ):
+            target = max(EASE * promised, shortest)
+            eased = safe(solve(control, 1.0, max(samples, 5), max(penalty, 5.0), target)[0], target)
+            if eased.duration < 1.02 * target:
+                return eased
+            if best.duration < 1.1 * promised:
+                break
+    return best._replace(duration=max(EASE * best.duration, shortest))
+
+
+class _Timing:
+    """The dynamic limits on one route, whose least peak at rest is `peak`."""
+
+    def __init__(self, route: Route, peak: float) -> None:
+        limits, kept = route.limits, 1.0 - SPARE
+        strain = max(limits.max_strain * kept, (limits.max_strain + peak) / 2.0)
+        self._route = route
+        self._rows = MotionRows(route.lifter, limits._replace(max_strain=strain))
+
+    def safe(self, path: Path, duration: float) -> Path:
+        """Return the path in `duration` or slowed to its limits, for ever if it breaks one at rest."""
+        sound = path.valid and path.peak < self._route.limits.max_strain
+        return path._replace(duration=max(duration, self.least_duration(path)) if sound else np.inf)
+
+    def with_true_peak(self, path: Path) -> Path:
+        if not np.isfinite(path.duration):
+            return path
+        motion = joint_angles(path.spline.sample(path.control, path.spline.grid(8)))
+        loads = self._route.lifter.dynamics(*motion / path.duration ** np.arange(3.0)[:, None, None])
+        return path._replace(peak=float(loads.ratios.max()))
+
+    def least_duration(self, path: Path) -> float:
+        """Return the time in which a path just meets its limits: inertia goes as 1 / time^2."""
+        poses, spins, spin_ups = path.spline.sample(path.control, path.spline.grid(DENSE))
+        resting, moving = self._rows.split(poses, spins, spin_ups)
+        by_inertia = np.sqrt(max((moving / (np.maximum(-resting, 0.0) + HOLDS)).max(), 0.0))
+        return float(max(by_inertia, self._rows.speed_shares(spins).max()) * (1.0 + SPARE))
+
+    def time_for_speeds(self, spline: Spline, control: Floats) -> float:
+        return float(self._rows.speed_shares(spline.sample(control, spline.grid(3))[1]).max())
+
+    def solve(
+        self,
+        spline: Spline,
+        guess: Floats,
+        last: float,
+        times: Floats,
+        statics: Rows,
+        penalty: float,
+        duration: float | None = None,
+        **options: Any,
+    ) -> tuple[Path, float, bool]:
+        """Minimise the true peak in `duration` [s], or without one the duration's logarithm."""
+        joints, pad = self._route.lifter.count, PAD * spline.spans / (len(times) - 1)
+        pads = pad * spline.freedom(times)
+
+        def padded(inputs: Floats) -> Linearised:
+            rows = self._rows.forces(inputs)
+            return rows._replace(values=rows.values + pads)
+
+        forces: Evaluate = padded
+        speeds: Evaluate = self._rows.speeds
+        if duration is not None:
+            share = self._route.limits.max_strain
+            forces = lasting(duration, forces, self._rows.torque_rows, share)
+            speeds = lasting(duration, speeds)
+        # A spline is no faster than the steps between its control points.
+        pairs = np.arange(spline.points - 1)[:, None] + np.arange(2)
+        steps = np.tile([[[-1.0, 1.0]]], (spline.points - 1, 1, 1)) * spline.spans
+        moving = [
+            Blocks(*spline.inputs(*spline.basis(times), joints), forces),
+            Blocks(*spline.inputs(pairs, steps, joints), speeds),
+        ]
+        options |= {"iterations": 60, "damping": 1.0, "penalty": penalty}
+        return self._route.solve(spline, guess, last, times, statics, pad, moving, **options)
