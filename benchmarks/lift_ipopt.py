@@ -6,8 +6,8 @@ Both solvers are built once and get exact sparse derivatives. Building them is n
 import casadi as ca
 import numpy as np
 
-from lift_planner.planning import spline
 from lift_planner.body.model import GRAVITY, MIN_FLOOR_SHARE
+from lift_planner.planning import spline
 
 OPTIONS = {
     "print_time": False,

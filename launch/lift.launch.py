@@ -5,22 +5,28 @@ import functools
 
 from launch import LaunchDescription
 
-from lift_planner import Lifter, Pace
-from lift_planner.body import find_body
-from lift_planner.description import drives, robot_description
-from lift_planner.parking import is_unparked
-from lift_planner.player import Following
+from lift_planner import Lifter, Pace, Start, Task
+from lift_planner.body.body import find_body
+from lift_planner.body.description import drives, robot_description
+from lift_planner.execution.parking import is_unparked
+from lift_planner.execution.player import Following
+from lift_planner.planning.scene import find_scene
 from worm_bringup import launching
 from worm_bringup.builtin import CONFIG
 from worm_bringup.hardware import Hardware, hardware_arguments
 
-GENTLE_DURATION = "3"
 ARGUMENTS = {
     **hardware_arguments("none"),
     "payload": ("20", "The load's mass in kg."),
     "body": ("paper", "paper, desk, or a YAML file."),
     "namespace": ("", "By default `lift` with real hardware, and `lift_sim` without."),
-    "min_duration": ("", f"Of each motion, in s. By default {GENTLE_DURATION}, or 0 in a preview."),
+    "load_at": ("", "The load's centre, as [x, z] in m. A click in rviz sets it too."),
+    "place_at": ("", "Where to put it, as [x, z] in m. By default it goes overhead."),
+    "box": ("", "The load's [width, height] in m. By default one that suits the body."),
+    "scene": ("", "table, shelves, or a YAML file of such things."),
+    "collisions": (True, "Keep the box and the body clear of each other and of the scene."),
+    "fastest": (False, "The quickest motions, not the gentlest."),
+    "min_duration": ("0", "Of each motion, in s. At 0 it suits the body."),
     "max_strain": (str(Pace().max_strain), "The cap on torque over limit, with inertia."),
     "max_lag_deg": (str(Following().max_lag_deg), "How far a joint may stray before a halt."),
     "max_delay": (str(Following().max_delay), "How long a joint may trail its commands, in s."),
@@ -33,16 +39,29 @@ def generate_launch_description() -> LaunchDescription:
     return launching.describe(processes, ARGUMENTS)
 
 
+def task_parameters(arguments: dict[str, str]) -> dict:
+    """Return what describes the load and the scene, or refuse it before anything starts."""
+    given = {"scene": arguments["scene"], "collisions": launching.is_on(arguments["collisions"])}
+    for name in ("load_at", "place_at", "box"):
+        given |= launching.numbers(arguments, name, tuple[float, float])
+    scene = find_scene(arguments["scene"], CONFIG / "lift_scenes")
+    Task(given.get("place_at"), given.get("box"), scene, given["collisions"])
+    Start(given.get("load_at", (0.0, 0.0)))
+    return given
+
+
 def processes(arguments: dict[str, str]) -> list:
     hardware = Hardware(arguments, "lift")
     lifter = Lifter(find_body(arguments["body"], CONFIG / "lift"), arguments["payload"])
-    duration = arguments["min_duration"] or ("0" if hardware.preview else GENTLE_DURATION)
+    fastest = launching.is_on(arguments["fastest"])
+    pace = Pace(arguments["max_strain"], min_duration=arguments["min_duration"], fastest=fastest)
     parameters = {
         "body": arguments["body"],
         "preview": hardware.preview,
         "payload": lifter.payload,
-        **dataclasses.asdict(Pace(arguments["max_strain"], min_duration=duration)),
+        **dataclasses.asdict(pace),
         **dataclasses.asdict(Following(arguments["max_lag_deg"], arguments["max_delay"])),
+        **task_parameters(arguments),
     }
     if park := launching.numbers(arguments, "park_posture_deg", tuple[float, ...]):
         lifter.body.check_posture("park_posture_deg", tuple(park["park_posture_deg"]))

@@ -60,7 +60,9 @@ def _capsules(body: Body) -> Element:
     _add_inertial(foot, body.foot_mass, complex(body.foot_com), body.foot_mass * body.foot**2 / 12)
     for part in parts:
         if part.link == FOOT_LINK and part.radius > 0.0:
-            _add_capsule(foot, part._replace(start=part.start + ankle, end=part.end + ankle), 0.0, True)
+            _add_capsule(
+                foot, part._replace(start=part.start + ankle, end=part.end + ankle), 0.0, True
+            )
     parent, offset = FOOT, ankle
     widest = max(part.radius for part in parts if not part.arm)
     for index, link in enumerate(body.links):
@@ -73,7 +75,9 @@ def _capsules(body: Body) -> Element:
         _add_inertial(element, link.mass, link.centre, lifter.inertias[index])
         drive, *others = link.drives or [Drive(link.joint)]
         if others or drive.curve_deg:
-            raise InputError(f"{link.joint} has several drives or a curve, so the body needs `robot`.")
+            raise InputError(
+                f"{link.joint} has several drives or a curve, so the body needs `robot`."
+            )
         ends = np.radians(drive.offset_deg + drive.sign * np.array(link.range_deg))
         urdf.add_joint(
             *(robot, drive.joint, "revolute", parent, name),
@@ -101,7 +105,11 @@ def _add_inertial(link: Element, mass: float, centre: complex, inertia: float) -
 
 
 def _add_capsule(link: Element, part: Solid, y: float, only_shown: bool = False) -> None:
-    colour, radius, span = _BLUE if part.arm else _GREY, max(part.radius, 1e-3), part.end - part.start
+    colour, radius, span = (
+        _BLUE if part.arm else _GREY,
+        max(part.radius, 1e-3),
+        part.end - part.start,
+    )
     name = "" if only_shown else part.name
     for end in {part.start, part.end}:
         _add_shape(link, name, "sphere", colour, (end.real, y, end.imag), radius=radius)
@@ -137,7 +145,10 @@ def _on_its_foot(body: Body) -> Element:
     robot[:] = [child for child in robot if child.tag in ("link", "joint", "material")]
     for mesh in robot.iter("mesh"):
         try:
-            mesh.set("filename", f"file://{mesh_file(tree, mesh.get('filename', ''), body.robot.packages)}")
+            mesh.set(
+                "filename",
+                f"file://{mesh_file(tree, mesh.get('filename', ''), body.robot.packages)}",
+            )
         except InputError:
             continue  # only for show, and rviz names what it cannot find
     elements = {element.get("name"): element for element in robot.findall("joint")}

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lift_planner.body.body import Mass
+from lift_planner.body.parts import Mass, Size
 from lift_planner.execution.routine import Held
 from worm_common.errors import InputError
-from worm_common.files import write_whole
-from worm_common.settings import SettingError, Settings, from_mapping, read_yaml, to_yaml
+from worm_common.memory import remember
+from worm_common.settings import SettingError, Settings, from_mapping, read_yaml, to_plain
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class _Stored(Settings):
     payload: Mass
     joints: tuple[str, ...]
     grip: tuple[float, ...]
+    box: tuple[Size, Size] | None = None
 
 
 class Hand:
@@ -32,8 +33,8 @@ class Hand:
     def take(self, held: Held | None) -> None:
         self.held = held
         if self._file and held:
-            stored = _Stored(held.payload, self._joints, tuple(held.grip))
-            write_whole(self._file, to_yaml(stored))
+            stored = _Stored(held.payload, self._joints, tuple(held.grip), held.box)
+            remember(self._file, to_plain(stored))
         elif self._file:
             self._file.unlink(missing_ok=True)
 
@@ -44,4 +45,4 @@ class Hand:
                 raise SettingError("joints", "these are another body's.")
         except InputError as error:
             raise InputError(f"{error} If the hand is empty, delete {file}.") from None
-        return Held(stored.payload, np.array(stored.grip))
+        return Held(stored.payload, np.array(stored.grip), stored.box)

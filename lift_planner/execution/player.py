@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
+from lift_planner.body.joints import JointMap
 from lift_planner.execution.braking import Brakes
 from lift_planner.execution.routine import Routine, Stage
 from lift_planner.trajectory import Trajectory
@@ -68,12 +69,12 @@ class Player:
         in_plan = np.interp(now - self._begin, self._motion.times, self._plan_times)
         return self._stages[int(np.searchsorted(self._ends[:-1], in_plan))]
 
-    def straying(self, now: float, angles: Floats) -> str:
-        """Return how a joint fails to follow, or an empty string."""
+    def straying(self, now: float, joints: JointMap, positions: Floats) -> str:
+        """Return how one of the robot's own joints fails to follow, or an empty string."""
         recent = now - self._begin - np.linspace(-0.02, self._following.max_delay, 8)
-        sent = self._motion.at(recent)[0]
-        errors = np.degrees(np.maximum(sent.min(axis=0) - angles, angles - sent.max(axis=0)))
+        sent = joints.positions(self._motion.at(recent)[0])
+        errors = np.degrees(np.maximum(sent.min(axis=0) - positions, positions - sent.max(axis=0)))
         if errors.max() <= self._following.max_lag_deg:
             return ""
-        joint = self._stages[0].lifter.body.joints[errors.argmax()]
+        joint = joints.names[errors.argmax()]
         return f"{joint} is {errors.max():.1f} degrees off its path: its drive is blocked or dead"

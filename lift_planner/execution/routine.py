@@ -1,4 +1,4 @@
-"""All that a robot does for one lift: put down what it holds, reach, grip and lift."""
+"""All that a robot does for one lift: put down what it holds, reach, grip, lift and let go."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,8 +9,11 @@ from lift_planner.body.body import Body
 from lift_planner.body.model import Lifter
 from lift_planner.planning.optimal import plan_lift, plan_move
 from lift_planner.planning.plan import Plan
-from lift_planner.planning.postures import HOLDS
-from lift_planner.planning.task import Pace, Start
+from lift_planner.planning.problem import box_for
+from lift_planner.planning.route import HOLDS
+from lift_planner.planning.scene import Block
+from lift_planner.planning.task import Pace, Start, Task
+from lift_planner.planning.workspace import Workspace
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
 
@@ -21,10 +24,24 @@ MOVE_SLACK = 0.3
 
 
 class Held(NamedTuple):
-    """A load [kg] in the hand, and the posture [rad] in which it was taken up."""
+    """A load [kg] in the hand, the posture [rad] in which it was taken up, and its box [m]."""
 
     payload: float
     grip: Floats
+    box: tuple[float, float] | None = None
+
+    def left_at(self, body: Body, posture: Floats, stance: float) -> tuple[Block, ...]:
+        """Return the box, if it has a size, as it stands when it is let go in this posture."""
+        centre = complex(*Lifter(body, 0.0).points(posture)[-1]) + stance
+        return () if self.box is None else (Block("the box", centre, complex(*self.box) / 2.0),)
+
+
+class Situation(NamedTuple):
+    """The measured `posture` [rad], the load in hand, and the box that was last let go."""
+
+    posture: Floats
+    held: Held | None = None
+    left: tuple[Block, ...] = ()
 
 
 class Stage(NamedTuple):
@@ -55,65 +72,76 @@ class Routine(NamedTuple):
         )
 
 
-def plan_routine(
-    body: Body,
-    posture: Floats,
-    held: Held | None,
-    payload: float,
-    start: Start,
-    pace: Pace,
-    grip_time: float,
-) -> Routine:
-    """Plan from the measured `posture` [rad] to the end of a lift, or raise `NoLiftError`.
+class Mover(NamedTuple):
+    """What all of a routine's motions share. The ankle is at x = `stance` [m] in the task's scene.
 
     The robot rests for `grip_time` [s] while its gripper opens or closes.
     """
-    lift = plan_lift(payload, replace(start, balanced_grip=True), body, pace)
-    assert lift.trajectory is not None
-    empty, grip = Lifter(body, 0.0), lift.angles[0]
-    brisk = _brisk(pace)
-    stages, posture = _put_down(empty, posture, held, brisk, grip_time)
-    taken = Held(lift.lifter.payload, grip)
-    stages.append(Stage("reaching", empty, _move(empty, posture, grip, brisk), None))
-    stages.append(Stage("gripping", lift.lifter, _pause(grip, grip_time), taken))
-    stages.append(Stage("lifting", lift.lifter, lift.trajectory, taken))
-    return Routine(stages, lift)
 
+    body: Body
+    pace: Pace
+    task: Task
+    stance: float = 0.0
+    grip_time: float = 0.5
 
-def plan_parking(
-    body: Body, posture: Floats, held: Held | None, park: Floats, pace: Pace, grip_time: float
-) -> Routine:
-    """Plan to put the load back where it was taken up, and to go on to the posture `park` [rad]."""
-    empty, brisk = Lifter(body, 0.0), _brisk(pace)
-    stages, posture = _put_down(empty, posture, held, brisk, grip_time)
-    stages.append(Stage("parking", empty, _move(empty, posture, park, brisk), None))
-    return Routine(stages, None)
+    def lift(self, now: Situation, payload: float, load_at: tuple[float, float]) -> Routine:
+        """Plan from `now` to the end of a lift, or raise `NoLiftError`."""
+        start = Start(load_at, balanced_grip=True, stance=self.stance)
+        lift = plan_lift(payload, start, self.body, self.pace, self.task)
+        assert lift.trajectory is not None
+        empty, grip = Lifter(self.body, 0.0), lift.angles[0]
+        taken = Held(lift.lifter.payload, grip, lift.task.box)
+        stages, now = self._put_down(now)
+        # A box that was left where the new load waits is that load, or has made way for it.
+        boxes = taken.left_at(self.body, grip, self.stance)
+        boxes += tuple(old for old in now.left if not any(map(old.overlaps, boxes)))
+        stages.append(Stage("reaching", empty, self._move(now.posture, grip, None, boxes), None))
+        stages.append(Stage("gripping", lift.lifter, _pause(grip, self.grip_time), taken))
+        stages.append(Stage("lifting", lift.lifter, lift.trajectory, taken))
+        if self.task.place_at is not None:
+            stages.append(Stage("releasing", empty, _pause(lift.angles[-1], self.grip_time), None))
+        return Routine(stages, lift)
 
+    def park(self, now: Situation, posture: Floats) -> Routine:
+        """Plan to put the load back where it was taken up, and to go on to `posture` [rad]."""
+        stages, now = self._put_down(now)
+        motion = self._move(now.posture, posture, None, now.left)
+        return Routine([*stages, Stage("parking", Lifter(self.body, 0.0), motion, None)], None)
 
-def _brisk(pace: Pace) -> Pace:
-    return replace(pace, slack=max(pace.slack, MOVE_SLACK))
+    def best_stance(self, payload: float, load_at: tuple[float, float]) -> Plan:
+        start = Start(load_at, balanced_grip=True, free_stance=True)
+        return plan_lift(payload, start, self.body, self.pace, self.task)
 
+    def _put_down(self, now: Situation) -> tuple[list[Stage], Situation]:
+        """Return the stages that empty the hand, and how things are after them."""
+        empty, held = Lifter(self.body, 0.0), now.held
+        posture = np.clip(now.posture, empty.lower, empty.upper)
+        if held is None:
+            return [], now._replace(posture=posture)
+        laden, back = Lifter(self.body, held.payload), self._move(posture, held.grip, held, ())
+        stages = [
+            Stage("lowering", laden, back, held),
+            Stage("releasing", empty, _pause(held.grip, self.grip_time), None),
+        ]
+        return stages, Situation(held.grip, None, held.left_at(self.body, held.grip, self.stance))
 
-def _put_down(
-    empty: Lifter, posture: Floats, held: Held | None, pace: Pace, grip_time: float
-) -> tuple[list[Stage], Floats]:
-    """Return the stages that empty the hand, and the posture after them."""
-    posture = np.clip(posture, empty.lower, empty.upper)
-    if held is None:
-        return [], posture
-    laden = Lifter(empty.body, held.payload)
-    lowering = Stage("lowering", laden, _move(laden, posture, held.grip, pace), held)
-    return [lowering, Stage("releasing", empty, _pause(held.grip, grip_time), None)], held.grip
-
-
-def _move(lifter: Lifter, first: Floats, last: Floats, pace: Pace) -> Trajectory:
-    if np.abs(last - first).max() < SAME_POSTURE:
-        return _pause(last, 0.1)
-    # A robot that was halted may stand past its margin, and must still be able to leave.
-    clearance = float(lifter.clearance(lifter.statics(first).zmp))
-    if 0.0 < clearance < lifter.body.zmp_margin - HOLDS * lifter.body.foot:
-        lifter = Lifter(replace(lifter.body, margin=clearance / 2.0), lifter.payload)
-    return plan_move(lifter, first, last, pace)
+    def _move(
+        self, first: Floats, last: Floats, held: Held | None, loose: tuple[Block, ...]
+    ) -> Trajectory:
+        if np.abs(last - first).max() < SAME_POSTURE:
+            return _pause(last, 0.1)
+        body, lifter = self.body, Lifter(self.body, held.payload if held else 0.0)
+        # A robot that was halted may stand past its margin, and must still be able to leave.
+        clearance = float(lifter.clearance(lifter.statics(first).zmp))
+        if 0.0 < clearance < body.zmp_margin - HOLDS * body.foot:
+            lifter = Lifter(replace(body, margin=clearance / 2.0), lifter.payload)
+        space = Workspace(body)
+        if self.task.collisions:
+            heights = lifter.points([first, last])[:, -1, 1].tolist()
+            box = box_for(body, replace(self.task, box=held.box), heights) if held else None
+            space = Workspace.around(body, box, self.task.scene.blocks(), loose)
+        brisk = replace(self.pace, slack=max(self.pace.slack, MOVE_SLACK))
+        return plan_move(lifter, first, last, brisk, space, self.stance)
 
 
 def _pause(posture: Floats, duration: float) -> Trajectory:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lift_planner.body.body import PAPER_BODY, Body
+from lift_planner.body.model import Lifter
 from lift_planner.body.parts import Mass
 from lift_planner.errors import ImpossibleError, NoLiftError
-from lift_planner.body.model import Lifter
 from lift_planner.planning.optimal import DEFAULT_TASK, plan_untimed
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.task import Pace, Start, Task

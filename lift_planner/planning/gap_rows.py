@@ -91,8 +91,26 @@ class GapRows:
         return len(self.offset)
 
     def only(self, kept: Bools) -> "GapRows":
-        names = ("levers", "offset", "shift", "sizes", "units", "links", "radius", "clearance", "least", "bears")
+        names = (
+            "levers",
+            "offset",
+            "shift",
+            "sizes",
+            "units",
+            "links",
+            "radius",
+            "clearance",
+            "least",
+            "bears",
+        )
         return replace(self, **{name: getattr(self, name)[kept] for name in names})
+
+    def allowing(self, poses: Floats) -> "GapRows":
+        """Return rows that these fixed ends meet, even as they sag."""
+        if not (len(self) and len(poses)):
+            return self
+        gaps = self.gaps(self._sagging(poses)).min(axis=(0, 1))
+        return replace(self, least=np.where(self.bears, self.least, np.minimum(self.least, gaps)))
 
     def lacking(self, poses: Floats, kept: float = 1.0) -> Floats:
         """Return by how much (..., pairs) each gap falls short, as planned or as it sags.
@@ -152,7 +170,9 @@ class GapRows:
     def cuts(self, first: Floats, second: Floats) -> Floats:
         """Return how deep the box would cut into a block, if it went straight between two poses."""
         blocks = self.only(self.box_and_block)
-        ends = ((self.lengths * np.exp(1j * poses[:, :-1])).sum(axis=1) for poses in (first, second))
+        ends = (
+            (self.lengths * np.exp(1j * poses[:, :-1])).sum(axis=1) for poses in (first, second)
+        )
         hexagons = blocks._swept_hexagons(*(end[:, None] for end in ends), first[:, -1:])
         return -hexagon.distance(*hexagons).min(axis=1, initial=0.0)
 
@@ -175,7 +195,9 @@ class GapRows:
         count = len(self.lengths)
         turning = self.levers * np.exp(1j * poses[..., None, :count])
         for k in range(2):  # the third is never on a link
-            turning -= (along[k] * units[k])[..., None] * (self.links[:, k, None] == np.arange(count))
+            turning -= (along[k] * units[k])[..., None] * (
+                self.links[:, k, None] == np.arange(count)
+            )
         turning *= way.conj()[..., None]
         slopes = np.zeros((*gaps.shape, count + 2))
         slopes[..., :count], slopes[..., count] = turning.imag, -way.real * self.shift
@@ -192,18 +214,25 @@ class GapRows:
         """Return the gaps (2, ..., pairs) to keep without and with sag, and maybe their slopes."""
         reach = self.lengths * np.exp(1j * poses[..., :-1])
         # Each is 0 at a rest and 1 far from all: by the whole distance, and by its sideways part.
-        aloft, slopes = np.ones((*poses.shape[:-1], 2)), np.zeros((*poses.shape[:-1], 2, poses.shape[-1]))
+        aloft, slopes = (
+            np.ones((*poses.shape[:-1], 2)),
+            np.zeros((*poses.shape[:-1], 2, poses.shape[-1])),
+        )
         for spot, in_scene in self.rests:
             away = reach.sum(axis=-1, keepdims=True) + in_scene * poses[..., -1:] - spot
             pull = haste * np.concatenate([away / FUNNEL**2, away.real / CHIMNEY**2], axis=-1)
             near = 1.0 / (1.0 + (pull.conj() * away).real)
             if with_slopes:
                 moves = np.concatenate([1j * reach, np.full_like(away, in_scene)], axis=-1)
-                leaving = ((2.0 * aloft * near**2 * pull.conj())[..., None] * moves[..., None, :]).real
+                leaving = (
+                    (2.0 * aloft * near**2 * pull.conj())[..., None] * moves[..., None, :]
+                ).real
                 slopes = slopes * (1.0 - near)[..., None] + leaving
             aloft = aloft * (1.0 - near)
         kind, growth = self.bears.astype(int), self.clearance - self.least
-        growth = np.array([growth, growth + MAX_SAG * self.bears]).reshape(2, *[1] * (poses.ndim - 1), -1)
+        growth = np.array([growth, growth + MAX_SAG * self.bears]).reshape(
+            2, *[1] * (poses.ndim - 1), -1
+        )
         needed = self.clearance - growth * (1.0 - aloft[..., kind])
         return needed, growth[..., None] * slopes[..., kind, :] if with_slopes else slopes
 

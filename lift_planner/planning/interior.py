@@ -154,7 +154,9 @@ class _NewtonSystem:
         """Return J' diag(weight) J plus the rows' curvature."""
         matrices = []
         shares = zip(self._split(parts, dual), self._split(parts, weight), strict=True)
-        for group, (_, slopes, curvature), (duals, weights) in zip(self._groups, parts, shares, strict=True):
+        for group, (_, slopes, curvature), (duals, weights) in zip(
+            self._groups, parts, shares, strict=True
+        ):
             square = slopes.swapaxes(-1, -2) @ (weights[..., None] * slopes)
             # Negative curvature is dropped, so that every step leads downhill.
             np.einsum("...ii->...i", square)[...] += np.maximum(curvature(duals), 0.0)

@@ -34,11 +34,16 @@ class MotionRows:
         rows = [
             *((share, -1.0) for share in (*shares, *-shares)),
             ((moment - (body.toe - limits.margin) * push) / tipping, lifter.foot_moment / tipping),
-            (((body.heel + limits.margin) * push - moment) / tipping, -lifter.foot_moment / tipping),
+            (
+                ((body.heel + limits.margin) * push - moment) / tipping,
+                -lifter.foot_moment / tipping,
+            ),
             (-push / lifter.weight, MIN_FLOOR_SHARE),
         ]
         if np.isfinite(limits.friction):
-            rows += [((way * shear - limits.friction * push) / lifter.weight, 0.0) for way in (1, -1)]
+            rows += [
+                ((way * shear - limits.friction * push) / lifter.weight, 0.0) for way in (1, -1)
+            ]
         if np.isfinite(limits.load_acceleration):
             most = limits.load_acceleration * np.cos(np.pi / SIDES)
             ways = np.exp(2j * np.pi * np.arange(SIDES) / SIDES) / most

@@ -47,7 +47,11 @@ def _in_the_open(route: Route, candidates: list[Ends]) -> Path:
             path = _rough(rough, np.array(corners))
             known = best and best.valid and abs(path.peak - best.peak) < 1e-4
             wanting = ends.bound < 1.0 < path.peak or not _meets(path, ends.bound)
-            found = [path, _finer(route, path)] if _promises(path, best) and wanting and not known else [path]
+            found = (
+                [path, _finer(route, path)]
+                if _promises(path, best) and wanting and not known
+                else [path]
+            )
             best, tries = min([*found, best or path], key=_rank), tries + 1
     assert best is not None
     return best

@@ -23,7 +23,6 @@ from lift_planner.planning.rows import (
     ratio_rows,
     wrist_rows,
 )
-from lift_planner.planning.scene import Block
 from lift_planner.planning.task import Limits, Pace, Start, Task
 from lift_planner.planning.workspace import MAX_SAG, Box, Workspace
 from worm_common.arrays import Floats
@@ -84,7 +83,9 @@ def lift_problem(lifter: Lifter, start: Start, pace: Pace, task: Task) -> Proble
     """Return the problem of one lift, or raise `ImpossibleError` if a fixed end rules it out."""
     body, posture = lifter.body, start.posture(lifter)
     stance = None if start.roams else start.stance
-    unladen = ((Lifter(body, 0.0), Limits.of(body, pace).margin if posture is None else body.zmp_margin),)
+    unladen = (
+        (Lifter(body, 0.0), Limits.of(body, pace).margin if posture is None else body.zmp_margin),
+    )
     first = End(posture, start.spot, unladen * start.balanced_grip, start.roams and task.collisions)
     if posture is not None:
         x, z = lifter.points(posture)[-1] + [start.stance, 0.0]
@@ -137,7 +138,10 @@ def _route(
     limits = limits._replace(margin=max(min(limits.margin, room - spare), body.zmp_margin))
     spare = float(np.clip(room - limits.margin, 0.0, spare))
     scaled = None if stance is None else stance / lifter.height
-    return Route(lifter, limits, space, GapRows.of(space, lifter), 3 if pace.fastest else 4, scaled, spare=spare)
+    gaps = GapRows.of(space, lifter).allowing(
+        pose_of(fixed, FAR_AWAY if scaled is None else scaled)
+    )
+    return Route(lifter, limits, space, gaps, 3 if pace.fastest else 4, scaled, spare=spare)
 
 
 def _highest(route: Route, pace: Pace) -> Floats:

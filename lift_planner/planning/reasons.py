@@ -79,7 +79,9 @@ def explain_no_grip(route: Route, spot: complex, holders: list[tuple[Lifter, flo
         )
     tipping = Rows.joined([balance_rows(*holder) for holder in holders])
     clear = PostureSearch(route, tipping, floor).best(held, 128) if len(route.gaps) else None
-    steadiest = clear if clear is not None else PostureSearch(route, tipping, floor, bare).best(held)
+    steadiest = (
+        clear if clear is not None else PostureSearch(route, tipping, floor, bare).best(held)
+    )
     if steadiest is None:
         raise GaveUpError("it found no grip for a load on the edge of its reach. Move it.", "reach")
     if clear is None and len(route.gaps):

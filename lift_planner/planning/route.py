@@ -152,7 +152,9 @@ class Route:
 
         def blocks(which: Sequence[int], rows: Rows) -> Blocks:
             weights = np.ones((len(which), 1, 1))
-            return Blocks(*spline.inputs(np.array(which)[:, None], weights, self.lifter.count), rows)
+            return Blocks(
+                *spline.inputs(np.array(which)[:, None], weights, self.lifter.count), rows
+            )
 
         ranges = range_rows(self.lifter)
         found = [blocks(range(1, spline.points - 1), ranges)]

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lift_planner.planning.interior import Linearised
 from lift_planner.body.model import GRAVITY, Lifter
+from lift_planner.planning.interior import Linearised
 from worm_common.arrays import Floats
 
 

@@ -39,6 +39,10 @@ class Block(NamedTuple):
         half = complex(abs(x[1] - x[0]), abs(z[1] - z[0])) / 2.0
         return cls(name, complex(sum(x), sum(z)) / 2.0, half)
 
+    def overlaps(self, other: "Block") -> bool:
+        away, both = self.centre - other.centre, self.half + other.half
+        return abs(away.real) < both.real and abs(away.imag) < both.imag
+
 
 @dataclass(frozen=True)
 class Scene(Settings):
@@ -68,3 +72,9 @@ def load_scene(path: str | Path) -> Scene:
         return from_mapping(Scene, read_yaml(path))
     except SettingError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def find_scene(source: str, examples: Path) -> Scene:
+    """Return one of the `examples` by its name, or the scene in a file. No name is an empty one."""
+    named = {path.stem: path for path in examples.glob("*.yaml")}
+    return load_scene(named.get(source.lower(), source)) if source else Scene()

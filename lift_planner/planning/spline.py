@@ -45,7 +45,10 @@ class Spline(NamedTuple):
     def steps(self, times: Floats) -> tuple[Ints, Floats]:
         """Return the like for the values at both ends of each step. Every knot is among `times`."""
         middles = (times[1:] + times[:-1]) / 2.0
-        (which, before), (_, after) = self.basis(times[:-1], middles), self.basis(times[1:], middles)
+        (which, before), (_, after) = (
+            self.basis(times[:-1], middles),
+            self.basis(times[1:], middles),
+        )
         return which, np.stack([before[:, 0], after[:, 0]], axis=1)
 
     def freedom(self, times: Floats) -> Floats:

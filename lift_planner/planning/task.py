@@ -90,7 +90,9 @@ class Task(Settings):
 
     def check(self) -> None:
         if not self.collisions and (self.box or self.scene.blocks()):
-            raise SettingError("box" if self.box else "scene", "it has no effect without collisions.")
+            raise SettingError(
+                "box" if self.box else "scene", "it has no effect without collisions."
+            )
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ GENTLE: dict[str, Any] = {"smoothing": (3e-8, 3), "barrier": (1e-4, 1e-5)}
 """Squared jerk has a price beside the peak. With less, lifts dart about and set servos ringing."""
 HOPELESS = 0.02
 """A breach this deep is no slip between samples: the path is on the wrong side of something."""
+ACCELERATION_NEEDED = 10.0
+"""Times way / duration^2: a straight, least-jerk move needs 5.8, and bends need more."""
 SPEED_USED = 0.8
 """Slow joints get the time in which an even pace takes this share of their speed."""
 QUICK_POINTS = 23
@@ -60,7 +62,10 @@ def gentlest(route: Route, path: Path, pace: Pace) -> Path:
     problem, spline = _Timing(route, path.peak), Spline(GENTLE_POINTS, route.degree)
     control, times = evenly(path.poses(8), spline.points), spline.grid(GENTLE_SAMPLES)
     wanted = max(pace.min_duration or usual_duration(route.lifter.height), MIN_DURATION)
-    duration = max(wanted, problem.time_for_speeds(spline, control) / SPEED_USED)
+    wrist = route.lifter.points(joint_angles(control))[:, -1]
+    way = np.linalg.norm(np.diff(wrist, axis=0), axis=1).sum()
+    by_load = np.sqrt(ACCELERATION_NEEDED * way / route.limits.load_acceleration)
+    duration = max(wanted, by_load, problem.time_for_speeds(spline, control) / SPEED_USED)
     ratios, best = ratio_rows(route.lifter), problem.safe(path, duration)
     strongest = max(pace.max_strain - PAD, (pace.max_strain + path.peak) / 2.0)
     statics = ratios.scaled(1.0 / AT_REST).minimised() & ratios.shifted(-strongest)
@@ -142,7 +147,9 @@ class _Timing:
         if not np.isfinite(path.duration):
             return path
         motion = joint_angles(path.spline.sample(path.control, path.spline.grid(8)))
-        loads = self._route.lifter.dynamics(*motion / path.duration ** np.arange(3.0)[:, None, None])
+        loads = self._route.lifter.dynamics(
+            *motion / path.duration ** np.arange(3.0)[:, None, None]
+        )
         return path._replace(peak=float(loads.ratios.max()))
 
     def least_duration(self, path: Path) -> float:

@@ -81,7 +81,11 @@ class Workspace:
         pairs = []
         for pair, gap in zip(own, at_ease.tolist(), strict=True):
             one, other = pair[:2]
-            if isinstance(one, Solid) and isinstance(other, Solid) and abs(one.link - other.link) > 2:
+            if (
+                isinstance(one, Solid)
+                and isinstance(other, Solid)
+                and abs(one.link - other.link) > 2
+            ):
                 pairs.append(pair)
             elif gap > 0.0:
                 pairs.append(pair._replace(clearance=min(near, gap / 2.0)))
@@ -114,7 +118,9 @@ class Workspace:
                     bears[index] |= self._under(block, box, spot)
         pairs = [
             Pair(pair.first, pair.second, min(pair.clearance, room if tight else np.inf), *ends)
-            for pair, tight, *ends in zip(self.pairs, carried, resting.tolist(), bears.tolist(), strict=True)
+            for pair, tight, *ends in zip(
+                self.pairs, carried, resting.tolist(), bears.tolist(), strict=True
+            )
         ]
         rests = [(spot, True) for spot in spots] + [(at, False) for at in self._grip(postures)]
         return replace(self, pairs=tuple(pairs), rests=tuple(rests))
@@ -128,14 +134,19 @@ class Workspace:
 
     def _under(self, block: Block, box: Box, spot: complex) -> bool:
         away, both = spot - block.centre, box.half + block.half
-        return abs(away.real) < both.real and 0.0 < away.imag < both.imag + MAX_SAG * self.body.height / 2
+        return (
+            abs(away.real) < both.real
+            and 0.0 < away.imag < both.imag + MAX_SAG * self.body.height / 2
+        )
 
     def above(self, height: float) -> "Workspace":
         """Keep the box's centre over `height` [m], which is that of its lower end."""
         if self.box is None:
             return self
         level = floor_at("its support", height - self.box.half.imag, self.body.height)
-        return replace(self, pairs=(*self.pairs, Pair(self.box, level, SCENE_CLEARANCE * self.body.height)))
+        return replace(
+            self, pairs=(*self.pairs, Pair(self.box, level, SCENE_CLEARANCE * self.body.height))
+        )
 
     def gaps(self, angles: Floats, stance: float, beyond: float = np.inf) -> Floats:
         """Return the distance [m] (postures, pairs), at most 0 for things that meet.
@@ -160,7 +171,10 @@ class Workspace:
                 span = ends[second][:, 1:] - ends[second][:, :1]
                 middle = ends[second].mean(axis=1, keepdims=True)
                 line = (ends[first] - middle) * np.exp(-1j * np.angle(span))
-                other, radius = abs(second.end - second.start) / 2.0 + 0j, first.radius + second.radius
+                other, radius = (
+                    abs(second.end - second.start) / 2.0 + 0j,
+                    first.radius + second.radius,
+                )
             gaps[:, index] = _nearest_on(line, other, beyond + radius) - radius
         return gaps
 

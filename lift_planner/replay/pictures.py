@@ -49,8 +49,12 @@ class _Silhouette:
         if kind == kinds.mjGEOM_BOX:
             return size * (2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1.0)
         if kind == kinds.mjGEOM_CYLINDER:
-            return np.array([(p.real, p.imag, z) for p in size[0] * ROUND for z in size[1] * ROUND[::10].real])
-        ball = size[0] * np.array([(p.real * q.real, p.real * q.imag, p.imag) for p in ROUND for q in ROUND[:10]])
+            return np.array(
+                [(p.real, p.imag, z) for p in size[0] * ROUND for z in size[1] * ROUND[::10].real]
+            )
+        ball = size[0] * np.array(
+            [(p.real * q.real, p.real * q.imag, p.imag) for p in ROUND for q in ROUND[:10]]
+        )
         return np.vstack([ball + np.array([0.0, 0.0, end * size[1]]) for end in (-1.0, 1.0)])
 
 
@@ -65,13 +69,20 @@ def plot_replays(world: World, lift: Lift, replays: list[Replay]) -> Figure:
         silhouette.draw(_stage(axes, lift), shown.states[index])
         axes.set_title(f"{moment:.1f} s")
     faults = [fault for replay in replays for fault in replay.faults]
-    top.suptitle(literal(f"{shown.payload:.4g} kg in MuJoCo: {(faults or ['every run passes'])[0]}"))
+    top.suptitle(
+        literal(f"{shown.payload:.4g} kg in MuJoCo: {(faults or ['every run passes'])[0]}")
+    )
     plots = bottom.subplots(1, 4, sharex=True)
     for replay, colour in zip(replays, (OURS, NEUTRAL, PAPER), strict=True):
         curves = (replay.tilts_deg, 1e3 * replay.slips, 100 * replay.shares.max(axis=1), replay.zmp)
         for plot, curve in zip(plots, curves, strict=True):
             plot.plot(replay.times, curve, color=colour, lw=1.2, label=f"{replay.payload:.4g} kg")
-    labels = ("foot's tilt [deg]", "foot's slip [mm]", "largest torque [%]", "centre of pressure [m]")
+    labels = (
+        "foot's tilt [deg]",
+        "foot's slip [mm]",
+        "largest torque [%]",
+        "centre of pressure [m]",
+    )
     limits = ([MAX_TILT_DEG], [1e3 * shown.max_slip], [100.0], [lift.body.heel, lift.body.toe])
     for plot, label, lines in zip(plots, labels, limits, strict=True):
         plot.set(xlabel="time [s]", ylabel=label)

@@ -137,7 +137,11 @@ def _replay(world: World, lift: Lift, share: float) -> Replay:
     table = np.nan_to_num(rows, nan=FALLEN_DEG)
     return Replay(
         *(share * lift.payload, world.joints.names, *table.T[:3], table[:, 4:], table[:, 3]),
-        *(np.array(states), list(watch.contacts.values()), float(abs(watch.load() - watch.ends[1]))),
+        *(
+            np.array(states),
+            list(watch.contacts.values()),
+            float(abs(watch.load() - watch.ends[1])),
+        ),
         MAX_SLIP * lift.body.height,
     )
 
@@ -175,7 +179,11 @@ class _Watch:
                 moment += wrench[0] * (data.contact.pos[index, 0] - self._stance)
                 continue
             kinds = model.geom_contype[one] | model.geom_contype[other]
-            if not (resting and kinds in (LOAD | SCENE, LOAD | FLOOR) and abs(data.contact.frame[index, 2]) > 0.9):
+            if not (
+                resting
+                and kinds in (LOAD | SCENE, LOAD | FLOOR)
+                and abs(data.contact.frame[index, 2]) > 0.9
+            ):
                 parts = " and ".join(sorted([world.name(one), world.name(other)]))
                 first = self.contacts.get(parts, Contact(parts, time, 0.0))
                 self.contacts[parts] = first._replace(force=max(first.force, float(wrench[0])))

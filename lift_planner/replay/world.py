@@ -40,7 +40,9 @@ BODY, ARM, LOAD, SCENE, FLOOR = 1, 2, 4, 8, 16
 class World:
     """`model` and `data`, with the robot in the posture `angles` [rad] and its ankle at `stance`."""
 
-    def __init__(self, body: Body, task: Task, payload: float, stance: float, angles: Floats) -> None:
+    def __init__(
+        self, body: Body, task: Task, payload: float, stance: float, angles: Floats
+    ) -> None:
         mujoco = self.mujoco = import_extra("mujoco", "Replaying a plan")
         self.body, self.joints, self._task, self._stance = body, JointMap(body), task, stance
         self.mass = body.mass
@@ -120,12 +122,18 @@ class World:
             root, meshes = self._with_hulls(self._tree)
         options = {"fusestatic": "false", "balanceinertia": "true", "discardvisual": "true"}
         least = LIGHTEST * self.mass
-        options |= {"boundmass": str(least / 10), "boundinertia": str(least * self.body.height**2 / 1e4)}
+        options |= {
+            "boundmass": str(least / 10),
+            "boundinertia": str(least * self.body.height**2 / 1e4),
+        }
         urdf.add(urdf.add(root, "mujoco"), "compiler", **options, inertiafromgeom="false")
         spec = mujoco.MjSpec.from_string(tostring(root, encoding="unicode"))
         for mesh in spec.meshes:
             mesh.uservert, mesh.file = meshes[mesh.name].ravel().tolist(), ""
-            mesh.maxhullvert, mesh.inertia = HULL_CORNERS, mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
+            mesh.maxhullvert, mesh.inertia = (
+                HULL_CORNERS,
+                mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
+            )
         top = spec.worldbody.first_body()
         top.add_freejoint()
         if self._tree is None:
@@ -140,7 +148,11 @@ class World:
     def _mark(self, link: Any, shoulders: set[str], kind: int) -> None:
         """The hands hold the box between them, so it meets no arm. Plain arms pass the body too."""
         kind = ARM if shoulders & {joint.name for joint in link.joints} else kind
-        meets = {BODY: BODY | LOAD, ARM: 0} if self._tree is None else {BODY: BODY | ARM | LOAD, ARM: ARM}
+        meets = (
+            {BODY: BODY | LOAD, ARM: 0}
+            if self._tree is None
+            else {BODY: BODY | ARM | LOAD, ARM: ARM}
+        )
         for geom in link.geoms:
             sole = self._tree is None and link.name == FOOT
             geom.contype = 0 if sole and not self.body.foot_shapes else kind
@@ -160,7 +172,9 @@ class World:
             bare = urdf.add(root, "link", name=name if name != "world" else "world of the URDF")
             bare.extend(link.findall("inertial"))
             for element in map(copy.deepcopy, shape_elements(link)):
-                urdf.add(bare, "collision").extend([*element.findall("origin"), *element.findall("geometry")])
+                urdf.add(bare, "collision").extend(
+                    [*element.findall("origin"), *element.findall("geometry")]
+                )
                 if (mesh := element.find("geometry/mesh")) is not None:
                     points = mesh_points(tree, mesh, self.body.robot.packages)
                     key = f"hull{len(meshes)}"
@@ -178,7 +192,9 @@ class World:
 
     def _mimics(self) -> dict[str, tuple[str, float, float]]:
         joints = self._tree.joints if self._tree else {}
-        return {n: j.mimic for n, j in joints.items() if j.moves and j.mimic and j.mimic[0] in joints}
+        return {
+            n: j.mimic for n, j in joints.items() if j.moves and j.mimic and j.mimic[0] in joints
+        }
 
     def _add_surroundings(self, spec: Any, payload: float) -> None:
         mujoco, kinds, height = self.mujoco, self.mujoco.mjtGeom, self.body.height
@@ -186,7 +202,9 @@ class World:
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10.0
         fixed = {"contype": SCENE, "conaffinity": 0, "friction": [FRICTION, 0.005, 1e-4]}
-        spec.worldbody.add_geom(name="floor", type=kinds.mjGEOM_PLANE, size=[0, 0, 1], **(fixed | {"contype": FLOOR}))
+        spec.worldbody.add_geom(
+            name="floor", type=kinds.mjGEOM_PLANE, size=[0, 0, 1], **(fixed | {"contype": FLOOR})
+        )
         for index, (name, centre, half) in enumerate(self._task.scene.blocks()):
             size, at = [half.real, height, half.imag], [centre.real, 0.0, centre.imag]
             spec.worldbody.add_geom(
@@ -200,7 +218,9 @@ class World:
             load.explicitinertial, load.ipos = True, [0.0, 0.0, 0.0]
             load.add_site(name=f"load {index}")
             for axis, way in zip("xyz", np.eye(3), strict=True):
-                load.add_joint(name=f"load {index} {axis}", type=mujoco.mjtJoint.mjJNT_SLIDE, axis=way)
+                load.add_joint(
+                    name=f"load {index} {axis}", type=mujoco.mjtJoint.mjJNT_SLIDE, axis=way
+                )
             spec.add_equality(
                 type=mujoco.mjtEq.mjEQ_CONNECT,
                 objtype=mujoco.mjtObj.mjOBJ_SITE,
@@ -231,7 +251,9 @@ class World:
             joint = spec.joint(name)
             joint.actfrclimited = joint.limited = self.mujoco.mjtLimited.mjLIMITED_FALSE
             joint.armature = ROTOR * gain * damping * STEP
-            servo = spec.add_actuator(name=name, target=name, trntype=self.mujoco.mjtTrn.mjTRN_JOINT)
+            servo = spec.add_actuator(
+                name=name, target=name, trntype=self.mujoco.mjtTrn.mjTRN_JOINT
+            )
             servo.set_to_position(kp=gain, kv=gain * damping)
 
     def _exclude_nested(self, spec: Any) -> None:
@@ -250,5 +272,7 @@ class World:
     def efforts(self) -> Floats:
         """Return the torque limit of each joint in `joints.names`."""
         if self._tree is None:
-            return np.array([link.max_torque for link in self.body.links for _ in link.drives or [0]])
+            return np.array(
+                [link.max_torque for link in self.body.links for _ in link.drives or [0]]
+            )
         return np.array([self._tree.joints[name].effort or np.inf for name in self.joints.names])

@@ -3,21 +3,23 @@
 import contextlib
 import math
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
-from lift_planner.body import Body
-from lift_planner.model import Lifter
-from lift_planner.parking import Whereabouts
-from lift_planner.player import Following, Player
+from lift_planner.body.body import Body
+from lift_planner.body.joints import JointMap
+from lift_planner.body.model import Lifter
+from lift_planner.execution.parking import Whereabouts
+from lift_planner.execution.player import Following, Player
+from lift_planner.execution.routine import Held, Situation
+from lift_planner.planning.scene import Block
 from lift_planner.ros.display import Display
 from lift_planner.ros.requests import PlanRequests
 from lift_planner.ros.worker import Ready, trajectory_message
-from lift_planner.routine import Held
-from worm_common.arrays import Floats
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
 from worm_common.ros.guarded import GuardedNode
@@ -37,14 +39,19 @@ class LiftNode(GuardedNode):
         body: Body,
         following: Following,
         watch: bool = True,
+        scenes: Path = Path(),
         **options: Any,
     ) -> None:
-        """Without `watch` the node reads no joint states, and a subclass calls `step` itself."""
+        """Without `watch` the node reads no joint states, and a subclass calls `step` itself.
+
+        `scenes` is the folder of those that go by name.
+        """
         self._empty, self._following = Lifter(body, 0.0), following
         slack = math.radians(following.max_lag_deg)
-        ranges = list(zip(self._empty.lower - slack, self._empty.upper + slack, strict=True))
-        super().__init__(NAME, body.joints * watch, ranges, **options)
-        self.joints = body.joints
+        self.joints = JointMap(body)
+        ranges = [(low - slack, high + slack) for low, high in self.joints.ranges.tolist()]
+        super().__init__(NAME, self.joints.names * watch, ranges, **options)
+        self._left: tuple[Block, ...] = ()
         self.player: Player | None = None
         self._sample: JointSample | None = None
         simulated = setting(self, "simulated", False)
@@ -56,8 +63,8 @@ class LiftNode(GuardedNode):
         self._ready: Ready | None = None
         self._sent_at = self._shown_at = self._slept_at = -math.inf
         self._awake_at = time.monotonic()
-        self._display = Display(self, self._empty)
-        self._requests = PlanRequests(self, self, body, self._display)
+        self._display = Display(self, body)
+        self._requests = PlanRequests(self, self, body, self._display, scenes)
         self._gripper = self.create_publisher(Bool, "gripping", LATCHED)
         if self._hand.held:
             self._gripper.publish(Bool(data=True))
@@ -74,7 +81,7 @@ class LiftNode(GuardedNode):
         self._sample, now = sample, sample.time
         if player := self.player:
             self._grip(player.stage(now).held)
-            if problem := player.straying(now, np.array(sample.positions)):
+            if problem := player.straying(now, self.joints, np.array(sample.positions)):
                 self.interlock.halt(problem)
                 self.hold()
             elif player.finished(now):
@@ -92,8 +99,9 @@ class LiftNode(GuardedNode):
         if moving and self._sample:
             # Drives that follow are already on their way to their last set-point: leave them there.
             now, measured = self._sample.time, np.array(self._sample.positions)
-            angles = measured if moving.straying(now, measured) else moving.state(now)[0]
-            self.command(drive_command(self.joints, angles))
+            sent = self.joints.positions(moving.state(now)[0])
+            astray = moving.straying(now, self.joints, measured)
+            self.command(drive_command(self.joints.names, measured if astray else sent))
 
     def halt(self, cause: str) -> None:
         # If it was this process that slept, its last reading is old and the drives are braking.
@@ -147,13 +155,20 @@ class LiftNode(GuardedNode):
             return WARN, self._requests.refusal
         return OK, "waiting for a plan" if self.interlock.running else message
 
-    def at_rest(self) -> tuple[Floats, Held | None]:
+    def at_rest(self) -> Situation:
         if self.player:
             raise InfeasibleError("Busy with a lift. Wait for its end, or call stop.")
         if (problem := self.reading_problem()) or self._sample is None:
             raise InfeasibleError(f"Cannot plan: {problem or 'waiting for joint_states'}.")
         self._ready = None  # if the new plan fails, a start must not run an older one
-        return np.array(self._sample.positions), self._hand.held
+        posture = self.joints.angles(self._sample.positions)
+        askew = np.degrees(np.abs(self.joints.positions(posture) - self._sample.positions))
+        if askew.max() > self._following.max_lag_deg:
+            raise InfeasibleError(
+                f"Cannot plan: {self.joints.names[askew.argmax()]} is {askew.max():.1f} degrees "
+                "from any posture in the plane. Bring both sides of the robot to the same angles."
+            )
+        return Situation(posture, self._hand.held, self._left)
 
     def accept(self, ready: Ready) -> bool:
         self._ready = ready
@@ -194,13 +209,14 @@ class LiftNode(GuardedNode):
             raise InfeasibleError("Busy with a lift. Wait for its end, or call stop.")
         self._ready = None
         self._grip(None)
+        self._left = ()  # it is taken out by hand
         return "The gripper is open, and the hand counts as empty."
 
     def _begin(self) -> None:
         assert self._ready is not None and self._sample is not None
         (routine, brakes, _), self._ready = self._ready, None
         player = Player(routine, brakes, self._sample.time, self._following)
-        if player.straying(self._sample.time, np.array(self._sample.positions)):
+        if player.straying(self._sample.time, self.joints, np.array(self._sample.positions)):
             self.interlock.stop()
             raise InfeasibleError("The robot has moved since it was planned for. Plan again.")
         if routine.lift is not None:
@@ -218,18 +234,24 @@ class LiftNode(GuardedNode):
 
     def _grip(self, held: Held | None) -> None:
         if (held is None) != (self._hand.held is None):
+            self._left = ()
+            if self._hand.held and self._sample:
+                posture = self.joints.angles(self._sample.positions)
+                self._left = self._hand.held.left_at(
+                    self._empty.body, posture, self._requests.stance
+                )
             self._hand.take(held)
             self._gripper.publish(Bool(data=held is not None))
 
     def _show(self, sample: JointSample) -> None:
         self._shown_at = now = sample.time
-        held = self._hand.held
+        held, posture = self._hand.held, self.joints.angles(sample.positions)
         if self.player:
             loads = self.player.stage(now).lifter.dynamics(*self.player.state(now))
         else:
             lifter = Lifter(self._empty.body, held.payload) if held else self._empty
-            loads = lifter.statics(sample.positions)
-        self._display.show_loads(now, loads, held is not None)
+            loads = lifter.statics(posture)
+        self._display.show_loads(now, posture, loads, held is not None)
 
     def _notice_sleep(self) -> None:
         now = time.monotonic()

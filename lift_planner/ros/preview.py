@@ -1,8 +1,8 @@
 """The lifter with no drives: it shows its own plans, and has no way to command anything."""
 
-import math
 from typing import Any
 
+import numpy as np
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
@@ -10,6 +10,7 @@ from lift_planner.body.body import Body
 from lift_planner.execution.player import Following
 from lift_planner.ros.node import LiftNode
 from lift_planner.ros.worker import Ready
+from lift_planner.trajectory import Trajectory
 from worm_common.ros.messages import NANO, joint_state
 from worm_common.safety import JointSample
 
@@ -22,7 +23,7 @@ class PreviewNode(LiftNode):
     def __init__(self, body: Body, **options: Any) -> None:
         super().__init__(body, Following(), watch=False, **options)
         self.destroy_publisher(self.commands)
-        self._angles = [math.radians(angle) for angle in body.end_posture_deg]
+        self._angles = np.radians(body.rest_posture_deg)
         self._states = self.create_publisher(JointState, "joint_states", 1)
         self.create_steady_timer(1.0 / RATE, self._advance)
         self._advance()
@@ -39,8 +40,10 @@ class PreviewNode(LiftNode):
         return super().accept(ready)
 
     def _advance(self) -> None:
-        now, speeds = self.get_clock().now().nanoseconds / NANO, [0.0] * len(self.joints)
+        now, speeds = self.get_clock().now().nanoseconds / NANO, 0.0 * self._angles
         if self.player:
-            self._angles, speeds, _ = (values.tolist() for values in self.player.state(now))
-        self._states.publish(joint_state(now, self.joints, self._angles, speeds))
-        self.step(JointSample(now, self._angles, speeds, None))
+            self._angles, speeds, _ = self.player.state(now)
+        own = self.joints.motion(Trajectory(np.array([now]), self._angles[None], speeds[None]))
+        positions, velocities = own.angles[0].tolist(), own.speeds[0].tolist()
+        self._states.publish(joint_state(now, self.joints.names, positions, velocities))
+        self.step(JointSample(now, positions, velocities, None))

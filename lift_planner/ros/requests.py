@@ -1,9 +1,10 @@
 """The `~/plan` service and clicked points. The node runs on while it waits for a plan."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent import futures
-from typing import Annotated, Protocol
+from pathlib import Path
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 from geometry_msgs.msg import PointStamped
@@ -12,12 +13,14 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
-from lift_planner.body import Angle, Body, Mass
-from lift_planner.description import FOOT
+from lift_planner.body.body import Body
+from lift_planner.body.description import FOOT
+from lift_planner.body.parts import Angle, Mass
+from lift_planner.execution.routine import Mover, Situation
+from lift_planner.planning.scene import find_scene
+from lift_planner.planning.task import Distance, Pace, Start, Task
 from lift_planner.ros.display import Display
 from lift_planner.ros.worker import Ready, Worker
-from lift_planner.routine import Held, Routine, plan_parking, plan_routine
-from lift_planner.task import Pace, Start
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError, InputError, WormError
 from worm_common.ros.node import LATCHED, HealthNode, setting, settings
@@ -27,10 +30,12 @@ GripTime = Annotated[float, Range(0.2, 60.0)]
 Torques = tuple[Positive, ...]
 Posture = tuple[Angle, ...]
 Place = tuple[float, float]
+MaybePair = tuple[float, ...]
+"""Two numbers, or none for the default: a parameter cannot be unset."""
 
 
 class Robot(Protocol):
-    def at_rest(self) -> tuple[Floats, Held | None]:
+    def at_rest(self) -> Situation:
         """Return the posture and the load in hand, or raise why no plan can start now."""
 
     def accept(self, ready: Ready) -> bool:
@@ -40,16 +45,21 @@ class Robot(Protocol):
 class PlanRequests:
     """Each request reads its load and its limits from the node's parameters."""
 
-    def __init__(self, node: HealthNode, robot: Robot, body: Body, display: Display) -> None:
+    def __init__(
+        self, node: HealthNode, robot: Robot, body: Body, display: Display, scenes: Path
+    ) -> None:
         self._node, self._robot, self._body, self._display = node, robot, body, display
-        self._height = sum(link.length for link in body.links)
+        self._height, self._scenes = body.height, scenes
         self._worker = Worker()
-        self._job: futures.Future[Ready] | None = None
+        self._job: futures.Future[Any] | None = None
         self._done, self._wanted = Future(), False
         self.refusal, self._parking_is_due = "", False
         self._trajectory = node.create_publisher(JointTrajectory, "~/trajectory", LATCHED)
         waiting = ReentrantCallbackGroup()  # these wait for the worker while all else runs on
-        node.create_service(Trigger, "~/plan", self._answer, callback_group=waiting)
+        self._plan_service = self._answering(self._plan)
+        node.create_service(Trigger, "~/plan", self._plan_service, callback_group=waiting)
+        choose = self._answering(self._choose_stance)
+        node.create_service(Trigger, "~/choose_stance", choose, callback_group=waiting)
         node.create_subscription(
             PointStamped, "clicked_point", self._click, 1, callback_group=waiting
         )
@@ -60,6 +70,17 @@ class PlanRequests:
         node.live_parameter("load_at", Place, check=Start)
         node.live_parameter("max_torques", Torques, check=self._limited_body)
         node.live_parameter("park_posture_deg", Posture, check=self._check_park)
+        node.live_parameter("place_at", MaybePair, check=lambda at: Task(place_at=at or None))
+        node.live_parameter("box", MaybePair, check=lambda box: Task(box=box or None))
+        node.live_parameter("scene", str, check=lambda name: find_scene(name, scenes))
+        node.live_parameter("collisions", bool)
+        node.live_parameter("stance", Distance)
+        display.show_scene(self._task().scene, self.stance)
+
+    @property
+    def stance(self) -> float:
+        """The ankle's x [m] in the frame of the scene and the load."""
+        return setting(self._node, "stance", 0.0, Distance)
 
     @property
     def busy(self) -> bool:
@@ -82,13 +103,10 @@ class PlanRequests:
             return
         self._parking_is_due = False
         try:
-            body, pace, grip_time = self._limits()
             chosen = setting(self._node, "park_posture_deg", (), Posture)
             park = np.radians(chosen) if chosen else last_grip
-            task = functools.partial(
-                plan_parking, body, *self._robot.at_rest(), park, pace, grip_time
-            )
-            self._robot.accept(await self._solve(task))
+            job = functools.partial(self._mover().park, self._robot.at_rest(), park)
+            self._robot.accept(await self._solve(job))
         except WormError as error:
             self._refuse(str(error))
 
@@ -96,39 +114,52 @@ class PlanRequests:
         if message.header.frame_id not in ("", FOOT):
             self._refuse(f"Give the load in the frame {FOOT}, not {message.header.frame_id}.")
             return
-        x, z = message.point.x, message.point.z
+        x, z = message.point.x + self.stance, message.point.z
         on_floor = -0.02 * self._height < z < 0.0  # a click on the floor may land just under it
         try:
             self._node.set_live("load_at", [x, 0.0 if on_floor else z])
         except WormError as error:
             self._refuse(str(error))
             return
-        await self._answer(Trigger.Request(), Trigger.Response())
+        await self._plan_service(Trigger.Request(), Trigger.Response())
 
-    async def _answer(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        try:
-            response.message, response.success = await self._plan(), True
-            self._node.get_logger().info(response.message)
-        except WormError as error:
-            response.message = str(error)
-            self._refuse(response.message)
-        return response
+    def _answering(self, work: Callable[[], Awaitable[str]]) -> Callable[..., Awaitable[Any]]:
+        async def answer(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            try:
+                if self.busy:
+                    raise InfeasibleError("Busy with another plan.")
+                if self._node.ending:
+                    raise InfeasibleError("Cannot plan: the node is ending.")
+                response.message, response.success = await work(), True
+                self._node.get_logger().info(response.message)
+            except WormError as error:
+                response.message = str(error)
+                self._refuse(response.message)
+            return response
+
+        return answer
 
     async def _plan(self) -> str:
-        if self.busy:
-            raise InfeasibleError("Busy with another plan.")
-        if self._node.ending:
-            raise InfeasibleError("Cannot plan: the node is ending.")
-        ready = await self._solve(self._task(*self._robot.at_rest()))
+        now, mover = self._robot.at_rest(), self._mover()
+        self._display.show_scene(mover.task.scene, mover.stance)
+        ready: Ready = await self._solve(functools.partial(mover.lift, now, *self._load()))
         state = "Running." if self._robot.accept(ready) else "Call start to run it."
         self._trajectory.publish(ready.message)
-        lift, duration = ready.routine.lift, ready.routine.stages[-1].motion.duration
-        assert lift is not None
-        peak = f"{lift.lifter.payload:g} kg, static peak {lift.peak:.1%} at {lift.frailest_joint}"
+        lift = ready.routine.lift
+        assert lift is not None and lift.trajectory is not None
+        kind, worst = lift.headline
+        peak = f"{lift.lifter.payload:g} kg, {kind} {worst.value:.1%} at {worst.part}"
         self._display.show_plan(lift, peak)
-        return f"{peak} (lower bound {lift.lower_bound:.1%}), a lift of {duration:.2f} s. {state}"
+        return f"{peak}, a lift of {lift.trajectory.duration:.2f} s. {state}"
 
-    async def _solve(self, task: Callable[[], Routine]) -> Ready:
+    async def _choose_stance(self) -> str:
+        lift = await self._solve(functools.partial(self._mover().best_stance, *self._load()))
+        return (
+            f"Stand at x = {lift.foot_x[0]:.3f} m, for a true peak of {lift.headline[1].value:.1%}."
+            " The robot does not step: move it there, and then set the parameter stance."
+        )
+
+    async def _solve(self, task: Callable[[], Any]) -> Any:
         job = self._job = self._worker.submit(task)
         self._done, self._wanted, self.refusal = Future(), True, ""
         await self._done
@@ -137,16 +168,22 @@ class PlanRequests:
             raise InfeasibleError("A stop or a fault cancelled the plan.")
         return job.result()
 
-    def _task(self, posture: Floats, held: Held | None) -> Callable[[], Routine]:
-        body, pace, grip_time = self._limits()
+    def _load(self) -> tuple[float, Place]:
+        """Return the payload, and where it waits."""
+        usual = self.stance + 0.2 * self._height, 0.1 * self._height
         payload = setting(self._node, "payload", 20.0, Mass)
-        usual = 0.2 * self._height, 0.1 * self._height
-        start = Start(setting(self._node, "load_at", usual, Place))
-        return functools.partial(plan_routine, body, posture, held, payload, start, pace, grip_time)
+        return payload, setting(self._node, "load_at", usual, Place)
 
-    def _limits(self) -> tuple[Body, Pace, float]:
+    def _task(self) -> Task:
+        value = functools.partial(setting, self._node)
+        place_at, box = (value(name, (), MaybePair) or None for name in ("place_at", "box"))
+        scene = find_scene(value("scene", ""), self._scenes)
+        return Task(place_at, box, scene, value("collisions", True))
+
+    def _mover(self) -> Mover:
         body = self._limited_body(setting(self._node, "max_torques", (), Torques))
-        return body, settings(self._node, Pace), setting(self._node, "grip_time", 0.5, GripTime)
+        grip_time = setting(self._node, "grip_time", 0.5, GripTime)
+        return Mover(body, settings(self._node, Pace), self._task(), self.stance, grip_time)
 
     def _limited_body(self, limits: Torques) -> Body:
         body = self._body

@@ -11,11 +11,12 @@ import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rclpy.serialization import serialize_message
 from trajectory_msgs.msg import JointTrajectory
 
+from lift_planner.body.joints import JointMap
 from lift_planner.execution.braking import Brakes
 from lift_planner.execution.routine import Routine
 from lift_planner.trajectory import Trajectory
@@ -38,14 +39,15 @@ class Worker:
         self._waiter = ThreadPoolExecutor(1)
         self._process = _start_process()
 
-    def submit(self, plan: Callable[[], Routine]) -> Future[Ready]:
+    def submit(self, plan: Callable[[], Any]) -> Future[Any]:
+        """Return what `plan` does, or for a routine its `Ready`."""
         return self._waiter.submit(self._run, plan)
 
     def close(self) -> None:
         with self._process:
             self._process.kill()
 
-    def _run(self, plan: Callable[[], Routine]) -> Ready:
+    def _run(self, plan: Callable[[], Any]) -> Any:
         if self._process.poll() is not None:
             self._process = _start_process()
         assert self._process.stdin and self._process.stdout
@@ -60,25 +62,26 @@ class Worker:
         return answer
 
 
-def trajectory_message(joints: list[str], motion: Trajectory) -> JointTrajectory:
-    """Return the waypoints with a zero stamp, which a controller reads as now."""
+def trajectory_message(joints: JointMap, motion: Trajectory) -> JointTrajectory:
+    """Return the robot's own joints' waypoints, with a zero stamp, which a controller reads as now."""
+    motion = joints.motion(motion)
     times = (motion.times - motion.times[0]).tolist()
     waypoints = zip(motion.angles.tolist(), motion.speeds.tolist(), times, strict=True)
     points = [trajectory_point(angles, speeds, time=time) for angles, speeds, time in waypoints]
-    return JointTrajectory(joint_names=joints, points=points)
+    return JointTrajectory(joint_names=joints.names, points=points)
 
 
 def serve() -> None:
     """Answer the jobs on standard input."""
     os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))  # not the node's real-time priority
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    answer: Ready | WormError
     while True:
         try:
-            routine = pickle.load(sys.stdin.buffer)()
-            brakes = Brakes(routine)
-            message = trajectory_message(routine.stages[0].lifter.body.joints, brakes.motion)
-            answer = Ready(routine, brakes, serialize_message(message))
+            answer = pickle.load(sys.stdin.buffer)()
+            if isinstance(answer, Routine):
+                brakes, joints = Brakes(answer), JointMap(answer.stages[0].lifter.body)
+                message = trajectory_message(joints, brakes.motion)
+                answer = Ready(answer, brakes, serialize_message(message))
         except EOFError:
             return
         except WormError as error:

@@ -17,7 +17,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
 from lift_planner import PAPER_BODY, Lifter
-from lift_planner.description import drives
+from lift_planner.body.description import drives
 from worm_bringup import assembly, load_scenario
 from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint
 from worm_common.ros.messages import seconds

@@ -15,9 +15,9 @@ from trajectory_msgs.msg import JointTrajectory
 from lift_planner import Lifter, Trajectory, load_body
 from lift_planner.execution.hand import Hand
 from lift_planner.execution.player import Following
+from lift_planner.execution.routine import Held
 from lift_planner.ros.node import LiftNode
 from lift_planner.ros.preview import PreviewNode
-from lift_planner.execution.routine import Held
 from worm_bringup.builtin import CONFIG
 from worm_common.ros.messages import joint_state, point, seconds
 from worm_common.ros.node import LATCHED

@@ -10,7 +10,7 @@ import yaml
 
 from jansen_leg import load_design
 from jansen_leg.design_file import to_mapping
-from lift_planner.body import load_body
+from lift_planner.body.body import load_body
 from worm_bringup import load_scenario, simulate
 from worm_common.settings import to_plain
 

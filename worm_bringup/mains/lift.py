@@ -14,8 +14,9 @@ from worm_common.ros.process import run_node
 def lift_planner() -> None:
     def build(parameters: Node) -> HealthNode:
         body = find_body(setting(parameters, "body", "paper"), CONFIG / "lift")
+        scenes = CONFIG / "lift_scenes"
         if setting(parameters, "preview", False):
-            return PreviewNode(body)
-        return LiftNode(body, settings(parameters, Following))
+            return PreviewNode(body, scenes=scenes)
+        return LiftNode(body, settings(parameters, Following), scenes=scenes)
 
     run_node(NAME, build)

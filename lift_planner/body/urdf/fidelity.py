@@ -30,7 +30,9 @@ def require_planar(tree: Tree, body: Body) -> None:
     """Raise `InputError` unless the robot's hands and feet go where the body says."""
     assert body.robot is not None
     lifter, joints = Lifter(body, 0.0), JointMap(body)
-    postures = np.random.default_rng(0).uniform(lifter.lower, lifter.upper, (POSTURES, lifter.count))
+    postures = np.random.default_rng(0).uniform(
+        lifter.lower, lifter.upper, (POSTURES, lifter.count)
+    )
     frames = [standing(tree, body, joints, angles) for angles in postures]
     faults = []
     for hand in body.robot.hands:
@@ -50,7 +52,9 @@ def require_planar(tree: Tree, body: Body) -> None:
             )
 
 
-def without_self_contact(tree: Tree, body: Body, shapes: list[Hull], groups: dict[str, int]) -> Body:
+def without_self_contact(
+    tree: Tree, body: Body, shapes: list[Hull], groups: dict[str, int]
+) -> Body:
     """Return the body with each range cut to where the links on its two sides stay apart."""
     joints, links = JointMap(body), []
     resting = standing(tree, body, joints, np.radians(body.rest_deg))

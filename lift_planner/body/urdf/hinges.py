@@ -78,7 +78,9 @@ class Skeleton:
         self._zero = self.frames()
         chain, arm = limbs.chain, len(limbs.chain) if limbs.arm is None else limbs.arm
         for joint, sense in chain[:arm]:
-            self._add_pitch(joint, sense, "ankle knee hip" if joint.name in limbs.twins else "waist")
+            self._add_pitch(
+                joint, sense, "ankle knee hip" if joint.name in limbs.twins else "waist"
+            )
         self.arm = len(self.hinges)
         if joints := [joint for joint, _ in chain[arm:]]:
             elbow = self._add_shoulder(joints, self._zero[limbs.hand] @ [*grip, 1.0])
@@ -112,7 +114,9 @@ class Skeleton:
         # The twin's range counts too. It is found as the twin's position for each of this one's.
         sign, low, high = sense * np.sign(along), joint.lower, joint.upper
         if twin := self._twin(joint):
-            ends = joint.zero + self._mirror(joint) * (np.array([twin.lower, twin.upper]) - twin.zero)
+            ends = joint.zero + self._mirror(joint) * (
+                np.array([twin.lower, twin.upper]) - twin.zero
+            )
             low, high = max(low, ends.min()), min(high, ends.max())
         if high - low >= MIN_RANGE:
             turns = np.sort(sign * (np.array([low, high]) - joint.zero))
@@ -127,12 +131,15 @@ class Skeleton:
         axes = np.array([self._axis(joint, self._zero) for joint in joints])
         places = np.array([self._zero[joint.child][:3, 3] for joint in joints])
         # The elbow is the joint whose axis is far from both ends of the arm.
-        levers = [np.linalg.norm(np.cross(axes, end - places), axis=1) for end in (places[0], grip[:3])]
+        levers = [
+            np.linalg.norm(np.cross(axes, end - places), axis=1) for end in (places[0], grip[:3])
+        ]
         elbow = int(np.minimum(*levers).argmax())
         if not 0 < elbow <= MAX_SHOULDER_JOINTS:
             return 0
         own = [
-            joint if self._shoulder_moves(joints[:elbow], joint) or index == elbow
+            joint
+            if self._shoulder_moves(joints[:elbow], joint) or index == elbow
             else joint._replace(lower=joint.zero, upper=joint.zero)
             for index, joint in enumerate(joints[: elbow + 1])
         ]

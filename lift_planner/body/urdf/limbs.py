@@ -43,12 +43,16 @@ def find_limbs(tree: Tree, shapes: list[Hull]) -> Limbs:
     pairs = _mirrored_limbs(tree, frames)
     if len(pairs) < 2:
         found = "one pair" if pairs else "no pair"
-        raise tree.error(f"it has {found} of mirrored limbs, not two legs and two arms. {NAME_THEM}")
+        raise tree.error(
+            f"it has {found} of mirrored limbs, not two legs and two arms. {NAME_THEM}"
+        )
     masses = [_mass(tree, one[0]) for one, _ in pairs]
     if len(pairs) > 2 and masses[2] > 0.3 * masses[1]:
         raise tree.error(f"it has {2 * len(pairs)} limbs, not two legs and two arms. {NAME_THEM}")
     legs, arms = pairs[:2]
-    up = _nearest_axis(sum(places(arm)[0] - places(leg)[0] for arm, leg in zip(arms, legs, strict=True)))
+    up = _nearest_axis(
+        sum(places(arm)[0] - places(leg)[0] for arm, leg in zip(arms, legs, strict=True))
+    )
     if up[2] < 0.0:  # its arms are heavier than its legs
         legs, arms, up = arms, legs, -up
     drop = places(legs[0])[0] - places(legs[0])[-1]
@@ -75,7 +79,11 @@ def named_limbs(tree: Tree, names: Sequence[Sequence[str]]) -> Limbs:
     """Return the chain through joints that are named from the ankle on. z is up and x forward."""
     first, last = (tree.joints[names[end][0]] for end in (0, -1))
     chain = max(
-        (tree.between(a, b) for a in (first.parent, first.child) for b in (last.parent, last.child)),
+        (
+            tree.between(a, b)
+            for a in (first.parent, first.child)
+            for b in (last.parent, last.child)
+        ),
         key=len,
     )
     foot = first.parent if chain[0][1] > 0 else first.child
@@ -102,7 +110,9 @@ def limbs_for(tree: Tree, shapes: list[Hull], names: Sequence[Sequence[str]]) ->
 
 def _mirrored_limbs(tree: Tree, frames: dict[str, Floats]) -> list[tuple[list[Joint], ...]]:
     """Return the pairs of limbs, heaviest first. Fingers, being within a limb, are none."""
-    moving = [j for j in tree.joints.values() if j.moves and not j.mimic and not DIGIT.search(j.name)]
+    moving = [
+        j for j in tree.joints.values() if j.moves and not j.mimic and not DIGIT.search(j.name)
+    ]
     branches: dict[str, list[Joint]] = {}
     for joint in moving:
         branches.setdefault(tree.rigid(joint.parent), []).append(joint)

@@ -197,7 +197,9 @@ class _Reduction:
         foot = Mount(limbs.foot, *map(_rounded, xyz_rpy(self._frames[limbs.foot])))
         grips = [Mount(h, _rounded(moved(np.linalg.inv(self._frames[h]), at))) for h, at in hands]
         held = [
-            HeldJoint(name, float(np.clip(round(skeleton.rest.get(name, 0.0), 6), j.lower, j.upper)))
+            HeldJoint(
+                name, float(np.clip(round(skeleton.rest.get(name, 0.0), 6), j.lower, j.upper))
+            )
             for name, j in tree.joints.items()
             if j.moves and not j.mimic and name not in driven
         ]

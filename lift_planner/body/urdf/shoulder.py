@@ -113,7 +113,10 @@ class Arm:
                 if at is None or ((at == self._lower) | (at == self._upper))[at != start].any():
                     break
                 found[count] = at
-        turns, positions = STEP * np.array(sorted(found)), np.array([found[k] for k in sorted(found)])
+        turns, positions = (
+            STEP * np.array(sorted(found)),
+            np.array([found[k] for k in sorted(found)]),
+        )
         _, axes, elbows = map(np.array, zip(*map(self._posed, positions), strict=True))
         circle = np.column_stack([np.ones(len(turns)), np.exp(1j * turns)])
         pivot, upper_arm = np.linalg.lstsq(circle, elbows @ [1.0, 0.0, 1j], rcond=None)[0]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lift_planner.hand import Hand
+from lift_planner.execution.hand import Hand
 from worm_common.arrays import Floats
 from worm_common.memory import recall, remember
 
