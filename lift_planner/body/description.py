@@ -12,7 +12,7 @@ from lift_planner.body.model import Lifter
 from lift_planner.body.parts import Drive
 from lift_planner.body.solids import FOOT_LINK, Solid, solids
 from lift_planner.body.urdf.hulls import mesh_file
-from lift_planner.body.urdf.tree import Joint, Tree, pose, xyz_rpy
+from lift_planner.body.urdf.tree import Joint, Tree, inverse, pose, xyz_rpy
 from worm_common import urdf
 from worm_common.drives import DrivenJoint, Drives
 from worm_common.errors import InputError
@@ -174,7 +174,7 @@ def _reverse(robot: Element, element: Element, joint: Joint, taken: list[str]) -
     urdf.add(element, "child", link=between)
     urdf.add(element, "axis", xyz=(-joint.axis).tolist())
     urdf.add(robot, "link", name=between)
-    back = xyz_rpy(np.linalg.inv(joint.origin))
+    back = xyz_rpy(inverse(joint.origin))
     urdf.add_joint(robot, between, "fixed", between, joint.parent, *back)
 
 

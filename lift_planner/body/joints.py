@@ -1,5 +1,7 @@
 """Between the plane's angles and the robot's own joints."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,7 +14,7 @@ CURVE_STEP = np.radians(0.25)
 
 
 class JointMap:
-    """`names` are the driven joints and then the held ones. With no `drives`, they are the body's."""
+    """`names` are the driven joints and then the held ones. With no `drives`, the body's own."""
 
     def __init__(self, body: Body) -> None:
         drives = [
@@ -33,7 +35,8 @@ class JointMap:
 
                 self._curves[column] = CubicSpline(*np.radians(drive.curve_deg).T)
         ranges = np.radians([link.range_deg for link in body.links])
-        self._sweep = np.linspace(*ranges.T, int(np.ptp(ranges, axis=1).max() / CURVE_STEP) + 2)
+        steps = int(np.ptp(ranges, axis=1).max() / CURVE_STEP) + 2
+        self._sweep = np.linspace(ranges[:, 0], ranges[:, 1], steps)
         self._swept = self.positions(self._sweep)
         self._members = np.eye(len(ranges))[self._links] * np.abs(self._signs)[:, None]
 
@@ -55,7 +58,7 @@ class JointMap:
         speeds = self._slopes(motion.angles) * motion.speeds[:, self._links]
         return Trajectory(motion.times, self.positions(motion.angles), speeds)
 
-    def angles(self, positions: ArrayLike) -> Floats:
+    def angles(self, positions: Sequence[float] | Floats) -> Floats:
         """Return the posture in the plane that is nearest to measured `positions`."""
         misses = (self._swept - positions) ** 2 @ self._members
         near = self._sweep[misses.argmin(axis=0), np.arange(misses.shape[1])]

@@ -11,12 +11,12 @@ from typing import Annotated
 
 from worm_common.settings import Range, SettingError, Settings
 
-MAX_SHAPES = 12
+MAX_SHAPES, MAX_MASS = 12, 1e5
 Angle = Annotated[float, Range(-360.0, 360.0)]
 Length = Annotated[float, Range(1e-3, 20.0)]
 Size = Annotated[float, Range(0.0, 20.0)]
 Offset = Annotated[float, Range(-20.0, 20.0)]
-Mass = Annotated[float, Range(0.0, 1e5)]
+Mass = Annotated[float, Range(0.0, MAX_MASS)]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from lift_planner.body.body import PAPER_BODY, Body
 from lift_planner.body.model import Lifter
 from lift_planner.body.parts import Mass
@@ -14,8 +16,8 @@ from lift_planner.planning.plan import Plan
 from lift_planner.planning.task import Pace, Start, Task
 from worm_common.settings import convert_key
 
-PRECISION = 5e-4
-"""Of the result, as a share of it."""
+PRECISION, ROUGH_PRECISION = 5e-4, 1e-2
+"""Of the result, as a share of it: without collisions, and with."""
 
 
 class Capacity(NamedTuple):
@@ -52,29 +54,44 @@ def find_capacity(
             return error
 
     # A load can be a counterweight, so the lightest is not always the easiest.
-    ladder = [heavy, *(own * 2.0**power for power in range(2, -6, -1) if own * 2.0**power < heavy)]
-    failures: list[NoLiftError] = []
-    for payload in [*ladder, 0.0]:
+    ladder = [min(own * 2.0**power, heavy) for power in (-2, -4, -6, 0, 2)]
+    failures: list[tuple[float, NoLiftError]] = []
+    for payload in dict.fromkeys([*ladder, heavy, 0.0]):
         best = attempt(payload)
         if isinstance(best, Plan):
             break
-        heavy = payload
-        failures.append(best)
+        failures.append((payload, best))
     if not isinstance(best, Plan):
         raise best
-    halvings = 0
-    while heavy - best.lifter.payload > PRECISION * max(heavy, 1e-2 * own):
-        payload = (heavy + best.lifter.payload) / 2.0
+    failures = [failure for failure in failures if failure[0] > payload]
+    precision, tries = ROUGH_PRECISION if task.collisions else PRECISION, 0
+    while best.lifter.payload < heavy:
+        low, high = best.lifter.payload, min((kg for kg, _ in failures), default=np.inf)
+        step = precision * max(low, 1e-2 * own)
+        if high - low <= step:
+            break
+        # The best path so far would carry this much, and one made for that will carry more.
+        payload = min(max(_strongest_on(best), low + 0.99 * step), heavy)
+        payload = payload if payload < high - step / 2.0 else (low + high) / 2.0
         found = attempt(payload)
         if isinstance(found, Plan):
             best = found
         else:
-            heavy = payload
-            failures.append(found)
-        progress(halvings := halvings + 1, 12)
-    if failures and best.peak > 0.99:
+            failures.append((payload, found))
+        progress(tries := tries + 1, max(tries + 1, 8))
+    errors = [error for _, error in sorted(failures, key=lambda failure: -failure[0])]
+    if errors and best.peak > 1.0 - 20.0 * PRECISION - precision:
         limited_by = best.frailest_joint
     else:  # right at the edge the search gives up, which says less than a proof a little past it
-        proofs = [error for error in failures if isinstance(error, ImpossibleError)]
-        limited_by = (proofs or failures)[-1].limited_by if failures else "up_to"
+        proofs = [error for error in errors if isinstance(error, ImpossibleError)]
+        limited_by = (proofs or errors)[-1].limited_by if errors else "up_to"
     return Capacity(replace(best, seconds=time.perf_counter() - began), limited_by)
+
+
+def _strongest_on(plan: Plan) -> float:
+    """Return the payload [kg] at which some joint on this path reaches its limit."""
+    lifter = plan.lifter
+    torques = lifter.statics(plan.angles).torques
+    per_kg = Lifter(lifter.body, lifter.payload + 1.0).statics(plan.angles).torques - torques
+    room = lifter.max_torques - np.sign(per_kg) * torques
+    return lifter.payload + float((room / np.maximum(np.abs(per_kg), 1e-12)).min())

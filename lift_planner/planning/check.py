@@ -119,7 +119,7 @@ def check_gaps(
 
 
 def check_reach(lifter: Lifter, angles: Floats, spot: complex) -> None:
-    """Raise `GaveUpError` unless the wrist is at `spot`, x + iz [m] from the floor under the ankle."""
+    """Raise `GaveUpError` unless the wrist is at `spot`, x + iz [m] from under the ankle."""
     miss = abs(complex(*lifter.points(angles)[-1]) - spot)
     if not miss <= LENGTH_TOLERANCE * lifter.height:
         raise GaveUpError(f"its grip misses the load by {miss:.3g} m. Move the load.", "reach")

@@ -1,5 +1,6 @@
 """The gaps between pairs as rows for the solver, with their slopes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ FUNNEL, CHIMNEY = 1.5 * SCENE_CLEARANCE, 0.01
 The second is sideways only, for what bears the box: it goes straight up until its sag is taken up.
 """
 SWEPT_HASTE = 0.5
+"""Swept rows ask for their clearance later than those at the samples, which have the slopes."""
 OVERLOAD = 1.15
 """Sag is reckoned for this much more torque: a heavier load, and inertia."""
 
@@ -26,7 +28,7 @@ OVERLOAD = 1.15
 class GapRows:
     """Fields up to `bears` have one entry for each pair. Lengths are in body heights.
 
-    From the second's centre to the first's is `levers` @ exp(i tilts) + `offset` + `shift` * stance.
+    From one centre to the other is `levers` @ exp(i tilts) + `offset` + `shift` * stance.
     Half edge k is `sizes`[k] long, and points along `units`[k] on the link `links`[k].
     The gap needed grows from `least` to `clearance` as the wrist leaves each of its `rests`.
     It is needed twice: as planned, and with the tilts changed by Re(`sag` @ exp(i tilts)).
@@ -109,7 +111,7 @@ class GapRows:
         """Return rows that these fixed ends meet, even as they sag."""
         if not (len(self) and len(poses)):
             return self
-        gaps = self.gaps(self._sagging(poses)).min(axis=(0, 1))
+        gaps = self.gaps(self.sagging(poses)).min(axis=(0, 1))
         return replace(self, least=np.where(self.bears, self.least, np.minimum(self.least, gaps)))
 
     def lacking(self, poses: Floats, kept: float = 1.0) -> Floats:
@@ -120,7 +122,7 @@ class GapRows:
         if not len(self):
             return np.zeros((*poses.shape[:-1], 0))
         needed = self._needed(poses, kept**2 / 2.0 if kept < 1.0 else 1.0)[0]
-        return (np.minimum(needed, kept * needed) - self.gaps(self._sagging(poses))).max(axis=0)
+        return (np.minimum(needed, kept * needed) - self.gaps(self.sagging(poses))).max(axis=0)
 
     def gaps(self, poses: Floats) -> Floats:
         """Return the gaps (..., pairs) for tilts followed by the stance."""
@@ -133,17 +135,21 @@ class GapRows:
 
         The sag's own slopes, a fiftieth of the others, are left out.
         """
-        gaps, slopes, bends = self.linearised(self._sagging(inputs[..., :-1]))
+        gaps, slopes, bends = self.linearised(self.sagging(inputs[..., :-1]))
         needed, easing = self._needed(inputs[..., :-1], with_slopes=True)
         slopes[..., :-1] += easing
         values, bends = np.concatenate(needed - gaps, axis=-1), np.concatenate(bends, axis=-2)
+        return Linearised(values, np.concatenate(slopes, axis=-2), _curvature(bends))
 
-        def curvature(weights: Floats) -> Floats:
-            bend = np.zeros_like(inputs)
-            bend[..., :-2] = (weights[..., None, :] @ bends)[..., 0, :]
-            return bend
-
-        return Linearised(values, np.concatenate(slopes, axis=-2), curvature)
+    def roughly(self, inputs: Floats) -> Linearised:
+        """Return half as many rows, for half the work: the sag is taken to first order."""
+        poses = inputs[..., :-1]
+        gaps, slopes, bends = self.linearised(poses)
+        closing = (slopes[..., :-1] @ (self.sagging(poses)[1] - poses)[..., None])[..., 0]
+        (planned, sagging), easing = self._needed(poses, with_slopes=True)
+        slopes[..., :-1] += easing[0]
+        values = np.maximum(planned, sagging + closing) - gaps
+        return Linearised(values, slopes, _curvature(bends))
 
     def swept(self, inputs: Floats) -> Linearised:
         """Return the same for a box and blocks, all the way from one set of tilts to a second.
@@ -154,7 +160,7 @@ class GapRows:
         ends = inputs[..., :-2].reshape(-1, 2, count).swapaxes(0, 1)
         stance = np.broadcast_to(inputs[..., -2].reshape(-1, 1), (*ends.shape[:-1], 1))
         poses = np.concatenate([ends, stance], axis=-1)
-        reach = self.lengths * np.exp(1j * self._sagging(poses)[..., :-1])  # sag, end, sample, link
+        reach = self.lengths * np.exp(1j * self.sagging(poses)[..., :-1])  # sag, end, sample, link
         first, second = reach.sum(axis=-1, keepdims=True).swapaxes(0, 1)
         point, units, sizes = self._swept_hexagons(first, second, stance[0])
         gaps, way, along = hexagon.nearest(point, units, sizes)
@@ -170,10 +176,8 @@ class GapRows:
     def cuts(self, first: Floats, second: Floats) -> Floats:
         """Return how deep the box would cut into a block, if it went straight between two poses."""
         blocks = self.only(self.box_and_block)
-        ends = (
-            (self.lengths * np.exp(1j * poses[:, :-1])).sum(axis=1) for poses in (first, second)
-        )
-        hexagons = blocks._swept_hexagons(*(end[:, None] for end in ends), first[:, -1:])
+        ends = (self.lengths * np.exp(1j * np.array([first, second])[..., :-1])).sum(axis=-1)
+        hexagons = blocks._swept_hexagons(ends[0, :, None], ends[1, :, None], first[:, -1:])
         return -hexagon.distance(*hexagons).min(axis=1, initial=0.0)
 
     def _swept_hexagons(
@@ -203,7 +207,8 @@ class GapRows:
         slopes[..., :count], slopes[..., count] = turning.imag, -way.real * self.shift
         return gaps - self.radius, slopes, turning.real
 
-    def _sagging(self, poses: Floats) -> Floats:
+    def sagging(self, poses: Floats) -> Floats:
+        """Return the poses as planned and as they sag, along a new first axis."""
         both = np.stack([poses, poses])
         both[1, ..., :-1] += np.einsum("...j,ij->...i", np.exp(1j * poses[..., :-1]), self.sag).real
         return both
@@ -243,3 +248,11 @@ class GapRows:
         point += self.offset + self.shift * poses[..., -1:]
         units = np.stack([axes[..., self.links[:, k]] * self.units[:, k] for k in range(3)])
         return point, units, self.sizes.T.reshape(3, *[1] * (point.ndim - 1), -1)
+
+
+def _curvature(bends: Floats) -> Callable[[Floats], Floats]:
+    def curvature(weights: Floats) -> Floats:
+        on_tilts = (weights[..., None, :] @ bends)[..., 0, :]
+        return np.concatenate([on_tilts, np.zeros((*on_tilts.shape[:-1], 2))], axis=-1)
+
+    return curvature

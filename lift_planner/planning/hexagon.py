@@ -15,7 +15,7 @@ NEXT, PREVIOUS = [1, 2, 0], [2, 0, 1]
 
 
 class Nearest(NamedTuple):
-    """The `distance`, the `way` in which it grows, and how far along each edge the nearest point is."""
+    """The `distance`, the `way` in which it grows, and the nearest point along each edge."""
 
     distance: Floats
     way: np.ndarray

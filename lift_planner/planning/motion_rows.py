@@ -20,7 +20,8 @@ class MotionRows:
     load's acceleration up and forward, have the same form, as four links that are always level.
     """
 
-    def __init__(self, lifter: Lifter, limits: Limits) -> None:
+    def __init__(self, lifter: Lifter, limits: Limits, ringing: float = 1.0) -> None:
+        """The ZMP's rows count inertia `ringing` times over."""
         body, count, moments, lengths = lifter.body, lifter.count, lifter.moments, lifter.lengths
         coupling = np.triu(np.outer(lengths, moments), 1)
         own = lifter.inertias + lifter.masses * abs(lifter.centres) ** 2
@@ -49,6 +50,8 @@ class MotionRows:
             ways = np.exp(2j * np.pi * np.arange(SIDES) / SIDES) / most
             rows += [(way.real * forward + way.imag * up, -1.0) for way in ways]
         self._weights, self._offset = map(np.array, zip(*rows, strict=True))
+        self._extra = np.zeros_like(self._weights)
+        self._extra[2 * count : 2 * count + 2] = (ringing - 1.0) * self._weights[2 * count :][:2]
         self._count, self.torque_rows = count, slice(2 * count)
         speed_shares = joint_matrix(count) / lifter.max_speeds[:, None]
         self._speeds = Rows.of(0.0, linear=speed_shares).both_ways()
@@ -68,10 +71,11 @@ class MotionRows:
         cos, sin = cos * pace, sin * pace
         moving = (cos * spin_ups + sin * spins**2) @ np.ones(n)
         turning = sin * spin_ups - cos * spins**2
-        own = turning @ np.ones(n) + hanging.imag
-        turning[..., range(n), range(n)] -= own[..., :n]
+        turning[..., range(n), range(n)] -= (turning @ np.ones(n))[..., :n]
         shared = moving[..., None] * [0.0, -2.0]
-        slopes = np.concatenate([turning, 2.0 * sin * spins, cos, shared], axis=-1)
+        weighted = self._weights + self._extra
+        slopes = weighted @ np.concatenate([turning, 2.0 * sin * spins, cos, shared], axis=-1)
+        slopes[..., :n] -= self._weights[:, :n] * hanging.imag[..., None, :n]
 
         def curvature(weights: Floats) -> Floats:
             on_links = weights @ self._weights
@@ -81,8 +85,8 @@ class MotionRows:
             bend[..., -1] = 4.0 * (on_links * moving).sum(axis=-1)
             return bend
 
-        values = (hanging.real + moving) @ self._weights.T + self._offset
-        return Linearised(values, self._weights @ slopes, curvature)
+        values = hanging.real @ self._weights.T + moving @ weighted.T + self._offset
+        return Linearised(values, slopes, curvature)
 
     def speed_shares(self, spins: Floats) -> Floats:
         """Return each joint's share of its speed limit, with both signs."""
@@ -106,7 +110,7 @@ class MotionRows:
 def lasting(
     duration: float, evaluate: Evaluate, minimised: slice = slice(0), unit: float = 1.0
 ) -> Evaluate:
-    """Fix the duration [s] of rows. The last input then caps the `minimised` ones, in this `unit`."""
+    """Fix the duration [s] of rows. The last input over `unit` caps the `minimised` ones."""
 
     def fixed(inputs: Floats) -> Linearised:
         timed = inputs.copy()

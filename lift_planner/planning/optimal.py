@@ -95,7 +95,7 @@ def feasible_ends(problem: Problem) -> list[Ends]:
         for end in (first, last):
             if end.spot is not None:
                 laden = (lifter, route.limits.margin + route.spare)
-                explain_no_grip(route, end.spot, [laden, *end.holders])
+                explain_no_grip(route, end.spot, [laden, *route.misjudged, *end.holders])
         explain_no_ends(route)
     require_strength(lifter, ends[0].hardest, ends[0].place, strain)
     return ends

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,8 @@ CLOSE_ENOUGH = 1.004
 TRIES_PER_LINK = 6
 TRIES_AMONG_OBSTACLES, PATIENCE, GOOD_ENOUGH = 6, 3, 1.05
 """Obstacles make tries dear and the bound loose, so a valid path gets only so many more."""
+EFFORT = 400
+"""A try costs as pairs times links. After a valid path, tries go on only up to this much."""
 MENDS = 3
 AMONG_OBSTACLES = {"smoothing": (1e-8, 3), "iterations": 40}
 """With no price on jerk, a path leaps through an obstacle between two samples."""
@@ -63,7 +66,8 @@ def among_obstacles(
     """Return the best that `refine` makes of rough ways, between ends whose peaks have `bounds`."""
     from lift_planner.planning.roadmap import rough_way
 
-    random, best, patience = np.random.default_rng(0), None, PATIENCE
+    random, best = np.random.default_rng(0), None
+    patience = int(np.clip(EFFORT // (len(route.gaps) * route.lifter.count), 1, PATIENCE))
     queue = sorted(range(len(candidates)), key=bounds.__getitem__)
     for _ in range(TRIES_AMONG_OBSTACLES):
         if best and best.valid and best.peak < route.limits.max_strain:
@@ -96,7 +100,9 @@ def _rank(path: Path) -> tuple[float, float]:
 
 def _rough(route: Route, corners: Floats) -> Path:
     spline = Spline(POINTS, route.degree)
-    return _solve(route, spline, evenly(corners, POINTS), spline.grid(SAMPLES), 2e-3, 3e-3)
+    return _solve(
+        route, spline, evenly(corners, POINTS), spline.grid(SAMPLES), 2e-3, 3e-3, roughly=True
+    )
 
 
 def _finer(route: Route, path: Path) -> Path:
@@ -112,9 +118,15 @@ def _finer(route: Route, path: Path) -> Path:
 
 
 def _solve(
-    route: Route, spline: Spline, guess: Floats, times: Floats, pad: float, barrier: float
+    route: Route,
+    spline: Spline,
+    guess: Floats,
+    times: Floats,
+    pad: float,
+    barrier: float,
+    **options: Any,
 ) -> Path:
     ratios = ratio_rows(route.lifter)
     highest = ratios.at(guess).max() + 0.5
-    options = {"barrier": (barrier, 1e-6)} | (AMONG_OBSTACLES if len(route.gaps) else {})
+    options |= {"barrier": (barrier, 1e-6)} | (AMONG_OBSTACLES if len(route.gaps) else {})
     return route.solve(spline, guess, highest, times, ratios.minimised(), pad, **options)[0]

@@ -67,7 +67,7 @@ class PostureSearch:
         batch, count, joints = *seeds.shape[:2], seeds.shape[2] - 1
         rows: list[Evaluate] = [self._cost.minimised() & self._rules & gates]
         if len(self._gaps):
-            rows.append(self._gaps)
+            rows.append(self._gaps.roughly)
         inputs = Spline(count, 1).inputs(np.arange(count)[:, None], np.ones((count, 1, 1)), joints)
         highest = self._cost.at(seeds).max(axis=(1, 2))
         x, violation, _ = minimise(
@@ -84,9 +84,9 @@ class PostureSearch:
     def _seeds(self, gate: Rows, count: int) -> Floats:
         """Return promising postures near the gate that are far from each other."""
         cloud, by_stance = self._cloud, gate.linear[:, -2]
-        if self._roams and by_stance @ by_stance > 0.5:  # stand where the gate is met
-            cloud = cloud.copy()
-            cloud[:, -1] -= gate.at(cloud) @ by_stance / (by_stance @ by_stance)
+        if self._roams and (both := by_stance * np.isin(-gate.offset, gate.offset)).any():
+            cloud = cloud.copy()  # stand where the rows that hold both ways are met
+            cloud[:, -1] -= gate.at(cloud) @ both / max(float(both @ both), 1.0)
         scores = self._scores + 6.0 * _broken(gate, cloud)
         order = np.argsort(scores)[: 2 * POOL * count]
         overlap = -self._gaps.gaps(cloud[order]).min(axis=1, initial=0.0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from lift_planner.body.body import Body
 from lift_planner.body.model import Lifter
+from lift_planner.body.parts import MAX_MASS
 from lift_planner.body.solids import default_box, first_arm_link
 from lift_planner.errors import ImpossibleError
 from lift_planner.planning.gap_rows import GapRows
@@ -33,6 +34,8 @@ SPARE_MARGIN = 0.008
 """A share of the foot. A gentle lift leaves it at rest, so that it can start and stop."""
 MAX_STOOP = np.radians(8.0)
 """At the end the legs and the trunk stay this near to standing, if they can."""
+MISJUDGED = (0.9, 1.1)
+"""A gentle lift keeps its margin at rest with these shares of its payload too."""
 STRAIN_PRICE = 0.05
 """The share of the height that the end posture gives up for a whole share of strain."""
 
@@ -141,7 +144,15 @@ def _route(
     gaps = GapRows.of(space, lifter).allowing(
         pose_of(fixed, FAR_AWAY if scaled is None else scaled)
     )
-    return Route(lifter, limits, space, gaps, 3 if pace.fastest else 4, scaled, spare=spare)
+    misjudged = []
+    for share in () if pace.fastest else MISJUDGED:
+        other = Lifter(body, min(share * lifter.payload, MAX_MASS))
+        room = other.clearance(other.statics(fixed).zmp).min(initial=np.inf)
+        misjudged.append((other, min(limits.margin, room)))
+    degree = 3 if pace.fastest else 4
+    return Route(
+        lifter, limits, space, gaps, degree, scaled, spare=spare, misjudged=tuple(misjudged)
+    )
 
 
 def _highest(route: Route, pace: Pace) -> Floats:

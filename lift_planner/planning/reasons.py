@@ -78,7 +78,7 @@ def explain_no_grip(route: Route, spot: complex, holders: list[tuple[Lifter, flo
             "reach",
         )
     tipping = Rows.joined([balance_rows(*holder) for holder in holders])
-    clear = PostureSearch(route, tipping, floor).best(held, 128) if len(route.gaps) else None
+    clear = PostureSearch(route, tipping, floor).best(held, 64) if len(route.gaps) else None
     steadiest = (
         clear if clear is not None else PostureSearch(route, tipping, floor, bare).best(held)
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ class Route:
     """It starts within the rows `grip` and ends within `place`, or else where its guess does.
 
     The solver keeps the ZMP `spare` [m] further in than the limits do. `stance` is in body heights,
-    or None if it is free.
+    or None if it is free. Each of `misjudged` is another load, and the margin that it keeps.
     """
 
     lifter: Lifter
@@ -75,10 +76,12 @@ class Route:
     grip: Rows | None = None
     place: Rows | None = None
     spare: float = 0.0
+    misjudged: tuple[tuple[Lifter, float], ...] = ()
 
     def standing(self) -> Rows:
         """Return the rules on any one posture, but for its ranges and gaps."""
-        return balance_rows(self.lifter, self.limits.margin + self.spare) & floor_rows(self.lifter)
+        loads = [(self.lifter, self.limits.margin + self.spare), *self.misjudged]
+        return Rows.joined([*(balance_rows(*load) for load in loads), floor_rows(self.lifter)])
 
     def rules(self) -> Rows:
         """Return the rules along the way."""
@@ -96,6 +99,7 @@ class Route:
         pad: float,
         others: Sequence[Blocks] = (),
         firmness: float = 1.0,
+        roughly: bool = False,
         smoothing: tuple[float, int] = (2e-6, 2),
         **options: Any,
     ) -> tuple[Path, float, bool]:
@@ -111,7 +115,7 @@ class Route:
         watched = self._near(spline.sample(guess, times)[0], NEAR)
         while True:
             gaps = self.gaps.only(watched)
-            rows = together(statics, gaps) if len(gaps) else statics
+            rows = together(statics, gaps.roughly if roughly else gaps) if len(gaps) else statics
             groups = [Blocks(*spline.inputs(which, weights[:, :1], joints), rows), *others]
             if len(cornered := gaps.only(gaps.box_and_block)):
                 groups.append(Blocks(*spline.inputs(*spline.steps(times), joints), cornered.swept))
@@ -144,19 +148,16 @@ class Route:
         peak = float(ratio_rows(self.lifter).at(poses).max())
         return Path(spline, control, peak, float(max(breaches)), times[1:-1][worst])
 
+    def on_control_points(self, spline: Spline, which: Sequence[int], rows: Rows) -> Blocks:
+        weights = np.ones((len(which), 1, 1))
+        return Blocks(*spline.inputs(np.array(which)[:, None], weights, self.lifter.count), rows)
+
     def _near(self, poses: Floats, within: float) -> Bools:
-        return (self.gaps.lacking(poses) > -within).any(axis=0)
+        return self.gaps.lacking(poses).max(axis=0) > -within
 
     def _control_blocks(self, spline: Spline, firmness: float) -> list[Blocks]:
         """Return the rows on control points. A spline stays within its control points' ranges."""
-
-        def blocks(which: Sequence[int], rows: Rows) -> Blocks:
-            weights = np.ones((len(which), 1, 1))
-            return Blocks(
-                *spline.inputs(np.array(which)[:, None], weights, self.lifter.count), rows
-            )
-
-        ranges = range_rows(self.lifter)
+        blocks, ranges = partial(self.on_control_points, spline), range_rows(self.lifter)
         found = [blocks(range(1, spline.points - 1), ranges)]
         for index, rows in ((0, self.grip), (spline.points - 1, self.place)):
             if rows is not None:

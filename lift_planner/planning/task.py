@@ -1,4 +1,4 @@
-"""What the user asks for: where the lift starts and ends, and how it trades speed against strain."""
+"""What the user asks for: where the lift starts and ends, and at what pace."""
 
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple

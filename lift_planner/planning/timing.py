@@ -4,16 +4,17 @@ Shape and time are optimised together: a path that was shaped for statics alone 
 slower.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from lift_planner.body.body import PAPER_BODY
-from lift_planner.body.model import GRAVITY
+from lift_planner.body.model import GRAVITY, Lifter
 from lift_planner.planning.interior import Blocks, Evaluate, Linearised
 from lift_planner.planning.motion_rows import MotionRows, lasting
 from lift_planner.planning.route import DENSE, HOLDS, Path, Route
-from lift_planner.planning.rows import Rows, joint_angles, ratio_rows
+from lift_planner.planning.rows import Rows, joint_angles, ratio_rows, wrist_rows
 from lift_planner.planning.spline import Spline, evenly
 from lift_planner.planning.task import AT_REST, Pace
 from worm_common.arrays import Floats
@@ -27,6 +28,14 @@ HOPELESS = 0.02
 """A breach this deep is no slip between samples: the path is on the wrong side of something."""
 ACCELERATION_NEEDED = 10.0
 """Times way / duration^2: a straight, least-jerk move needs 5.8, and bends need more."""
+CREEP, MAX_CREEPING = 0.011, 3
+"""The load leaves and meets its support at this times root(g height): 5 cm/s on the paper's body.
+
+Any faster, its weight comes on with a jolt that rocks the robot. So many control points see to it.
+"""
+CREEP_SLACK = 1e-3
+RINGING = 3.0
+"""Servos are springs, so the robot sways. The ZMP's rows count inertia so many times."""
 SPEED_USED = 0.8
 """Slow joints get the time in which an even pace takes this share of their speed."""
 QUICK_POINTS = 23
@@ -59,7 +68,7 @@ def usual_duration(height: float) -> float:
 
 def gentlest(route: Route, path: Path, pace: Pace) -> Path:
     """Return the timed path near `path` whose true peak is least. It may not be valid."""
-    problem, spline = _Timing(route, path.peak), Spline(GENTLE_POINTS, route.degree)
+    problem, spline = _Timing(route, path.peak, RINGING), Spline(GENTLE_POINTS, route.degree)
     control, times = evenly(path.poses(8), spline.points), spline.grid(GENTLE_SAMPLES)
     wanted = max(pace.min_duration or usual_duration(route.lifter.height), MIN_DURATION)
     wrist = route.lifter.points(joint_angles(control))[:, -1]
@@ -71,7 +80,15 @@ def gentlest(route: Route, path: Path, pace: Pace) -> Path:
     statics = ratios.scaled(1.0 / AT_REST).minimised() & ratios.shifted(-strongest)
     for attempt in range(GENTLE_ROUNDS):
         found, *_ = problem.solve(
-            spline, control, path.peak + 0.1, times, statics, 30.0, duration, **GENTLE
+            spline,
+            control,
+            path.peak + 0.1,
+            times,
+            statics,
+            30.0,
+            duration,
+            _creeping(route, spline, control, duration),
+            **GENTLE,
         )
         found = problem.safe(found, duration)
         best = min(found, best, key=lambda each: (each.duration, each.breach))
@@ -84,6 +101,27 @@ def gentlest(route: Route, path: Path, pace: Pace) -> Path:
         around = found.faults[:, None] + np.array([-1.0, 0.0, 1.0]) / (3.0 * len(times))
         control, times = found.control, np.union1d(times, np.clip(around, 0.0, 1.0))
     return problem.with_true_peak(best)
+
+
+def _creeping(route: Route, spline: Spline, control: Floats, duration: float) -> list[Blocks]:
+    """Return rows that keep the load slow at each supported end, until it has taken up its sag."""
+    lifter, found = route.lifter, []
+    rise = CREEP * np.sqrt(GRAVITY * lifter.height) * duration / spline.spans
+    for end, way in ((0, 1), (spline.points - 1, -1)):
+        angles = joint_angles(control[end])
+        torques = lifter.statics(angles).torques - Lifter(lifter.body, 0.0).statics(angles).torques
+        bent = angles - torques / lifter.body.servo_stiffness
+        spot, sagging = lifter.points([angles, bent])[:, -1] @ [1.0, 1j]
+        sag, spot = spot - sagging, spot + control[end, -1] * lifter.height
+        # On a known support the hands also go against the sag, so that the box is not dragged.
+        ways = [np.pi / 2, 0.0, np.pi] if route.space.supports(spot) else [np.pi / 2]
+        if len(ways) == 1 and spot.imag > route.limits.lowest + rise:
+            continue
+        for step in range(1, min(int(sag.imag / rise + 0.8), MAX_CREEPING) + 1):
+            aim = spot + 1j * step * rise + sag.real * min(step * rise / sag.imag, 1.0)
+            rows = wrist_rows(lifter, aim, ways).shifted(-CREEP_SLACK)
+            found.append(route.on_control_points(spline, [end + way * step], rows))
+    return found
 
 
 def quickest(route: Route, path: Path, pace: Pace) -> Path:
@@ -132,14 +170,14 @@ def quickest(route: Route, path: Path, pace: Pace) -> Path:
 class _Timing:
     """The dynamic limits on one route, whose least peak at rest is `peak`."""
 
-    def __init__(self, route: Route, peak: float) -> None:
+    def __init__(self, route: Route, peak: float, ringing: float = 1.0) -> None:
         limits, kept = route.limits, 1.0 - SPARE
         strain = max(limits.max_strain * kept, (limits.max_strain + peak) / 2.0)
         self._route = route
-        self._rows = MotionRows(route.lifter, limits._replace(max_strain=strain))
+        self._rows = MotionRows(route.lifter, limits._replace(max_strain=strain), ringing)
 
     def safe(self, path: Path, duration: float) -> Path:
-        """Return the path in `duration` or slowed to its limits, for ever if it breaks one at rest."""
+        """Return the path in `duration` or slowed to its limits, for ever if it is not valid."""
         sound = path.valid and path.peak < self._route.limits.max_strain
         return path._replace(duration=max(duration, self.least_duration(path)) if sound else np.inf)
 
@@ -171,6 +209,7 @@ class _Timing:
         statics: Rows,
         penalty: float,
         duration: float | None = None,
+        others: Sequence[Blocks] = (),
         **options: Any,
     ) -> tuple[Path, float, bool]:
         """Minimise the true peak in `duration` [s], or without one the duration's logarithm."""
@@ -191,6 +230,7 @@ class _Timing:
         pairs = np.arange(spline.points - 1)[:, None] + np.arange(2)
         steps = np.tile([[[-1.0, 1.0]]], (spline.points - 1, 1, 1)) * spline.spans
         moving = [
+            *others,
             Blocks(*spline.inputs(*spline.basis(times), joints), forces),
             Blocks(*spline.inputs(pairs, steps, joints), speeds),
         ]

@@ -19,6 +19,7 @@ HEADROOM_SHARE = 0.45
 """Of the room over a box in a shelf, this much is kept above it and as much below."""
 MAX_SAG = 0.03
 """The share of the height by which the hands may hang under their plan."""
+LEVEL = "the level of its support"
 SEARCH_STEPS = 20
 
 
@@ -52,7 +53,7 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Workspace:
-    """A body, what it carries and what stands around it. Without collisions there are no `pairs`."""
+    """A body, what it carries and what stands around it. Without collisions, no `pairs`."""
 
     body: Body
     box: Box | None = None
@@ -102,7 +103,7 @@ class Workspace:
     def resting_at(self, spots: list[complex], postures: Floats, stance: float) -> "Workspace":
         """Allow for ends that the user chose: `spots` x + iz of the box, and fixed `postures`.
 
-        A pair may be as near at the ends as it is there. In a tight shelf the box keeps to the middle.
+        A pair may be as near at the ends as it is there. In a tight shelf it keeps midway.
         """
         resting = self.gaps(postures, stance).min(axis=0, initial=np.inf)
         carried = [isinstance(p.first, Box) and isinstance(p.second, Block) for p in self.pairs]
@@ -130,6 +131,7 @@ class Workspace:
         return any(
             isinstance(box, Box) and isinstance(block, Block) and self._under(block, box, spot)
             for box, block, *_ in self.pairs
+            if block.name != LEVEL
         )
 
     def _under(self, block: Block, box: Box, spot: complex) -> bool:
@@ -143,7 +145,7 @@ class Workspace:
         """Keep the box's centre over `height` [m], which is that of its lower end."""
         if self.box is None:
             return self
-        level = floor_at("its support", height - self.box.half.imag, self.body.height)
+        level = floor_at(LEVEL, height - self.box.half.imag, self.body.height)
         return replace(
             self, pairs=(*self.pairs, Pair(self.box, level, SCENE_CLEARANCE * self.body.height))
         )

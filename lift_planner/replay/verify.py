@@ -102,7 +102,7 @@ def replay_all(
     lift: Lift, progress: Callable[[float, float], None] = lambda done, total: None
 ) -> tuple[World, list[Replay]]:
     world = World(lift.body, lift.task, lift.payload, lift.stance, lift.motion.angles[0])
-    replays = []
+    replays: list[Replay] = []
     for share in PAYLOAD_SHARES:
         progress(len(replays), len(PAYLOAD_SHARES))
         replays.append(_replay(world, lift, share))
@@ -136,13 +136,17 @@ def _replay(world: World, lift: Lift, share: float) -> Replay:
                 break
     table = np.nan_to_num(rows, nan=FALLEN_DEG)
     return Replay(
-        *(share * lift.payload, world.joints.names, *table.T[:3], table[:, 4:], table[:, 3]),
-        *(
-            np.array(states),
-            list(watch.contacts.values()),
-            float(abs(watch.load() - watch.ends[1])),
-        ),
-        MAX_SLIP * lift.body.height,
+        payload=share * lift.payload,
+        joints=world.joints.names,
+        times=table[:, 0],
+        tilts_deg=table[:, 1],
+        slips=table[:, 2],
+        zmp=table[:, 3],
+        shares=table[:, 4:],
+        states=np.array(states),
+        contacts=list(watch.contacts.values()),
+        end_error=float(abs(watch.load() - watch.ends[1])),
+        max_slip=MAX_SLIP * lift.body.height,
     )
 
 
@@ -168,7 +172,7 @@ class _Watch:
         return float(np.degrees(np.arccos(min(turn[2, 2], 1.0)))), float(np.hypot(*slid[:2]))
 
     def touches(self, time: float) -> float:
-        """Note what should not touch, and return the soles' centre of pressure [m] from the ankle."""
+        """Note what should not touch, and return the centre of pressure [m] from the ankle."""
         world, wrench, push, moment = self._world, np.zeros(6), 1e-9, 0.0
         model, data = world.model, world.data
         resting = np.abs(self.load() - self.ends).min() < self._near

@@ -38,12 +38,12 @@ BODY, ARM, LOAD, SCENE, FLOOR = 1, 2, 4, 8, 16
 
 
 class World:
-    """`model` and `data`, with the robot in the posture `angles` [rad] and its ankle at `stance`."""
+    """`model` and `data`, with the robot at `angles` [rad] and its ankle at `stance`."""
 
     def __init__(
         self, body: Body, task: Task, payload: float, stance: float, angles: Floats
     ) -> None:
-        mujoco = self.mujoco = import_extra("mujoco", "Replaying a plan")
+        self.mujoco = import_extra("mujoco", "Replaying a plan")
         self.body, self.joints, self._task, self._stance = body, JointMap(body), task, stance
         self.mass = body.mass
         robot = body.robot
@@ -167,7 +167,7 @@ class World:
     def _with_hulls(self, tree: Tree) -> tuple[Element, dict[str, Floats]]:
         """Return the URDF with only what collides, and the corners of each mesh that it names."""
         assert self.body.robot is not None
-        root, meshes = Element("robot", name="robot"), {}
+        root, meshes = Element("robot", name="robot"), dict[str, Floats]()
         for name, link in tree.links.items():
             bare = urdf.add(root, "link", name=name if name != "world" else "world of the URDF")
             bare.extend(link.findall("inertial"))

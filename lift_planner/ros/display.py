@@ -1,4 +1,4 @@
-"""What the lifter shows: each joint's load, the ZMP, the payload, the scene and the planned path."""
+"""What the lifter shows: each joint's load, the ZMP, the payload, the scene and the path."""
 
 import textwrap
 from collections.abc import Sequence

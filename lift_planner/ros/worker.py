@@ -63,7 +63,7 @@ class Worker:
 
 
 def trajectory_message(joints: JointMap, motion: Trajectory) -> JointTrajectory:
-    """Return the robot's own joints' waypoints, with a zero stamp, which a controller reads as now."""
+    """Return the robot's own waypoints, with a zero stamp, which a controller reads as now."""
     motion = joints.motion(motion)
     times = (motion.times - motion.times[0]).tolist()
     waypoints = zip(motion.angles.tolist(), motion.speeds.tolist(), times, strict=True)

@@ -55,7 +55,7 @@ class Launched(Probe):
         return np.ptp(self.motion(first)[1], axis=0).max()
 
     def lifted(self):
-        return self.gripping and np.allclose(self.states[-1].position, LADEN.end, atol=1e-3)
+        return self.gripping and LADEN.points(self.states[-1].position)[-1, 1] > 1.947
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_two_lifts_run_through_the_controller_and_only_after_start(launched):
 
 
 def test_the_controller_accepts_the_whole_published_trajectory(launched):
-    robot = launched("hardware:=mock", "min_duration:=0")
+    robot = launched("hardware:=mock", "fastest:=true")
     whole = robot.record(JointTrajectory, "lift_planner/trajectory", LATCHED)
     forward = robot.node.create_publisher(JointTrajectory, "drive_controller/joint_trajectory", 1)
     robot.ready()

@@ -31,6 +31,13 @@ def test_a_plan_is_one_json_object_and_its_files(worm, tmp_path):
     assert Image.open(tmp_path / "lift.png").width > 1000
 
 
+def test_the_headline_is_the_true_peak_and_the_papers_setting_keeps_its_figures(worm):
+    plan = json.loads(worm("lift", "plan", *LOW.split(), "--json").stdout)
+    assert plan["peak"] == plan["dynamic_peak"] and plan["task"]["box"] == [0.3, 0.3]
+    table = worm("lift", "plan", *LOW.split(), "--fastest", "--no-collisions").stdout
+    assert re.search(r"true peak +69\.\d%.*\n.*static peak +34\.4%", table)
+
+
 def test_rdk_has_no_times(worm, tmp_path):
     start = "60,105,-130,-105,10"
     options = f"--method RDK --payload 45 --start {start} --datum shoulder --json --out"
@@ -67,6 +74,13 @@ def test_an_infeasible_lift_exits_1_with_its_reason_and_no_files(worm, tmp_path)
         (f"plan {LOW} --margin 0.2", "--margin"),
         (f"plan {LOW} --body missing.yaml", "missing.yaml"),
         ("capacity --load-height nan", "--load-height"),
+        (f"plan {LOW} --box 0.3", "--box"),
+        (f"plan {LOW} --box 0.3,-1", "--box"),
+        (f"plan {LOW} --box 0.3,0.3 --no-collisions", "--box"),
+        (f"plan {LOW} --place-at 0.4,nan", "--place-at"),
+        (f"plan {LOW} --scene missing.yaml", "missing.yaml"),
+        ("plan --payload 20 --start A --free-stance", "--free-stance"),
+        ("plan --payload 20 --start A --method rdk --scene table", "--scene"),
     ],
 )
 def test_bad_input_is_one_line_that_names_the_option(worm, arguments, named):
@@ -87,7 +101,7 @@ def test_the_printed_body_reads_back(worm, tmp_path):
         lambda text: text.encode("utf-16"),
         lambda text: re.sub(r"(\d)\.(\d)", r"\1,\2", text).encode(),
         lambda text: text.replace("max_torque", "Max-Torque").replace("links", "LINKS").encode(),
-        lambda text: text.replace("version: 1\n", "").replace("0.15", "15e-2").encode(),
+        lambda text: text.replace("0.15", "15e-2").encode(),
     ],
 )
 def test_a_body_file_as_people_save_it(tmp_path, retype):
@@ -98,7 +112,7 @@ def test_a_body_file_as_people_save_it(tmp_path, retype):
 @pytest.mark.parametrize(
     ("old", "new", "named"),
     [
-        ("version: 1", "version: 2\nwheels: 4", "version"),
+        ("version: 1", "version: 3\nwheels: 4", "version"),
         ("length: 0.11", "length: 110", r"links\[0\].length"),
         ("mass: 0.25", "mas: 0.25", "Did you mean `mass`"),
         ("mass: 0.25", "mass: .nan", r"links\[2\].mass"),
@@ -127,7 +141,7 @@ def test_a_joints_name_stays_text(worm, tmp_path):
     path = tmp_path / "body.yaml"
     path.write_text(DESK.read_text().replace("joint: hip", f"joint: '{name}'"))
     options = ["--payload", "0,1", "--load-at", "0,1; 0,02", "--body", path, "--out", tmp_path]
-    assert f"at {name}" in worm("lift", "plan", *options).stdout
+    assert f", {name} " in worm("lift", "plan", *options).stdout
     assert f"ratio_{name}" in next(csv.reader((tmp_path / "lift.csv").read_text().splitlines()))
     robot = fromstring(robot_description(load_body(path)))
     assert robot.findall("joint")[2].get("name") == name

@@ -1,4 +1,4 @@
-"""Our planner: the best known figures, unseen bodies, and plans that must fail."""
+"""The fastest lifts, with no collisions: known figures, unseen bodies, and plans that must fail."""
 
 import functools
 
@@ -16,13 +16,20 @@ from lift_planner import (
     NoLiftError,
     Pace,
     Start,
+    Task,
     check_trajectory,
-    find_capacity,
-    optimal,
-    plan_lift,
 )
+from lift_planner.planning import capacity, optimal
 
 LOW = Start(load_at=(0.4, 0.197))
+THIN = Task(collisions=False)
+find_capacity = functools.partial(capacity.find_capacity, task=THIN)
+
+
+def plan_lift(payload, start, body=PAPER_BODY, **pace):
+    return optimal.plan_lift(payload, start, body, Pace(fastest=True, **pace), THIN)
+
+
 cached_lift = functools.cache(plan_lift)
 
 
@@ -137,9 +144,9 @@ def test_the_papers_start_is_kept_and_is_itself_the_peak():
 
 def test_speed_trades_against_strain():
     quick = cached_lift(20, LOW)
-    capped = plan_lift(20, LOW, pace=Pace(max_strain=0.45))
-    slow = plan_lift(20, LOW, pace=Pace(min_duration=3))
-    loose = plan_lift(20, LOW, pace=Pace(slack=0.5))
+    capped = plan_lift(20, LOW, max_strain=0.45)
+    slow = plan_lift(20, LOW, min_duration=3)
+    loose = plan_lift(20, LOW, slack=0.5)
     strains = [plan.worst["torque_share"].value for plan in (quick, capped, slow)]
     assert 0.75 > strains[0] > 0.45 >= strains[1] > strains[2]
     assert slow.trajectory.duration == pytest.approx(3.0)
@@ -158,7 +165,7 @@ def test_limits_hold_between_waypoints_and_the_worst_is_reported():
 
 
 def test_the_check_sees_a_fault_that_lies_only_between_waypoints():
-    plan = plan_lift(20, LOW, pace=Pace(min_duration=3))
+    plan = plan_lift(20, LOW, min_duration=3)
     speeds = plan.trajectory.speeds.copy()
     speeds[100, 2] += 0.5  # every waypoint is still in place, and under the speed limit
     with pytest.raises(GaveUpError, match=r"at 0\.9\d+ s: torque_share \(ankle\).*longer duration"):
@@ -167,7 +174,7 @@ def test_the_check_sees_a_fault_that_lies_only_between_waypoints():
 
 @pytest.mark.parametrize("factor", [0.7, np.nan])
 def test_a_solver_that_breaks_a_limit_yields_no_plan(monkeypatch, factor):
-    honest = optimal.timed
+    honest = optimal.quickest
 
     def faulty(*arguments):
         motion = honest(*arguments)
@@ -175,7 +182,7 @@ def test_a_solver_that_breaks_a_limit_yields_no_plan(monkeypatch, factor):
             return motion._replace(control=motion.control * factor)
         return motion._replace(duration=motion.duration * factor)
 
-    monkeypatch.setattr(optimal, "timed", faulty)
+    monkeypatch.setattr(optimal, "quickest", faulty)
     with pytest.raises(GaveUpError, match="fails the check"):
         plan_lift(20, LOW)
 
@@ -202,7 +209,7 @@ def test_each_plan_takes_its_own_limits():
     waist_torque = np.abs(plan.lifter.statics(plan.angles).torques[:, 2]).max()
     assert waist_torque < 0.95 * cached_lift(20, LOW).peak * 550
     with pytest.raises(ImpossibleError, match="strain allowed"):
-        plan_lift(20, LOW, pace=Pace(max_strain=0.3))
+        plan_lift(20, LOW, max_strain=0.3)
 
 
 def test_a_load_that_is_already_up_needs_no_motion():

@@ -4,18 +4,21 @@ import numpy as np
 import pytest
 from lift.random_bodies import random_body, random_task
 
-from lift_planner import PAPER_BODY, Lifter, Pace, Start
+from lift_planner import PAPER_BODY, JointMap, Lifter, Pace, Scene, Surface, Task
 from lift_planner.execution.braking import Brakes
 from lift_planner.execution.hand import Hand
 from lift_planner.execution.player import HORIZON, LEAD, Following, Player
-from lift_planner.execution.routine import Held, plan_routine
+from lift_planner.execution.routine import Held, Mover, Situation
 from worm_common.errors import InputError
 
 ERECT = np.radians(PAPER_BODY.end_posture_deg)
+JOINTS = JointMap(PAPER_BODY)
 
 
 def routine_for(body=PAPER_BODY, posture=ERECT, held=None, payload=20, load=(0.4, 0.197)):
-    return plan_routine(body, posture, held, payload, Start(load_at=load), Pace(), 0.5)
+    """Return the fastest routine, which is the hardest to brake."""
+    mover = Mover(body, Pace(fastest=True), Task(collisions=False))
+    return mover.lift(Situation(posture, held), payload, load)
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +36,25 @@ def test_a_second_lift_first_puts_the_old_load_back(routine):
     whole = second.trajectory()
     speeds = np.abs(np.diff(whole.angles, axis=0)) / np.diff(whole.times)[:, None]
     assert speeds.max() <= np.radians(240)
+
+
+def test_a_load_goes_onto_a_shelf_and_the_robot_can_park_from_anywhere_on_the_way():
+    task = Task((0.5, 1.25), scene=Scene(shelves=[Surface((0.4, 0.9), 1.1)]))
+    mover = Mover(PAPER_BODY, Pace(), task)
+    routine = mover.lift(Situation(ERECT), 20, (0.4, 0.15))
+    assert [stage.name for stage in routine.stages] == [
+        "reaching",
+        "gripping",
+        "lifting",
+        "releasing",
+    ]
+    held, angles = routine.stages[2].held, routine.lift.angles
+    placed = Situation(angles[-1], None, held.left_at(PAPER_BODY, angles[-1], 0.0))
+    sagging = np.radians([-0.3, 0.0, -0.7, -0.4, 0.0])
+    for now in (placed, *(Situation(angles[k] + sagging, held) for k in (40, 200, -40))):
+        parking = mover.park(now, held.grip)
+        assert parking.stages[-1].held is None
+        assert parking.trajectory().angles[-1] == pytest.approx(held.grip)
 
 
 def test_a_heavy_grip_is_balanced_before_the_load_is_taken_up():
@@ -85,16 +107,16 @@ def test_a_stop_ends_on_the_path_short_of_its_end(routine):
 def test_lag_is_allowed_and_a_dead_drive_is_named(routine):
     player = Player(routine, Brakes(routine), 0.0, Following())
     for now in np.arange(0.0, 3.0, 0.05):
-        assert not player.straying(now, player.state(now - 0.1)[0])
+        assert not player.straying(now, JOINTS, player.state(now - 0.1)[0])
     stuck = player.state(0.6)[0]
     stuck[1] = 0.0
-    assert player.straying(0.6, stuck).startswith("knee is")
+    assert player.straying(0.6, JOINTS, stuck).startswith("knee is")
 
 
 def test_the_load_in_hand_outlives_the_process_but_not_a_change_of_body(tmp_path):
     file, grip = tmp_path / "robot" / "hand.yaml", np.radians([60, 105, -130, -105, 10])
-    Hand(PAPER_BODY.joints, file).take(Held(20.0, grip))
+    Hand(PAPER_BODY.joints, file).take(Held(20.0, grip, (0.3, 0.2)))
     held = Hand(PAPER_BODY.joints, file).held
-    assert (held.payload, held.grip.tolist()) == (20.0, grip.tolist())
+    assert (held.payload, held.grip.tolist(), held.box) == (20.0, grip.tolist(), (0.3, 0.2))
     with pytest.raises(InputError, match=r"another body's\. If the hand is empty, delete"):
         Hand(["ankle", "hip"], file)

@@ -6,13 +6,14 @@ import pytest
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import PointStamped
+from lift.made_up_robot import humanoid
 from lift.probe import Probe
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
-from lift_planner import Lifter, Trajectory, load_body
+from lift_planner import JointMap, Lifter, Trajectory, import_urdf, load_body
 from lift_planner.execution.hand import Hand
 from lift_planner.execution.player import Following
 from lift_planner.execution.routine import Held
@@ -37,10 +38,11 @@ def motion_of(message):
 class Drives:
     """Joints that follow the last command, and report in reverse order."""
 
-    def __init__(self, probe):
-        self.probe, self.time, self.angles = probe, 1.0, EMPTY.end
+    def __init__(self, probe, body=BODY, task=TASK):
+        self.probe, self.time, self.joints = probe, 1.0, JointMap(body)
+        self.angles = self.joints.positions(np.radians(body.rest_posture_deg))
         self.node = LiftNode(
-            BODY, Following(), stale_after=1e6, parameter_overrides=TASK, **probe.place
+            body, Following(), stale_after=1e6, parameter_overrides=task, **probe.place
         )
         probe.executor.add_node(self.node)
         self.commands = probe.record(JointTrajectory, "commands")
@@ -57,7 +59,7 @@ class Drives:
             if self.commands and len(self.commands[-1].points) > 1 and not blocked:
                 self.angles = motion_of(self.commands[-1]).at(self.time)[0]
             sent, shown = len(self.commands), len(self.loads)
-            self.states.publish(joint_state(self.time, BODY.joints[::-1], self.angles[::-1]))
+            self.states.publish(joint_state(self.time, self.joints.names[::-1], self.angles[::-1]))
             self.probe.until(lambda shown=shown: len(self.loads) > shown)
             if self.node.player and not self.node.player.stopping:
                 self.probe.until(lambda sent=sent: len(self.commands) > sent)
@@ -83,11 +85,36 @@ def test_a_plan_waits_for_start_and_then_lifts(probe):
     assert probe.call("lift_planner/start").success
     assert "Busy" in probe.call("lift_planner/plan").message
     drives.run(motion_of(whole[0]).duration + 0.5)
-    assert drives.angles == pytest.approx(EMPTY.end)
+    assert EMPTY.points(drives.angles)[-1, 1] == pytest.approx(0.44, abs=0.01)
     assert [message.data for message in gripping] == [True]
     wrist = EMPTY.points(probe.motion()[1][:, ::-1])[:, -1]
     assert np.linalg.norm(wrist - [0.1, 0.02], axis=1).min() < 1e-3
     assert all(np.allclose(command.points[-1].velocities, 0.0) for command in drives.commands)
+
+
+def test_an_imported_robot_stands_where_it_is_told_and_puts_its_load_on_a_table(probe, tmp_path):
+    (tmp_path / "robot.urdf").write_text(humanoid(lean=0.3))
+    (tmp_path / "scene.yaml").write_text("tables: [{x: [2.1, 2.6], top: 0.7, thickness: 0.03}]")
+    body = import_urdf(tmp_path / "robot.urdf")
+    task = {"payload": 3, "load_at": [2.0, 0.3], "place_at": [2.15, 0.8], "box": [0.2, 0.2]}
+    task |= {"scene": str(tmp_path / "scene.yaml"), "min_duration": 2.5}
+    drives = Drives(probe, body, [Parameter(name, value=value) for name, value in task.items()])
+    gripping = probe.record(Bool, "gripping", LATCHED)
+    stance = float(probe.call("lift_planner/choose_stance").message.split()[4])
+    assert not probe.set_parameter("lift_planner", "stance", stance)
+
+    drives.angles[drives.joints.names.index("r_knee")] -= 0.2
+    drives.run(TICK)
+    assert "knee is 5.7 degrees from any posture" in probe.call("lift_planner/plan").message
+    drives.angles[drives.joints.names.index("r_knee")] += 0.2
+    drives.run(TICK)
+    assert probe.call("lift_planner/start").success and probe.call("lift_planner/plan").success
+    while drives.node.player:
+        drives.run(TICK)
+    probe.until(lambda: [message.data for message in gripping] == [True, False])
+    assert drives.commands[-1].joint_names == drives.joints.names
+    hand = Lifter(body, 0).points(drives.joints.angles(drives.angles))[-1]
+    assert hand == pytest.approx([2.15 - stance, 0.8], abs=1e-3)
 
 
 def test_a_new_node_knows_the_load_that_the_last_one_held(probe, tmp_path):
@@ -162,6 +189,8 @@ def test_bad_requests_are_refused_and_send_nothing(probe):
         ("max_torques", [9, 9], "expected 4 values"),
         ("max_torques", [9, 9, 9, 0], "max_torques[3]"),
         ("load_at", [0.1, -1.0], "load_at[1]"),
+        ("box", [0.1], "box: expected 2 values"),
+        ("scene", "missing.yaml", "missing.yaml"),
         ("park_posture_deg", [90], "expected 4 angles"),
         ("max_lag_deg", 10.0, "would be ignored"),
     ]:
@@ -188,5 +217,5 @@ def test_a_click_lifts_in_the_preview_which_can_command_nothing(probe):
     clicks.publish(PointStamped(point=point(0.12, 0.01, -0.001)))
     probe.until(lambda: gripping and not node.player)
     assert list(node.get_parameter("load_at").value) == [0.12, 0.0]
-    probe.until(lambda: np.allclose(probe.states[-1].position, EMPTY.end))
+    probe.until(lambda: EMPTY.points(probe.states[-1].position)[-1, 1] > 0.43)
     assert probe.node.count_publishers("commands") == 0

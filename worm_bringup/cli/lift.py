@@ -74,9 +74,10 @@ def plan(payload: Any, method: str, datum: str | None, **options: Any) -> None:
         raise InputError(
             f"{option_name(unused[0])}: --method rdk takes no such option. Give --start."
         )
+    if options["slack"] is not None and not options["fastest"]:
+        click.echo("--slack counts only with --fastest.", err=True)
     with reporting(options["as_json"]):
         body, start, task = read_task(options)
-        options["fastest"] |= options["slack"] is not None  # it only ever trades for speed
         pace = Pace(**{name: options[name] for name in paces if options[name] is not None})
         if method == "rdk":
             found = plan_rdk(payload, start, body, datum or "wrist")

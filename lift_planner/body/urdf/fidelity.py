@@ -8,11 +8,11 @@ from lift_planner.body.body import Body
 from lift_planner.body.joints import JointMap
 from lift_planner.body.model import Lifter
 from lift_planner.body.urdf.hulls import Hull, meet, strangers
-from lift_planner.body.urdf.tree import Tree, moved, pose
+from lift_planner.body.urdf.tree import Tree, inverse, moved, pose
 from worm_common.arrays import Floats
 
 MAX_MISS, MAX_WANDER, MAX_FOOT_SHIFT = 0.005, 0.02, 0.001
-"""Shares of the height: the grip in the plane, the grip sideways, and one foot against the other."""
+"""Shares of the height: the grip in the plane, the grip sideways, and the feet apart."""
 POSTURES = 40
 SWEEP_DEG = 2.0
 
@@ -22,7 +22,7 @@ def standing(tree: Tree, body: Body, joints: JointMap, angles: Floats) -> dict[s
     assert body.robot is not None
     foot = body.robot.foot
     frames = tree.frames(dict(zip(joints.names, joints.positions(angles).tolist(), strict=True)))
-    base = pose(foot.xyz, foot.rpy) @ np.linalg.inv(frames[foot.link])
+    base = pose(foot.xyz, foot.rpy) @ inverse(frames[foot.link])
     return {link: base @ frame for link, frame in frames.items()}
 
 

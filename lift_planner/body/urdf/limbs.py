@@ -51,7 +51,7 @@ def find_limbs(tree: Tree, shapes: list[Hull]) -> Limbs:
         raise tree.error(f"it has {2 * len(pairs)} limbs, not two legs and two arms. {NAME_THEM}")
     legs, arms = pairs[:2]
     up = _nearest_axis(
-        sum(places(arm)[0] - places(leg)[0] for arm, leg in zip(arms, legs, strict=True))
+        places([arms[0][0], arms[1][0]]).sum(0) - places([legs[0][0], legs[1][0]]).sum(0)
     )
     if up[2] < 0.0:  # its arms are heavier than its legs
         legs, arms, up = arms, legs, -up
@@ -104,8 +104,8 @@ def limbs_for(tree: Tree, shapes: list[Hull], names: Sequence[Sequence[str]]) ->
         if not names:
             raise
         return named_limbs(tree, names)
-    known = {joint.name for joint, _ in limbs.chain} | set(limbs.twins.values())
-    return limbs if known >= set(itertools.chain(*names)) else named_limbs(tree, names)
+    found = {joint.name for joint, _ in limbs.chain} | set(limbs.twins.values())
+    return limbs if found >= set(itertools.chain(*names)) else named_limbs(tree, names)
 
 
 def _mirrored_limbs(tree: Tree, frames: dict[str, Floats]) -> list[tuple[list[Joint], ...]]:

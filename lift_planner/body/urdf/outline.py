@@ -52,7 +52,8 @@ def outline(pieces: list[Piece], slack: float) -> tuple[Shape, ...]:
     return tuple(
         Shape(
             piece.name,
-            *((round(p.real, 4), round(p.imag, 4)) for p in (start, end)),
+            (round(start.real, 4), round(start.imag, 4)),
+            (round(end.real, 4), round(end.imag, 4)),
             round(radius + 1e-4, 4),
             (round(max(piece.inner - slack, 0.0), 4), round(piece.outer + slack, 4)),
         )

@@ -13,7 +13,7 @@ from lift_planner.body.urdf.hinges import Hinge, Skeleton
 from lift_planner.body.urdf.hulls import Hull, hulls
 from lift_planner.body.urdf.limbs import NAME_THEM, Limbs, limbs_for
 from lift_planner.body.urdf.outline import Piece, outline
-from lift_planner.body.urdf.tree import Tree, moved, xyz_rpy
+from lift_planner.body.urdf.tree import Tree, inverse, moved, xyz_rpy
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
 from worm_common.settings import SettingError
@@ -67,7 +67,7 @@ def import_urdf(
 def _grip(tree: Tree, limbs: Limbs, shapes: list[Hull], named: str | None) -> Floats:
     """Return the grip in the hand's frame."""
     frames, hand = tree.frames({}), tree.beyond(limbs.hand)
-    to_hand = np.linalg.inv(frames[limbs.hand])
+    to_hand = inverse(frames[limbs.hand])
     if named is not None:
         if named not in hand:
             raise InputError(f"--grip: expected one of {', '.join(hand)}, got `{named}`.")
@@ -84,7 +84,7 @@ def _grip(tree: Tree, limbs: Limbs, shapes: list[Hull], named: str | None) -> Fl
 
 
 class _Reduction:
-    """The robot at rest, in the planner's frame. `groups` gives each URDF link its link's number."""
+    """The robot at rest, in the planner's frame. `groups` numbers each URDF link's link."""
 
     def __init__(
         self, tree: Tree, limbs: Limbs, skeleton: Skeleton, shapes: list[Hull], grip: Floats
@@ -167,13 +167,13 @@ class _Reduction:
 
     def _mass(self, group: int, place: complex, axis: complex) -> tuple[float, complex, float]:
         """Return a group's mass, its centre as seen from `place` along `axis`, and its inertia."""
-        masses, centres, own = [], [], 0.0
+        masses, centres, own = [], [], np.zeros(())
         for link, (mass, centre, inertia) in self._tree.inertials.items():
             if self.groups[link] == group:
                 frame = self._frames[link]
                 masses.append(mass)
                 centres.append((moved(frame, centre) @ PLANE - place) / axis)
-                own += frame[1, :3] @ inertia @ frame[1, :3]
+                own = own + frame[1, :3] @ inertia @ frame[1, :3]
         middle = complex(np.dot(masses, centres)) / (sum(masses) or 1.0)
         spread = np.dot(masses, np.abs(np.array(centres) - middle) ** 2)
         return round(sum(masses), 5), middle, float(f"{own + spread:.5g}")
@@ -195,7 +195,7 @@ class _Reduction:
             hands.append((tree.joints[twin].child, self._grip * [1.0, -1.0, 1.0]))
         driven = {member.joint.name for hinge in skeleton.hinges for member in hinge.members}
         foot = Mount(limbs.foot, *map(_rounded, xyz_rpy(self._frames[limbs.foot])))
-        grips = [Mount(h, _rounded(moved(np.linalg.inv(self._frames[h]), at))) for h, at in hands]
+        grips = [Mount(h, _rounded(moved(inverse(self._frames[h]), at))) for h, at in hands]
         held = [
             HeldJoint(
                 name, float(np.clip(round(skeleton.rest.get(name, 0.0), 6), j.lower, j.upper))

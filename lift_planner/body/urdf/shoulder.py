@@ -74,7 +74,7 @@ class Arm:
         return [swing for _, swing in sorted(swings, key=lambda scored: -scored[0])]
 
     def _posed(self, positions: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return the upper arm's rotation from its zero, the joints' axes, and the elbow's place."""
+        """Return the upper arm's rotation from its zero, the axes, and the elbow's place."""
         rotation, axes, place = np.eye(3), [], self._places[0]
         steps = np.diff(self._places, axis=0)
         for axis, turn, step in zip(self._axes, positions - self._zero, steps, strict=False):

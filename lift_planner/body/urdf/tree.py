@@ -208,3 +208,7 @@ def xyz_rpy(matrix: Floats) -> tuple[list[float], list[float]]:
 
 def moved(frame: Floats, points: Floats) -> Floats:
     return points @ frame[:3, :3].T + frame[:3, 3]
+
+
+def inverse(frame: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(frame), float)
