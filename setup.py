@@ -46,7 +46,10 @@ setup(
         "rosbags",
         "scipy>=1.11",
     ],
-    extras_require={"test": ["pytest", "hypothesis"]},
+    extras_require={
+        "test": ["pytest", "hypothesis"],
+        "robots": ["mujoco>=4.2", "trimesh>=4", "pycollada"],
+    },
     entry_points={
         "console_scripts": [
             "worm = worm_bringup.cli.main:main",

@@ -1,69 +1,74 @@
-"""The lift planner: the library beside CasADi with IPOPT, and the command."""
+"""The lift planner: beside CasADi with IPOPT, and the command. Calls are timed in CPU."""
 
 import time
+from unittest import mock
 
-import numpy as np
-from harness import best_time, report, run_command
+from harness import report, run_command
 
-from lift_planner import (
-    PAPER_BODY,
-    START_A,
-    Body,
-    Lifter,
-    Link,
-    Pace,
-    Start,
-    find_capacity,
-    plan_lift,
-    plan_rdk,
-)
+from lift_planner import START_A, Pace, Start, Task, find_capacity, plan_lift, plan_rdk
+from lift_planner.planning import optimal
 
-TASKS = [
-    (20, 0.4, 0.197),
-    (45, 0.4, 0.197),
-    (20, 0.201, 0.14),
-    (20, None, 0.197),
-    (45, None, 0.197),
-]
-PEER_SEEDS = 5
-LOW = Start(load_at=(0.4, 0.197))
+LOW, FREE = Start(load_at=(0.4, 0.197)), Start(load_height=0.197)
+TASKS = [(20, LOW), (45, LOW), (45, FREE)]
 
 
 def main():
     commands()
-    rdk()
-    timed_plans()
+    beside_ipopt()
     sizes()
 
 
-def rdk():
-    seconds = min(plan_rdk(45, Start(angles_deg=START_A)).seconds for _ in range(20))
-    report("lift: RDK, its longest simulation", seconds, note="580 steps and the check")
+def timed(work):
+    began = time.process_time()
+    return work(), time.process_time() - began
 
 
-def timed_plans():
-    from lift_ipopt import planner
+def watched(name, *arguments, **options):
+    """Plan, and return the plan, its time, and the time and arguments of each call of a stage."""
+    stage, calls = getattr(optimal, name), []
 
-    for payload, x, z in TASKS:
-        start = Start(load_height=z) if x is None else Start(load_at=(x, z))
-        peer, runs = planner(Lifter(PAPER_BODY, payload), x, z), []
-        for seed in range(PEER_SEEDS):
-            plan, began = plan_lift(payload, start), time.perf_counter()
-            starts, _, duration = peer(plan.peak, seed)
-            runs.append((plan.seconds, time.perf_counter() - began, starts, duration))
-        ours, theirs, starts, duration = np.mean(runs, axis=0)
-        case = f"lift: timed plan, {payload} kg at {'any x' if x is None else x}, {z}"
-        note = f"a lift of {plan.trajectory.duration:.2f} s; IPOPT's of {duration:.2f} s"
-        report(case, ours, "IPOPT", theirs, f"{note}, in {starts:.1f} starts")
+    def watch(*given):
+        found, seconds = timed(lambda: stage(*given))
+        calls.append((seconds, given, found))
+        return found
+
+    with mock.patch.object(optimal, name, watch):
+        return *timed(lambda: plan_lift(*arguments, **options)), calls
+
+
+def beside_ipopt():
+    """IPOPT takes over one part of a plan, from our start, and is charged our time for the rest."""
+    import lift_ipopt
+
+    plan_lift(20, LOW)  # imports
+    for payload, start in TASKS:
+        case = f"{payload} kg from {start.load_at or 'a free stance'}"
+        plan, ours, calls = watched("gentlest", payload, start)
+        own, (route, rough, _), _ = min(calls, key=lambda call: call[2].peak)
+        peak, valid, built, solved = lift_ipopt.gentle(route, rough)
+        note = (
+            f"true peak {plan.peak:.3f}, IPOPT's {peak:.3f}{'' if valid else ', not clear'}; "
+            f"that solve alone {own:.2f} s and {solved:.2f} s, after {built:.1f} s to build"
+        )
+        report(f"lift: default plan, {case}", ours, "IPOPT", ours - own + solved, note)
+
+        thin = {"pace": Pace(fastest=True), "task": Task(collisions=False)}
+        plan, ours, [(own, (problem, ends, _), _)] = watched("_timed", payload, start, **thin)
+        peak, duration, built, solved = lift_ipopt.fastest(problem.route, ends[0])
+        note = (
+            f"static peak {plan.peak:.3f} in {plan.trajectory.duration:.2f} s, IPOPT's {peak:.3f} "
+            f"in {duration:.2f} s, after {built:.1f} s to build"
+        )
+        report(f"lift: fastest plan, {case}", ours, "IPOPT", ours - own + solved, note)
 
 
 def sizes():
-    slow = Pace(min_duration=10)
-    report("lift: a 10 s lift", best_time(lambda: plan_lift(20, LOW, pace=slow)))
-    links = [Link(f"j{index}", 6.4, 0.16, 500, (-60, 60)) for index in range(1, 12)]
-    snake = Body([Link("ankle", 6.4, 0.16, 600, (45, 135)), *links], heel=-0.06, toe=0.2)
-    report("lift: 12 links, the most", best_time(lambda: plan_lift(20, LOW, snake), 1))
-    report("lift: capacity", best_time(lambda: find_capacity(Start(load_height=0.197)), 2))
+    seconds = min(plan_rdk(45, Start(angles_deg=START_A)).seconds for _ in range(20))
+    report("lift: RDK, its longest simulation", seconds, note="580 steps and the check")
+    report("lift: a 10 s lift", timed(lambda: plan_lift(20, LOW, pace=Pace(min_duration=10)))[1])
+    for collisions in (True, False):
+        found, seconds = timed(lambda c=collisions: find_capacity(FREE, task=Task(collisions=c)))
+        report(f"lift: capacity, collisions {collisions}", seconds, note=f"{found.payload:.1f} kg")
 
 
 def commands():

@@ -1,111 +1,179 @@
 """The peer for the lift planner: the same problems, written in CasADi and solved by IPOPT.
 
-Both solvers are built once and get exact sparse derivatives. Building them is not timed.
+IPOPT gets our best ends, our first guess, our splines and grids, and exact sparse derivatives.
+It is spared our swept rows, and for the fastest lifts our last stage.
 """
+
+import time
 
 import casadi as ca
 import numpy as np
 
 from lift_planner.body.model import GRAVITY, MIN_FLOOR_SHARE
-from lift_planner.planning import spline
+from lift_planner.planning import paths, timing
+from lift_planner.planning.gap_rows import CHIMNEY, FUNNEL
+from lift_planner.planning.route import NEAR
+from lift_planner.planning.rows import range_rows, ratio_rows
+from lift_planner.planning.spline import Spline, evenly
+from lift_planner.planning.task import AT_REST
+from lift_planner.planning.workspace import MAX_SAG
 
-OPTIONS = {
-    "print_time": False,
-    "ipopt": {"print_level": 0, "sb": "yes", "tol": 1e-4, "max_iter": 300},
-}
+IPOPT = {"print_level": 0, "sb": "yes", "tol": 1e-4, "max_iter": 300, "mu_init": 1e-3}
+IPOPT |= {"acceptable_tol": 1e-2, "acceptable_iter": 5, "acceptable_constr_viol_tol": 1e-4}
 
 
 class Problem:
-    """Control points in joint angles, and one more variable, which is minimised."""
+    """Control points in tilts, the stance, and one more variable, which is minimised."""
 
-    def __init__(self, lifter, x, z, points, samples):
-        self.lifter, self.points = lifter, points
-        self.control, self.last = ca.SX.sym("control", lifter.count, points), ca.SX.sym("last")
-        self.rows, self.ceiling = [], ca.SX.sym("ceiling")
-        which, weights = spline.basis(points, samples)
-        self.samples = [self.control[:, list(k)] @ w.T for k, w in zip(which, weights, strict=True)]
-        tilts = ca.cumsum(self.control[:, 0])
-        self.keep(ca.dot(lifter.lengths, ca.sin(tilts)), z, z)
-        if x is not None:
-            self.keep(ca.dot(lifter.lengths, ca.cos(tilts)), x, x)
+    def __init__(self, route, spline, samples):
+        self.began, self.route, self.spline = time.process_time(), route, spline
+        self.tilts = ca.SX.sym("tilts", route.lifter.count, spline.points)
+        self.stance, self.last = ca.SX.sym("stance"), ca.SX.sym("last")
+        self.times, self.rows = spline.grid(samples), []
+        which, weights = spline.basis(self.times)
+        self.samples = [self.tilts[:, list(k)] @ w.T for k, w in zip(which, weights, strict=True)]
+        for point in range(spline.points):
+            self.keep(range_rows(route.lifter), self.tilts[:, point])
+        self.keep(route.grip, self.tilts[:, 0])
+        for sample in self.samples:
+            self.keep(route.rules(), sample[:, 0])
 
-    def keep(self, value, low, high):
-        self.rows.append((value, np.full(value.numel(), low), np.full(value.numel(), high)))
+    def keep(self, rows, tilts):
+        """Keep rows at most 0. Two that are each other's negatives become one equality."""
+        inputs = ca.vertcat(tilts, self.stance, self.last)
+        table = np.column_stack([rows.cos, rows.sin, rows.linear, rows.offset]).round(12)
+        values = ca.sparsify(ca.DM(table)) @ ca.vertcat(ca.cos(inputs), ca.sin(inputs), inputs, 1)
+        for index, row in enumerate(table):
+            twins = np.flatnonzero((table == -row).all(axis=1))
+            if not len(twins) or twins[0] > index:
+                self.rows.append((values[index], 0.0 if len(twins) else -np.inf))
 
-    def keep_static(self, angles, peak):
-        lifter, body, tilts = self.lifter, self.lifter.body, ca.cumsum(angles)
-        torques = ca.cumsum((GRAVITY * lifter.moments * ca.cos(tilts))[::-1])[::-1]
-        ratios = torques / lifter.max_torques
-        self.keep(ca.vertcat(ratios - peak, -ratios - peak), -np.inf, 0.0)
-        margin = body.zmp_margin
-        self.keep(torques[0] / lifter.weight, body.heel + margin, body.toe - margin)
-        self.keep(ca.cumsum(lifter.lengths * ca.sin(tilts)), 0.0, np.inf)
+    def keep_clear(self, gaps):
+        count = self.route.lifter.count
+        tilts, stance = ca.SX.sym("tilts", count), ca.SX.sym("stance")
+        lacking = ca.Function("lacking", [tilts, stance], [lacking_gaps(gaps, tilts, stance)])
+        self.rows += [(lacking(sample[:, 0], self.stance), -np.inf) for sample in self.samples]
 
-    def keep_dynamic(self, angles, speeds, accelerations):
-        lifter, body = self.lifter, self.lifter.body
-        tilt, spin, spin_up = map(ca.cumsum, (angles, speeds, accelerations))
-        cos, sin = ca.cos(tilt), ca.sin(tilt)
-        swing = (-spin_up * sin - spin**2 * cos, spin_up * cos - spin**2 * sin)
-        levered = []
-        for part, gravity in zip(swing, (0.0, GRAVITY), strict=True):
-            at_ends = ca.cumsum(lifter.lengths * part) + gravity
-            on_links = lifter.masses * (at_ends + (lifter.centres - lifter.lengths) * part)
-            at_joints = ca.cumsum(on_links[::-1])[::-1] + lifter.payload * at_ends[-1]
-            levered.append(lifter.centres * on_links + lifter.lengths * (at_joints - on_links))
-        own = cos * levered[1] - sin * levered[0] + lifter.inertias * spin_up
-        torques, floor = ca.cumsum(own[::-1])[::-1], at_joints[0]
-        self.keep(torques / lifter.max_torques, -1.0, 1.0)
-        self.keep(speeds / lifter.max_speeds, -1.0, 1.0)
-        self.keep(floor / lifter.weight, MIN_FLOOR_SHARE, np.inf)
-        ahead = torques[0] - (body.toe - body.zmp_margin) * floor
-        behind = (body.heel + body.zmp_margin) * floor - torques[0]
-        self.keep(ca.vertcat(ahead, behind) / lifter.weight, -np.inf, 0.0)
+    def keep_dynamic(self, duration, strain, ringing=1.0):
+        lifter, body, margin = self.route.lifter, self.route.lifter.body, self.route.limits.margin
+        for sample in self.samples:
+            tilt, spin, spin_up = sample[:, 0], sample[:, 1] / duration, sample[:, 2] / duration**2
+            cos, sin, centres = ca.cos(tilt), ca.sin(tilt), lifter.centres.real
+            swing, levered = (-spin_up * sin - spin**2 * cos, spin_up * cos - spin**2 * sin), []
+            for part, gravity in zip(swing, (0.0, GRAVITY), strict=True):
+                at_ends = ca.cumsum(lifter.lengths * part) + gravity
+                on_links = lifter.masses * (at_ends + (centres - lifter.lengths) * part)
+                at_joints = ca.cumsum(on_links[::-1])[::-1] + lifter.payload * at_ends[-1]
+                levered.append(centres * on_links + lifter.lengths * (at_joints - on_links))
+            own = cos * levered[1] - sin * levered[0] + lifter.inertias * spin_up
+            torques, floor = ca.cumsum(own[::-1])[::-1], at_joints[0]
+            shares, speeds = torques / lifter.max_torques, ca.diff(ca.vertcat(0, spin))
+            resting = GRAVITY * ca.dot(lifter.moments.real, cos)
+            moment = (resting + ringing * (torques[0] - resting)) / lifter.weight
+            push = 1.0 + ringing * (floor / lifter.weight - 1.0)
+            rows = [shares - strain, -shares - strain, MIN_FLOOR_SHARE - floor / lifter.weight]
+            rows += [moment - (body.toe - margin) * push, (body.heel + margin) * push - moment]
+            rows += [speeds - lifter.max_speeds, -speeds - lifter.max_speeds]
+            self.rows.append((ca.vertcat(*rows), -np.inf))
 
-    def solver(self):
-        """Return a function of (control, last, ceiling) that gives the first two, or None."""
-        lifter, (rows, low, high) = self.lifter, zip(*self.rows, strict=True)
-        variables = ca.vertcat(ca.vec(self.control), self.last)
-        problem = {"x": variables, "p": self.ceiling, "f": self.last, "g": ca.vertcat(*rows)}
-        ipopt = ca.nlpsol("lift", "ipopt", problem, OPTIONS)
-        bounds = {
-            "lbx": [*np.tile(lifter.lower, self.points - 1), *lifter.end, 0.05],
-            "ubx": [*np.tile(lifter.upper, self.points - 1), *lifter.end, 100.0],
-            "lbg": np.concatenate(low),
-            "ubg": np.concatenate(high),
-        }
+    def solve(self, guess, last, smoothing=(2e-6, 2)):
+        """Return the control points, the last variable, and the CPU time [s] to build and solve."""
+        count, variables = (
+            guess.shape[1] - 1,
+            ca.vertcat(ca.vec(self.tilts), self.stance, self.last),
+        )
+        rough = ca.sparsify(ca.DM(smoothing[0] * self.spline.roughness(count, smoothing[1])))
+        cost = self.last + ca.bilin(rough, variables, variables) / 2
+        problem = {"x": variables, "f": cost, "g": ca.vertcat(*(row for row, _ in self.rows))}
+        ipopt = ca.nlpsol("lift", "ipopt", problem, {"print_time": False, "ipopt": IPOPT})
+        start = np.append(guess[:, :-1], [guess[0, -1], last])
+        low, high = np.full((2, len(start)), [[-np.inf], [np.inf]])
+        fixed = slice(-2 - count, -2 if self.route.stance is None else -1)
+        low[fixed] = high[fixed] = start[fixed]
+        low[-1] = 0.05
+        least = np.concatenate([np.full(row.numel(), bound) for row, bound in self.rows])
+        built = time.process_time()
+        x = ipopt(x0=start, lbx=low, ubx=high, lbg=least, ubg=0.0)["x"].full().ravel()
+        control = np.column_stack([x[:-2].reshape(-1, count), np.full(len(guess), x[-2])])
+        return control, x[-1], built - self.began, time.process_time() - built
 
-        def solve(control, last, ceiling=0.0):
-            found = ipopt(x0=np.append(control, last), p=ceiling, **bounds)["x"].full().ravel()
-            if ipopt.stats()["success"]:
-                return found[:-1].reshape(self.points, -1), found[-1]
-            return None
 
-        return solve
+def lacking_gaps(gaps, tilts, stance):
+    """Return `GapRows`' rows. Vectors are pairs (x, z)."""
+
+    def turned(values, angles):
+        cos, sin = ca.cos(angles), ca.sin(angles)
+        return values.real * cos - values.imag * sin, values.real * sin + values.imag * cos
+
+    wrist, aloft = [ca.sum1(part) for part in turned(gaps.lengths + 0j, tilts)], [1.0, 1.0]
+    for spot, in_scene in gaps.rests:
+        x, z = wrist[0] + in_scene * stance - spot.real, wrist[1] - spot.imag
+        for kind, square in enumerate([(x**2 + z**2) / FUNNEL**2, x**2 / CHIMNEY**2]):
+            aloft[kind] *= square / (1.0 + square)
+    sagging = tilts + gaps.sag.real @ ca.cos(tilts) - gaps.sag.imag @ ca.sin(tilts)
+    rows = []
+    for angles, allowed in ((tilts, 0.0), (sagging, MAX_SAG)):
+        for k in range(len(gaps)):
+            x, z = (ca.sum1(part) for part in turned(gaps.levers[k], angles))
+            point = x + gaps.offset[k].real + gaps.shift[k] * stance, z + gaps.offset[k].imag
+            edges = zip(gaps.units[k], gaps.links[k], strict=True)
+            units = [turned(unit, angles[int(link)] if link >= 0 else 0.0) for unit, link in edges]
+            growth = gaps.clearance[k] - gaps.least[k] + allowed * gaps.bears[k]
+            needed = gaps.clearance[k] - growth * (1.0 - aloft[int(gaps.bears[k])])
+            rows.append(needed + gaps.radius[k] - hexagon(point, units, gaps.sizes[k]))
+    return ca.vertcat(*rows)
 
 
-def planner(lifter, x, z):
-    """Return a function of (peak to reach, seed) that gives (starts, peak, duration).
+def hexagon(point, units, sizes):
+    squares, depths = [], []
+    for k in np.flatnonzero(sizes):
+        ux, uz = units[k]
+        along, across = ux * point[0] + uz * point[1], ux * point[1] - uz * point[0]
+        facing = ca.sign(across)
+        for (vx, vz), size in (
+            each for j, each in enumerate(zip(units, sizes, strict=True)) if j != k
+        ):
+            corner = size * facing * ca.sign(ux * vz - uz * vx)
+            along, across = (
+                along - corner * (ux * vx + uz * vz),
+                across - corner * (ux * vz - uz * vx),
+            )
+        depths.append(facing * across)
+        squares.append(ca.fmax(ca.fabs(along) - sizes[k], 0.0) ** 2 + across**2)
+    deepest = ca.mmax(ca.vertcat(*depths))
+    apart = ca.sqrt(ca.mmin(ca.vertcat(*squares)) + 1e-14)
+    return apart if len(depths) == 1 else ca.if_else(deepest > 1e-6, apart, deepest)
 
-    It uses our planner's splines and our coarsest grids, and skips our check and our last stage.
-    """
-    shape = Problem(lifter, x, z, points=11, samples=4)
+
+def gentle(route, rough):
+    """From our `rough` path, return the true peak, whether it is valid, and both CPU times [s]."""
+    spline, duration = Spline(timing.GENTLE_POINTS, 4), timing.usual_duration(route.lifter.height)
+    guess, problem = (
+        evenly(rough.poses(8), spline.points),
+        Problem(route, spline, timing.GENTLE_SAMPLES),
+    )
+    for sample in problem.samples:
+        problem.keep(ratio_rows(route.lifter).scaled(1.0 / AT_REST).minimised(), sample[:, 0])
+    for block in timing.creeping(route, spline, guess, duration):
+        problem.keep(block.evaluate, problem.tilts[:, block.columns[0, 0] // route.lifter.count])
+    near = route.gaps.lacking(spline.sample(guess, problem.times)[0]).max(axis=0) > -NEAR
+    problem.keep_clear(route.gaps.only(near))
+    problem.keep_dynamic(duration, problem.last, timing.RINGING)
+    control, peak, *seconds = problem.solve(guess, rough.peak + 0.1, timing.GENTLE["smoothing"])
+    return peak, route.judge(spline, control).breach < 1e-3, *seconds
+
+
+def fastest(route, ends):
+    """From our best `ends`, return the static peak, the duration, and both CPU times [s]."""
+    ratios, spline = ratio_rows(route.lifter), Spline(paths.POINTS, 3)
+    shape = Problem(route, spline, paths.SAMPLES)
     for sample in shape.samples:
-        shape.keep_static(sample[:, 0], shape.last)
-    timing = Problem(lifter, x, z, points=23, samples=3)
-    for sample in timing.samples:
-        timing.keep_static(sample[:, 0], timing.ceiling)
-        timing.keep_dynamic(sample[:, 0], sample[:, 1] / timing.last, sample[:, 2] / timing.last**2)
-    least_peak, least_time = shape.solver(), timing.solver()
-
-    def plan(goal, seed):
-        random = np.random.default_rng(seed)
-        for starts in range(1, 101):
-            guess = np.linspace(random.uniform(lifter.lower, lifter.upper), lifter.end, 11)
-            path = least_peak(guess, 1.0)
-            if path and path[1] <= goal:
-                motion = least_time(spline.resampled(path[0], 23), 3.0, 1.01 * path[1])
-                if motion:
-                    return starts, path[1], motion[1]
-        raise RuntimeError("IPOPT did not reach the peak from 100 starts")
-
-    return plan
+        shape.keep(ratios.minimised(), sample[:, 0])
+    control, peak, *first = shape.solve(evenly(np.array(ends[:2]), spline.points), 1.0)
+    quick = Problem(route, Spline(timing.QUICK_POINTS, 3), 3)
+    for sample in quick.samples:
+        quick.keep(ratios.shifted(-1.01 * peak), sample[:, 0])
+    quick.keep_dynamic(quick.last, 1.0)
+    guess = evenly(spline.sample(control, spline.grid(8))[0], timing.QUICK_POINTS)
+    _, duration, *second = quick.solve(guess, 3.0, timing.QUICK["smoothing"])
+    return peak, duration, *np.add(first, second)

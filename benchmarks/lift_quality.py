@@ -1,49 +1,53 @@
-"""How near the lift planner comes to its lower bound on seeded tasks. It takes a few minutes."""
+"""Seeded lifts, each replayed in MuJoCo: python benchmarks/lift_quality.py [ROBOT ...]
+
+The robots are paper, g1, talos and romeo. All but the first need the package example-robot-data.
+"""
 
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
-from lift_planner import PAPER_BODY, Lifter, NoLiftError, Start, plan_lift
+from lift_planner import PAPER_BODY, NoLiftError, import_urdf, plan_lift, verify_plan
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test" / "lift"))
-from random_bodies import random_body, random_task
+from random_tasks import KINDS, REAL_ROBOTS, ROBOT_DATA, random_job
+
+FIRST_SEED = 5000
 
 
-def paper_task(random):
-    load = (random.uniform(-0.3, 0.7), random.uniform(0.0, 1.8) * random.choice([0.3, 1.0]))
-    return PAPER_BODY, random.uniform(0.0, 120.0) * random.choice([0.4, 1.0]), load
-
-
-def other_task(random):
-    body = random_body(random)
-    payload, posture = random_task(random, body)
-    return body, payload, Lifter(body, payload).points(posture)[-1]
-
-
-def sweep(name, draw, count):
+def sweep(name):
+    path, heaviest, lowest = REAL_ROBOTS.get(name, (None, 45.0, 0.0))
+    body = import_urdf(ROBOT_DATA / path) if path else PAPER_BODY
     outcomes, figures = Counter(), []
-    for seed in range(5000, 5000 + count):
-        body, payload, load = draw(np.random.default_rng(seed))
-        start = Start(load_at=load) if seed % 4 else Start(load_height=load[1])
+    for seed in range(FIRST_SEED, FIRST_SEED + (20 if path else 100)):
+        kind, began = KINDS[seed % len(KINDS)], time.process_time()
+        payload, start, task = random_job(np.random.default_rng(seed), body, kind, heaviest, lowest)
         try:
-            plan = plan_lift(payload, start, body)
+            plan = plan_lift(payload, start, body, task=task)
         except NoLiftError as error:
             outcomes[error.cause] += 1
+            print(
+                f"{name} {seed}, {kind}, {time.process_time() - began:.1f} s: {error}", flush=True
+            )
             continue
-        outcomes["lifted"] += 1
-        figures.append((plan.peak / plan.lower_bound, plan.trajectory.duration, plan.seconds))
-    gaps, durations, seconds = np.transpose(figures)
-    print(
-        f"{name}: {dict(outcomes)}; {(gaps <= 1.03).sum()} within 3% of the bound, the worst "
-        f"{gaps.max() - 1:.0%} over; lifts of {np.median(durations):.2f} s, at most "
-        f"{durations.max():.2f} s; planned in {np.median(seconds):.2f} s, at most "
-        f"{seconds.max():.2f} s"
-    )
+        seconds, runs = time.process_time() - began, verify_plan(plan)
+        faults = [fault for run in runs for fault in run.faults]
+        outcomes["failed the replay" if faults else "passed"] += 1
+        tilt, slip = (
+            max(getattr(run, key).max() for run in runs) for key in ("tilts_deg", "slips")
+        )
+        over = plan.peak / plan.lower_bound - 1.0
+        figures.append((seconds, plan.trajectory.duration, 100 * over, tilt, 1e3 * slip))
+        print(f"{name} {seed}, {kind}: {np.round(figures[-1], 2)}", *faults, flush=True)
+    print(f"{name}: {dict(outcomes)}; {sum(row[0] >= 2.0 for row in figures)} took 2 s or more")
+    labels = ("CPU [s]", "duration [s]", "over the bound [%]", "tilt [deg]", "slip [mm]")
+    for label, values in zip(labels, np.transpose(figures), strict=True):
+        print(f"  {label}: median {np.median(values):.2f}, at most {values.max():.2f}", flush=True)
 
 
 if __name__ == "__main__":
-    sweep("the paper's body", paper_task, 300)
-    sweep("random bodies of 3 to 8 links", other_task, 100)
+    for robot in sys.argv[1:] or ["paper", *REAL_ROBOTS]:
+        sweep(robot)

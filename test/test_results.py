@@ -25,6 +25,8 @@ COMMANDS = {
     "gait.png": ("leg", "read", "example"),
     "design.json": ("leg", "fit", "example"),
     "parts.dxf": ("leg", "build"),
+    "lift.csv": ("lift", "plan", "--payload", "20", "--load-at", "0.4,0.2", "--no-collisions"),
+    "lift.json": ("lift", "capacity", "--load-at", "0.4,0.2", "--up-to", "9", "--no-collisions"),
 }
 each_command = pytest.mark.parametrize("name", COMMANDS)
 
@@ -48,10 +50,10 @@ def commands_that_write(command, words=()):
         yield from commands_that_write(child, (*words, name))
 
 
-@pytest.mark.xfail(strict=True, reason="`worm leg` and `worm lift` still write in place")
 def test_every_command_that_writes_is_held_to_these_rules():
     checked = {arguments[:count] for arguments in COMMANDS.values() for count in (1, 2)}
-    assert set(commands_that_write(command_line)) - checked == {("report",)}  # see test/released
+    elsewhere = {("report",), ("lift", "import"), ("lift", "verify")}  # test/released, test/lift
+    assert set(commands_that_write(command_line)) - checked == elsewhere
 
 
 @each_command

@@ -87,7 +87,7 @@ def gentlest(route: Route, path: Path, pace: Pace) -> Path:
             statics,
             30.0,
             duration,
-            _creeping(route, spline, control, duration),
+            creeping(route, spline, control, duration),
             **GENTLE,
         )
         found = problem.safe(found, duration)
@@ -103,7 +103,7 @@ def gentlest(route: Route, path: Path, pace: Pace) -> Path:
     return problem.with_true_peak(best)
 
 
-def _creeping(route: Route, spline: Spline, control: Floats, duration: float) -> list[Blocks]:
+def creeping(route: Route, spline: Spline, control: Floats, duration: float) -> list[Blocks]:
     """Return rows that keep the load slow at each supported end, until it has taken up its sag."""
     lifter, found = route.lifter, []
     rise = CREEP * np.sqrt(GRAVITY * lifter.height) * duration / spline.spans

@@ -187,6 +187,7 @@ class _Watch:
                 resting
                 and kinds in (LOAD | SCENE, LOAD | FLOOR)
                 and abs(data.contact.frame[index, 2]) > 0.9
+                and data.contact.pos[index, 2] < self.load().imag
             ):
                 parts = " and ".join(sorted([world.name(one), world.name(other)]))
                 first = self.contacts.get(parts, Contact(parts, time, 0.0))

@@ -17,6 +17,7 @@ from lift_planner.body.body import Body
 from lift_planner.body.description import FOOT
 from lift_planner.body.parts import Angle, Mass
 from lift_planner.execution.routine import Mover, Situation
+from lift_planner.planning.problem import box_for
 from lift_planner.planning.scene import find_scene
 from lift_planner.planning.task import Distance, Pace, Start, Task
 from lift_planner.ros.display import Display
@@ -115,9 +116,11 @@ class PlanRequests:
             self._refuse(f"Give the load in the frame {FOOT}, not {message.header.frame_id}.")
             return
         x, z = message.point.x + self.stance, message.point.z
-        on_floor = -0.02 * self._height < z < 0.0  # a click on the floor may land just under it
         try:
-            self._node.set_live("load_at", [x, 0.0 if on_floor else z])
+            box = box_for(self._body, self._task(), [])
+            lowest = box.half.imag if box else 0.0
+            on_floor = -0.02 * self._height < z < lowest  # a click may land just under it
+            self._node.set_live("load_at", [x, lowest if on_floor else z])
         except WormError as error:
             self._refuse(str(error))
             return

@@ -1,9 +1,20 @@
 """Seeded tasks for a humanoid of any size: lifts overhead, onto furniture, and down from it."""
 
+import sys
+from pathlib import Path
+
 from lift_planner import Scene, Start, Surface, Task
 from lift_planner.body.solids import default_box
 
 KINDS = ("overhead", "free stance", "onto a table", "onto a shelf", "lowering")
+_INSTALLED = "lib/*/site-packages/cmeel.prefix/share/example-robot-data/robots"
+ROBOT_DATA = next(Path(sys.prefix).glob(_INSTALLED), None)
+REAL_ROBOTS = {
+    "g1": ("g1_description/urdf/g1_29dof_rev_1_0.urdf", 4.0, 0.25),
+    "talos": ("talos_data/robots/talos_reduced.urdf", 2.5, 0.35),
+    "romeo": ("romeo_description/urdf/romeo_small.urdf", 1.0, 0.35),
+}
+"""Each one's URDF, the heaviest load [kg] that its arms bear with ease, and its lowest grip [m]."""
 
 
 def random_job(random, body, kind, heaviest, lowest=0.0):

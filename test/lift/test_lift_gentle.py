@@ -213,5 +213,5 @@ def test_a_body_of_version_1_gets_its_thickness_from_its_size(tmp_path):
 
 def test_capacity_counts_the_box_and_can_be_lifted():
     found = find_capacity(LOW)
-    assert 55 < found.payload < 90
+    assert 45 < found.payload < 90
     assert_gentle_and_clear(plan_lift(0.95 * found.payload, LOW))

@@ -1,12 +1,11 @@
 """Importing a URDF and replaying on it. MuJoCo reads the same file, and is the judge."""
 
 import json
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from lift.made_up_robot import humanoid
+from lift.random_tasks import REAL_ROBOTS, ROBOT_DATA
 from PIL import Image
 
 from lift_planner import (
@@ -31,14 +30,6 @@ from lift_planner.body.urdf.hulls import hulls
 from lift_planner.body.urdf.tree import Tree, moved
 from lift_planner.replay.verify import Lift, replay_all
 from lift_planner.replay.world import World
-
-ROBOTS = Path(sys.prefix).glob("lib/*/site-packages/cmeel.prefix/share/example-robot-data/robots")
-ROBOTS = next(ROBOTS, None)
-REAL = {
-    "g1": ("g1_description/urdf/g1_29dof_rev_1_0.urdf", 3.0, 0.3),
-    "talos": ("talos_data/robots/talos_reduced.urdf", 2.0, 0.5),
-    "romeo": ("romeo_description/urdf/romeo_small.urdf", 1.0, 0.4),
-}
 
 
 def saved(folder, text):
@@ -174,8 +165,11 @@ def test_what_cannot_be_reduced_exits_2_and_says_why(worm, tmp_path, text, joint
 def test_from_a_urdf_to_a_verified_plan_in_its_own_joints(worm, tmp_path):
     pytest.importorskip("mujoco")
     path, file = saved(tmp_path, humanoid(lean=0.3)), tmp_path / "body.yaml"
+    file.write_text("mine")
+    assert worm("lift", "import", path, "--out", file).returncode == 2
+    assert file.read_text() == "mine" and not file.unlink()
     assert worm("lift", "import", path, "--out", file).returncode == 0
-    assert body_text(load_body(file)) == file.read_text() == worm("lift", "import", path).stdout
+    assert body_text(load_body(file)) == file.read_text()
     task = ["--body", file, "--payload", 5, "--load-height", 0.3, "--out", tmp_path, "--json"]
     message = json.loads(worm("lift", "plan", *task).stdout)["joint_trajectory"]
     tree, names = Tree(path), message["joint_names"]
@@ -189,6 +183,8 @@ def test_from_a_urdf_to_a_verified_plan_in_its_own_joints(worm, tmp_path):
     assert (run.returncode, report["status"]) == (0, "passed")
     assert [each["payload_kg"] for each in report["runs"]] == pytest.approx([4.5, 5, 5.5])
     assert Image.open(tmp_path / "verify.png").width > 1000
+    (tmp_path / "verify.png").write_text("mine")
+    assert worm("lift", "verify", tmp_path, "--out", tmp_path).returncode == 2
     run = worm("lift", "verify", tmp_path / "lift.json", "--box", "0.7,0.3")
     assert run.returncode == 1 and "box and" in run.stderr
 
@@ -230,12 +226,12 @@ def test_verify_refuses_what_is_no_timed_plan(worm, tmp_path, text, words):
     assert (run.returncode, run.stdout) == (2, "") and words in run.stderr
 
 
-@pytest.mark.skipif(ROBOTS is None, reason="needs example-robot-data")
-@pytest.mark.parametrize("name", REAL)
+@pytest.mark.skipif(ROBOT_DATA is None, reason="needs example-robot-data")
+@pytest.mark.parametrize("name", REAL_ROBOTS)
 def test_a_real_robot_matches_mujoco_and_lifts(name):
     pytest.importorskip("trimesh")
-    path, payload, height = REAL[name]
-    body = import_urdf(ROBOTS / path)
+    path, payload, height = REAL_ROBOTS[name]
+    body = import_urdf(ROBOT_DATA / path)
     assert_matches_mujoco(body, 2e-3)
     plan = plan_lift(payload, Start(load_height=height), body)
     assert [run.faults for run in verify_plan(plan)] == [[], [], []]

@@ -216,6 +216,6 @@ def test_a_click_lifts_in_the_preview_which_can_command_nothing(probe):
     probe.until(clicks.get_subscription_count)
     clicks.publish(PointStamped(point=point(0.12, 0.01, -0.001)))
     probe.until(lambda: gripping and not node.player)
-    assert list(node.get_parameter("load_at").value) == [0.12, 0.0]
+    assert list(node.get_parameter("load_at").value) == [0.12, 0.034]  # a box on the floor
     probe.until(lambda: EMPTY.points(probe.states[-1].position)[-1, 1] > 0.43)
     assert probe.node.count_publishers("commands") == 0

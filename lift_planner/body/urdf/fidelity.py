@@ -14,7 +14,8 @@ from worm_common.arrays import Floats
 MAX_MISS, MAX_WANDER, MAX_FOOT_SHIFT = 0.005, 0.02, 0.001
 """Shares of the height: the grip in the plane, the grip sideways, and the feet apart."""
 POSTURES = 40
-SWEEP_DEG = 2.0
+SWEEP_DEG, SAG_DEG = 2.0, 1.5
+"""The step of the search for a contact, and how much sooner the range ends for a servo's sag."""
 
 
 def standing(tree: Tree, body: Body, joints: JointMap, angles: Floats) -> dict[str, Floats]:
@@ -67,6 +68,7 @@ def without_self_contact(
             steps = int(abs(limit - reached) / SWEEP_DEG) + 2
             for angles[index] in np.linspace(reached, limit, steps)[1:]:
                 if pairs and meet(pairs, standing(tree, body, joints, np.radians(angles))):
+                    reached -= np.clip(reached - body.rest_deg[index], -SAG_DEG, SAG_DEG)
                     break
                 reached = angles[index]
             ends.append(limit if reached == limit else round(float(reached), 2))
