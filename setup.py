@@ -50,6 +50,7 @@ setup(
         "gymnasium": ["gymnasium>=1.0"],
         "mujoco": ["mujoco>=3.3"],
         "test": ["pytest", "hypothesis"],
+        "robots": ["mujoco>=4.2", "trimesh>=4", "pycollada"],
     },
     entry_points={
         "console_scripts": [

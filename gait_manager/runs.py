@@ -1,9 +1,9 @@
 """The manager's runs: one begins at `start`, and ends at rest or when a node drops out."""
 
 from gait_manager.causes import NONE, explain
-from gait_manager.manager import Manager, decide, restart
+from gait_manager.manager import Manager
 from worm_common.errors import InfeasibleError
-from worm_control.gaits import Gait
+from worm_control.model.gaits.state import Gait
 from worm_control.model.reference import START_WINDOW
 from worm_control.model.signals import Estimate, new_order
 
@@ -17,7 +17,7 @@ class Runs:
         self.manager, self.estimate, self.gait = manager, estimate, gait
         self.order = new_order(manager.body)
         self.run = 0.0
-        self.speed = float(manager.header.speed)
+        self.speed = float(manager.speed)
         self.fault = ""
         self.stopping = False
         self._moved_at = self._paced_at = 0.0
@@ -27,7 +27,7 @@ class Runs:
             raise InfeasibleError("Still stopping." if self.stopping else "Already running.")
         self.run = self._moved_at = self._paced_at = float(self.estimate.header.time)
         self.fault, self.stopping = "", False
-        restart(self.manager)
+        self.manager.restart()
 
     def update(self, gait_run: float) -> None:
         """Write `order` from `estimate`, and from `gait`, which is in the run `gait_run`."""
@@ -41,11 +41,11 @@ class Runs:
                 self.run = 0.0
                 self.fault = self.fault or f"{silent} has stopped: see its diagnostics"
             return
-        self.manager.header.speed = 0.0 if self.stopping else self.speed
-        decide(self.manager, self.estimate, self.gait, self.order)
+        self.manager.speed = 0.0 if self.stopping else self.speed
+        self.manager.choose(self.estimate, self.gait, self.order)
         if cause.kind != NONE:
             self.fault, self.stopping = explain(cause), True
-        if self.gait.header.pace > 0.0 or not self.stopping:
+        if self.gait.state.pace > 0.0 or not self.stopping:
             self._paced_at = self._moved_at = now
         elif not state.settled:
             self._moved_at = now

@@ -36,6 +36,7 @@ class SpeedLimit:
         self._scenario_cap, self._file = scenario_cap, file
         self._abilities = abilities or Abilities()
         self.cap, self.commanded = scenario_cap, bool(recall(file))
+        self._backward = False
         self._speed = self._turn_rate = 0.0
         self._heard_at = Clocks(-math.inf, -math.inf)
         self._complaint = ""
@@ -48,6 +49,15 @@ class SpeedLimit:
     def set_cap(self, cap: float) -> None:
         self.check_cap(cap)
         self.cap = cap
+
+    def check_backward(self, backward: bool) -> None:
+        if backward and not self._abilities.reverses:
+            raise InputError("backward: this robot cannot go backward. That takes clamps.")
+
+    def set_backward(self, backward: bool) -> None:
+        """Choose the way to go while there are no commands."""
+        self.check_backward(backward)
+        self._backward = backward
 
     def set_commanded(self, commanded: bool) -> None:
         if commanded != self.commanded:
@@ -77,7 +87,7 @@ class SpeedLimit:
     def speed(self, now: Clocks) -> float:
         """Return the mean speed [m/s] to go at."""
         if not self.commanded:
-            return self.cap
+            return -self.cap if self._backward else self.cap
         return 0.0 if self._is_silent(now) else min(max(self._speed, -self.cap), self.cap)
 
     def turn_rate(self, now: Clocks) -> float:

@@ -6,7 +6,7 @@ from worm_bringup import launching, worm_launch
 from worm_control.pose import description
 
 ARGUMENTS = {
-    "scenario": ("ramp", "A YAML file, or ramp, desk, or paper-0 to paper-5."),
+    "scenario": ("ramp", "A YAML file, or ramp, desk, pipe, or paper-0 to paper-5."),
     **worm_launch.PLUGIN_ARGUMENT,
     "namespace": ("", "Separates this worm from others."),
     "record": ("", "A new folder to record a bag in, for `worm report`."),
@@ -32,12 +32,14 @@ def processes(arguments: dict[str, str]) -> list:
         "memory": str(launching.temporary_folder()),  # this worm lasts as long as the launch
         "park": False,
     }
+    truth, clock = parameters | worm_launch.whole_scenario(scenario), [("/clock", "clock")]
     model, rviz = description(scenario.robot), launching.is_on(arguments["rviz"])
     return [
         launching.this_computer_only(),
+        launching.own_node("simulator", namespace, truth, clock),
         *(
-            launching.own_node(name, namespace, parameters, [("/clock", "clock")])
-            for name in ("simulator", *worm_launch.CONTROL_NODES)
+            launching.own_node(name, namespace, parameters, clock)
+            for name in worm_launch.CONTROL_NODES
         ),
         launching.own_node("odometry", namespace, parameters, required=False),
         *worm_launch.display(scenario.robot, model, namespace, rviz),

@@ -41,6 +41,13 @@ def for_hardware(scenario: Scenario) -> Scenario:
     )
 
 
+def without_truth(scenario: Scenario) -> Scenario:
+    """Return what a control node may know: no course, no true parts, no faults and no biases."""
+    sensors = dataclasses.replace(scenario.sensors, seed=0, spike_bias=0.0, imu_bias_deg=0.0)
+    known = "method", "robot", "gait", "pacing", "tracking", "transition", "parts"
+    return Scenario(sensors=sensors, **{key: getattr(scenario, key) for key in known})
+
+
 def without_sensors(scenario: Scenario) -> Scenario:
     """Return the scenario for a robot that senses only its joints."""
     sensors = dataclasses.replace(scenario.sensors, spike_force=False, imu=False)
@@ -49,7 +56,9 @@ def without_sensors(scenario: Scenario) -> Scenario:
 
 def sensors_of(scenario: Scenario) -> Sensors:
     """The paper's law runs as published, with ideal sensors."""
-    return Sensors.ideal(scenario.sensors.rate) if scenario.law_name == "paper" else scenario.sensors
+    return (
+        Sensors.ideal(scenario.sensors.rate) if scenario.law_name == "paper" else scenario.sensors
+    )
 
 
 def body_of(scenario: Scenario, latency: int = 0) -> Body:

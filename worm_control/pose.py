@@ -1,6 +1,7 @@
 """The worm's shape in the vertical plane, and its URDF."""
 
-from collections import deque
+import bisect
+import math
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -9,11 +10,13 @@ import numpy as np
 from worm_common import urdf
 from worm_common.arrays import Floats
 from worm_control.model.joints import FAULT_STRAIN, JointMap
-from worm_control.model.settings import Course, Robot
+from worm_control.model.settings import Robot
 from worm_control.model.signals import Estimate
+from worm_control.sim.world import Course
 
 RADIUS = 0.2
 """Of a segment as drawn, in rest lengths."""
+_MOST_TRACK_POINTS = 100_000
 
 
 def ground_points(course: Course, distances: Floats) -> Floats:
@@ -27,27 +30,29 @@ def ground_points(course: Course, distances: Floats) -> Floats:
 
 
 class Track:
-    """The head's recent path, on which the other segments lie."""
+    """The head's path, on which the other segments lie, and along which they back out."""
 
     def __init__(self, robot: Robot) -> None:
         self._spacing = 0.05 * robot.rest_length
-        self._reach = 2.0 * robot.segments * robot.rest_length
-        self._points: deque[tuple[float, float, float]] = deque()
+        self._points: list[tuple[float, float, float]] = []
 
     def place(self, estimate: Estimate) -> Floats:
         """Return each segment's x and z."""
         state, points = estimate.header, self._points
         head = state.head_position, state.head_x, state.head_z
-        if not points:
-            direction = 1.0, estimate.slope_cosines[0], estimate.slope_sines[0]
-            points.append(tuple(np.array(head) - self._reach * np.array(direction)))
-        if head[0] - points[-1][0] > self._spacing:
-            points.append(head)
-        while len(points) > 2 and points[1][0] < head[0] - self._reach:
-            points.popleft()
-        along, x, z = np.array([*(point for point in points if point[0] < head[0]), head]).T
         distances = head[0] - np.concatenate([[0.0], np.cumsum(estimate.lengths)])
-        return np.column_stack([np.interp(distances, along, x), np.interp(distances, along, z)])
+        if not points or head[0] - points[-1][0] > self._spacing:
+            points.append(head)
+        if (unseen := points[0][0] - distances[-1]) > 0.0:  # the tail is behind all known ground
+            direction = 1.0, estimate.slope_cosines[-1], estimate.slope_sines[-1]
+            points.insert(0, tuple(points[0] - (unseen + self._spacing) * np.array(direction)))
+        first, last = (bisect.bisect(points, (end, math.inf)) for end in distances[[-1, 0]])
+        under = points[max(first - 1, 0) : last + 1]
+        along, x, z = np.array([*under, head] if head[0] > under[-1][0] else under).T
+        places = np.column_stack([np.interp(distances, along, x), np.interp(distances, along, z)])
+        if len(points) > _MOST_TRACK_POINTS:
+            del points[: first // 2]
+        return places + (head[1:] - places[0])  # on the way back the odometry has drifted
 
 
 def segment_frames(robot: Robot) -> list[str]:
@@ -57,6 +62,11 @@ def segment_frames(robot: Robot) -> list[str]:
 def hinge_frame(link: int) -> str:
     """Name the frame at a link's front end, which points along it."""
     return f"segment_{link}_hinge"
+
+
+def clamp_frame(segment: int) -> str:
+    """Name the frame of a clamp, drawn as a bar that stands across the pipe when it is closed."""
+    return f"segment_{segment}_clamp"
 
 
 def bend_names(robot: Robot) -> list[str]:
@@ -73,6 +83,16 @@ def description(robot: Robot) -> str:
         urdf.add_visual(
             urdf.add(model, "link", name=frame), "sphere", colour, (0, 0, 2 * radius), radius=radius
         )
+    for i, clamp in enumerate(robot.clamps):
+        urdf.add(model, "link", name=clamp_frame(i))
+        opening: dict[str, Any] = {
+            "lower": 0.0,
+            "upper": 1.0,
+            "velocity": 1.0 / robot.clamp_time,
+            "effort": 1.0,
+        }
+        place = (0, 0, 2 * radius), (0, 0, 0), (0, 1, 0)
+        urdf.add_joint(model, clamp, "revolute", frames[i], clamp_frame(i), *place, **opening)
     speed = robot.max_link_speed or 100.0 * robot.rest_length
     per_link = zip(
         robot.links, bend_names(robot), joints.scales, joints.ranges(FAULT_STRAIN), strict=True

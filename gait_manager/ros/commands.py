@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from geometry_msgs.msg import Twist, TwistStamped
 
-from gait_manager.speed_limit import Clocks, SpeedLimit
+from gait_manager.speed_limit import Abilities, Clocks, SpeedLimit
 from worm_common.errors import InputError
 from worm_common.ros.node import NEWEST, HealthNode, launch_folder, setting
 from worm_common.settings import NonNegative
@@ -18,16 +18,23 @@ class SpeedCommands:
     """Feeds a `SpeedLimit`. A best-effort subscription hears publishers of either reliability."""
 
     def __init__(
-        self, node: HealthNode, cap: float, now: Callable[[], Clocks], running: Callable[[], bool]
+        self,
+        node: HealthNode,
+        cap: float,
+        now: Callable[[], Clocks],
+        running: Callable[[], bool],
+        abilities: Abilities | None = None,
     ) -> None:
         self._node, self._now, self._running = node, now, running
-        limit = self.limit = SpeedLimit(cap, launch_folder(node) / "commanded.json")
+        limit = self.limit = SpeedLimit(cap, launch_folder(node) / "commanded.json", abilities)
         self.unheard = ""
         cap = setting(node, "max_speed", cap, NonNegative)
         follow = limit.commanded or setting(node, _FOLLOW, False)
         finite = cap if math.isfinite(cap) else None
         node.live_parameter("max_speed", NonNegative, finite, limit.check_cap, limit.set_cap)
         node.live_parameter(_FOLLOW, bool, follow, self._check_follow, limit.set_commanded)
+        backward = setting(node, "backward", False)
+        node.live_parameter("backward", bool, backward, limit.check_backward, limit.set_backward)
         takers = {Twist: self._take, TwistStamped: lambda message: self._take(message.twist)}
         self._topics = {
             node.create_subscription(kind, topic, takers[kind], NEWEST).topic_name: kind

@@ -5,13 +5,14 @@ import time
 from typing import Any
 
 from rcl_interfaces.msg import ParameterEvent
+from std_msgs.msg import String
 
 from gait_manager.ros.commands import SpeedCommands
 from gait_manager.runs import Runs
-from gait_manager.speed_limit import Clocks
+from gait_manager.speed_limit import Abilities, Clocks
 from worm_common.errors import InfeasibleError
 from worm_common.ros.emergency import stop_latch
-from worm_common.ros.node import ERROR, OK, WARN, Health, HealthNode
+from worm_common.ros.node import ERROR, LATCHED, OK, WARN, Health, HealthNode
 from worm_control.ros.records import RecordWriter, read_record
 
 _SILENCE = 0.5
@@ -31,7 +32,12 @@ class GaitManagerNode(HealthNode):
         self.create_subscription(ParameterEvent, "gait_state", self._keep_gait_state, 1)
         self.create_subscription(ParameterEvent, "estimate", self._decide, 1)
         self._latch = stop_latch(self)
-        self._commands = SpeedCommands(self, runs.speed, self._now, lambda: bool(runs.run))
+        self._reasons = self.create_publisher(String, "stop_reason", LATCHED)
+        self._told_reason: str | None = None
+        abilities = Abilities(reverses=bool(runs.manager.body.clamps))
+        self._commands = SpeedCommands(
+            self, runs.speed, self._now, lambda: bool(runs.run), abilities
+        )
         self.create_trigger("~/start", self._start)
         self.create_trigger("~/stop", self._stop)
 
@@ -55,11 +61,12 @@ class GaitManagerNode(HealthNode):
         return not self._runs.run or bool(self._silent_input())
 
     def figures(self) -> dict[str, float | str]:
-        gait = self._runs.gait
+        gait = self._runs.gait.state
         return {
-            "resting segments": int(sum(gait.pattern)),
-            "steps a second": round(gait.header.pace, 3),
-            "stroke [m]": round(gait.header.stroke, 4),
+            "resting segments": int(gait.resting),
+            "steps a second": round(gait.pace, 3),
+            "stroke [m]": round(gait.stroke, 4),
+            "limited by": self._runs.manager.limited_by() or "",
         }
 
     def _now(self) -> Clocks:
@@ -92,6 +99,9 @@ class GaitManagerNode(HealthNode):
         elif self._autostart and not runs.run and not self._obstacle():
             runs.start()
         self._gaits.publish(self._writer.write(runs.order.header.time, run=runs.run))
+        if runs.fault != self._told_reason:
+            self._told_reason = runs.fault
+            self._reasons.publish(String(data=runs.fault))
 
     def _start(self) -> str:
         if obstacle := self._obstacle():

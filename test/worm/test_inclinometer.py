@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from worm_common.safety import JointError
-from worm_control.inclinometer import GRAVITY, NO_TURN, ImuSample, Inclinometer, Mounting
+from worm_control.estimation.inclinometer import GRAVITY, NO_TURN, ImuSample, Inclinometer, Mounting
 
 ANGLE = st.floats(-180, 180)
 PERIOD = 0.01

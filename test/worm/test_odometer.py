@@ -1,4 +1,4 @@
-from worm_control.odometer import Odometer
+from worm_control.estimation.odometer import Odometer
 
 
 def test_the_place_goes_on_through_a_restart_of_either_process(tmp_path):

@@ -12,17 +12,20 @@ from worm_common.compile import precompile
 from worm_common.ros.node import HealthNode, setting
 from worm_common.ros.process import run_node
 from worm_common.settings import NonNegative, Positive
-from worm_control.body import Body
-from worm_control.joints import JointMap
-from worm_control.signals import new_command, new_estimate, new_motion, new_reading
+from worm_common.user_code import is_users
+from worm_control.model.body import Body
+from worm_control.model.joints import JointMap
+from worm_control.model.signals import new_command, new_estimate, new_motion, new_order, new_reading
 
 Build = Callable[[Node, Scenario, Body], HealthNode]
 
 
-def _main(name: str) -> Callable[[Build], Callable[[], None]]:
+def _main(name: str, knows_truth: bool = False) -> Callable[[Build], Callable[[], None]]:
     def with_scenario(build: Build, parameters: Node) -> HealthNode:
         plugins = plugin_files(setting(parameters, "plugin", ""))
         scenario = load_scenario(setting(parameters, "scenario", "ramp"), plugins=plugins)
+        if not knows_truth:
+            scenario = assembly.without_truth(scenario)
         latency = setting(parameters, "command_delay_samples", 0)
         return build(parameters, scenario, assembly.body_of(scenario, latency))
 
@@ -35,50 +38,59 @@ def _patience(parameters: Node) -> float:
     return setting(parameters, "patience", 2.0, NonNegative) if in_lockstep else 0.0
 
 
-@_main("worm_simulator")
+@_main("worm_simulator", knows_truth=True)
 def simulator(parameters: Node, scenario: Scenario, body: Body) -> HealthNode:
-    from worm_control.physics import mean_distance
     from worm_control.ros.simulated_hardware import HardwareSimulatorNode
+    from worm_control.ros.simulated_robot import World
     from worm_control.ros.simulator import SimulatorNode
-    from worm_control.simulator import accept_command, drive, sense
+    from worm_control.sim.physics import mean_distance
+    from worm_control.sim.referee import judge
+    from worm_control.sim.sensors import sense
+    from worm_control.sim.simulator import accept_command
 
-    state = assembly.build_simulator(scenario, body)
-    for call in (
-        (drive, state, 0.0),
-        (sense, state),
-        (accept_command, state),
-        (mean_distance, state.chain),
-    ):
-        precompile(*call)
-    robot = scenario.robot, scenario.course, scenario.duration, state, scenario.sensors.seed
+    state, referee = (
+        assembly.build_simulator(scenario, body),
+        assembly.build_referee(scenario, body),
+    )
+    move = assembly.drive_function(scenario, state)
+    precompile(move, state, 0.0)
+    precompile(sense, state.sensing, state.chain, state.reading)
+    precompile(accept_command, state)
+    precompile(judge, referee, state.chain)
+    precompile(mean_distance, state.chain)
+    limits = scenario.truth if scenario.judge_limits else None
+    world = World(
+        scenario.robot, limits, scenario.course, state, move, referee, scenario.sensors.seed
+    )
     if setting(parameters, "behind_ros2_control", False):
-        return HardwareSimulatorNode(*robot)
+        return HardwareSimulatorNode(world)
     speed = setting(parameters, "real_time_factor", 1.0, Positive)
-    return SimulatorNode(*robot, patience=2.0 * _patience(parameters), speed=speed)
+    return SimulatorNode(world, patience=2.0 * _patience(parameters), speed=speed)
 
 
 @_main("reference_generator")
 def reference_generator(parameters: Node, scenario: Scenario, body: Body) -> HealthNode:
-    from worm_control.gaits import stand
-    from worm_control.generator import Generator
+    from worm_control.model.gaits.state import stand
+    from worm_control.model.generator import Generator
+    from worm_control.model.reference import needed_until
     from worm_control.plugins import gait_function
-    from worm_control.reference import needed_until
     from worm_control.ros.reference import ReferenceNode
 
-    gait = assembly.build_gait(scenario, body)
-    advance = gait_function(scenario.gait_part, scenario.robot)
+    gait, reading = assembly.build_gait(scenario, body), new_reading(body)
+    advance = gait_function(scenario.gait_part, scenario.robot, reading)
     generator = Generator(body, gait, advance)
     advance(gait, generator.order, float(body.period), generator.motion)  # at rest: it compiles
     precompile(stand, gait, gait.lengths)
     precompile(needed_until, body, 0.0)
-    return ReferenceNode(generator, JointMap(scenario.robot), 0.5 * _patience(parameters))
+    sensed = reading if is_users(scenario.gait_part) else None
+    return ReferenceNode(generator, JointMap(scenario.robot), 0.5 * _patience(parameters), sensed)
 
 
 @_main("adaptive_controller")
 def adaptive_controller(parameters: Node, scenario: Scenario, body: Body) -> HealthNode:
     from worm_control import controller as control
-    from worm_control import reference as ring
-    from worm_control.estimator import restart_peaks
+    from worm_control.estimation.estimator import restart_peaks
+    from worm_control.model import reference as ring
     from worm_control.plugins import control_function
     from worm_control.ros.controller import ControllerNode
 
@@ -97,13 +109,14 @@ def adaptive_controller(parameters: Node, scenario: Scenario, body: Body) -> Hea
 
 @_main("gait_manager")
 def gait_manager(parameters: Node, scenario: Scenario, body: Body) -> HealthNode:
-    from gait_manager.manager import decide
     from gait_manager.ros.node import GaitManagerNode
     from gait_manager.runs import Runs
 
+    scenario = assembly.with_ranked_gaits(scenario)
     manager, gait = assembly.build_manager(scenario, body), assembly.build_gait(scenario, body)
     runs = Runs(manager, new_estimate(scenario.robot), gait)
-    precompile(decide, manager, runs.estimate, gait, runs.order)
+    if not is_users(scenario.manager_part):  # a spare one compiles, so that ours starts afresh
+        assembly.build_manager(scenario, body).choose(runs.estimate, gait, new_order(body))
     return GaitManagerNode(runs, setting(parameters, "autostart", False), _patience(parameters))
 
 

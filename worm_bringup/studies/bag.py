@@ -39,7 +39,7 @@ def read_bag(bag: Path, robot: Robot) -> tuple[Series, str]:
         elif topic == "reference":
             began = _seconds(message.header.stamp)
             series[topic] += [
-                (began + _seconds(point.time_from_start), point.positions)
+                (began + _seconds(point.time_from_start), point.positions[: len(joints.names)])
                 for point in message.points
             ]
         elif topic == "joint_states":

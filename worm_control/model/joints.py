@@ -11,10 +11,15 @@ FAULT_STRAIN = 1.6
 
 
 class JointMap:
-    """position = sign * ratio * (length - offset). A positive ROS effort raises the position."""
+    """position = sign * ratio * (length - offset). A positive ROS effort raises the position.
+
+    A clamp's joint is its opening, from 0 to 1, so that a command of zero closes it.
+    """
 
     def __init__(self, robot: Robot) -> None:
         self.names = [joint.name for joint in robot.links]
+        self.clamps = robot.clamps
+        self.driven = self.names + self.clamps
         self.scales = [joint.sign * joint.ratio for joint in robot.links]
         self._offsets = [joint.offset for joint in robot.links]
         self._robot = robot
@@ -36,6 +41,12 @@ class JointMap:
 
     def forces(self, efforts: Iterable[float]) -> list[float]:
         return [-effort * scale for effort, scale in zip(efforts, self.scales, strict=True)]
+
+    def openings(self, closures: Iterable[float]) -> list[float]:
+        return [1.0 - closure for closure in closures] if self.clamps else []
+
+    def closures(self, openings: Iterable[float]) -> list[float]:
+        return [float(opening < 0.5) for opening in openings]
 
     def ranges(self, times: float = 1.0) -> list[tuple[float, float]]:
         """Return each joint's lowest and highest position at `times` the robot's strain."""
@@ -59,4 +70,5 @@ class JointMap:
             )
             for name, position, scale in zip(self.names, initial, self.scales, strict=True)
         )
+        joints += tuple(DrivenJoint(name, 0.0, 1.0 / body.clamp_time, 1.0) for name in self.clamps)
         return Drives(joints, "position" if body.position_drive else "effort", 1.0 / body.period)

@@ -3,18 +3,18 @@
 from typing import Any
 
 from worm_common.ros.guarded import GuardedNode
-from worm_common.ros.messages import drive_command
 from worm_common.safety import JointSample
-from worm_control.body import Body
-from worm_control.drive_check import DriveCheck
-from worm_control.joints import JointMap
+from worm_control.laws.drive_check import DriveCheck
+from worm_control.model.body import Body
+from worm_control.model.joints import JointMap
+from worm_control.ros.commands import CommandWriter
 
 
 class DriveCheckNode(GuardedNode):
     def __init__(self, body: Body, joints: JointMap, **options: Any) -> None:
         super().__init__("drive_check", joints.names, joints.ranges(1.1), **options)
         self._body, self._map, self._check = body, joints, DriveCheck(body, joints.names)
-        self._announced = -1
+        self._announced, self._outgoing = -1, CommandWriter(joints, bool(body.position_drive))
         self.create_trigger("~/start", self._start)
         self.create_trigger("~/stop", self._stop)
 
@@ -34,10 +34,7 @@ class DriveCheckNode(GuardedNode):
             self.interlock.stop()
             self.get_logger().info("All drives passed.")
         else:
-            efforts = () if self._body.position_drive else joints.efforts(check.command.forces)
-            positions = joints.positions(check.command.target.lengths)
-            still = [0.0] * len(joints.names)
-            self.commands.publish(drive_command(joints.names, positions, still, efforts))
+            self.commands.publish(self._outgoing.write(check.command))
 
     def hold(self) -> None:
         """Nothing moves fast here, so the drives' own time-out is soon enough."""

@@ -1,4 +1,4 @@
-"""`gait`, `gait_state` and `estimate` as messages: typed, named values in a ParameterEvent."""
+"""`gait`, `gait_state`, `estimate` and `reading` as messages: named values in a ParameterEvent."""
 
 from typing import Any
 
@@ -6,11 +6,11 @@ from rcl_interfaces.msg import Parameter, ParameterEvent, ParameterType, Paramet
 
 from worm_common.errors import InputError
 from worm_common.ros.messages import floats, stamp
-from worm_control.gaits import Gait
-from worm_control.signals import Estimate, Order
-from worm_control.storage import scalar_values
+from worm_control.model.gaits.state import Gait
+from worm_control.model.signals import Estimate, Order, Reading
+from worm_control.model.storage import scalar_values
 
-Record = Gait | Order | Estimate
+Record = Gait | Order | Estimate | Reading
 _FORMS = {
     bool: (ParameterType.PARAMETER_BOOL, "bool_value"),
     int: (ParameterType.PARAMETER_INTEGER, "integer_value"),
@@ -24,7 +24,7 @@ _FIELDS = dict(_FORMS.values())
 class RecordWriter:
     """Keeps one message and refills it: building a new one costs ten times as much."""
 
-    def __init__(self, record: Record, **extras: bool | float | str) -> None:
+    def __init__(self, record: Record, **extras: bool | float | str | list[float]) -> None:
         """`extras` are further values, given here by example."""
         self._record = record
         self._message = ParameterEvent()
@@ -35,7 +35,7 @@ class RecordWriter:
             self._slots[name] = value, _FORMS[kind][1], floats if kind is list else kind
             self._message.new_parameters.append(Parameter(name=name, value=value))
 
-    def write(self, time: float, **extras: bool | float | str) -> ParameterEvent:
+    def write(self, time: float, **extras: bool | float | str | list[float]) -> ParameterEvent:
         self._message.stamp = stamp(time)
         for name, content in self._values(extras).items():
             value, field, convert = self._slots[name]
@@ -60,8 +60,8 @@ def read_record(message: ParameterEvent, record: Record) -> dict[str, Any]:
             if len(value) != len(getattr(record, name)):
                 raise InputError("Another node's robot has other segments: give all one scenario.")
             getattr(record, name)[:] = value
-        elif hasattr(record.header, name):
-            setattr(record.header, name, value)
+        elif hasattr(record[0], name):
+            setattr(record[0], name, value)
         else:
             extras[name] = value
     return extras

@@ -5,13 +5,14 @@ from typing import Any
 
 from rcl_interfaces.msg import ParameterEvent
 from sensor_msgs.msg import JointState
-from trajectory_msgs.msg import JointTrajectory
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from worm_common.ros.messages import seconds, stamp, trajectory_point
 from worm_common.ros.node import ERROR, NEWEST, OK, WARN, Health, HealthNode
 from worm_common.safety import JointError, by_name
-from worm_control.generator import GAIT_LIFETIME, Generator
-from worm_control.joints import JointMap
+from worm_control.model.generator import GAIT_LIFETIME, Generator
+from worm_control.model.joints import JointMap
+from worm_control.model.signals import Motion, Reading
 from worm_control.ros.parking import StopRequest
 from worm_control.ros.records import RecordWriter, read_record
 
@@ -22,12 +23,20 @@ _SILENCE = 0.5
 
 
 class ReferenceNode(HealthNode):
-    """`reference` is stamped with the time its run began, and holds link lengths in metres."""
+    """`reference` is stamped with the time its run began, and holds lengths [m] and openings."""
 
     def __init__(
-        self, generator: Generator, joints: JointMap, patience: float = 0.0, **options: Any
+        self,
+        generator: Generator,
+        joints: JointMap,
+        patience: float = 0.0,
+        reading: Reading | None = None,
+        **options: Any,
     ) -> None:
-        """In lockstep, wait `patience` seconds of wall time for a gait before it expires."""
+        """In lockstep, wait `patience` seconds of wall time for a gait before it expires.
+
+        `reading` is kept up to date, for a gait that reads the sensors.
+        """
         super().__init__("reference_generator", **options)
         self._generator, self._joints, self._patience = generator, joints, patience
         self._state = RecordWriter(generator.gait, run=0.0)
@@ -38,6 +47,10 @@ class ReferenceNode(HealthNode):
         self._states = self.create_publisher(ParameterEvent, "gait_state", 1)
         self.create_subscription(ParameterEvent, "gait", self._take_order, 1)
         self.create_subscription(JointState, "joint_states", self._tick, NEWEST)
+        if reading:
+            self.create_subscription(
+                ParameterEvent, "reading", lambda m: read_record(m, reading), 1
+            )
         if patience:
             self.create_steady_timer(patience / 4, self._extend)
 
@@ -86,13 +99,18 @@ class ReferenceNode(HealthNode):
         if not generator.is_due(self._time) or (waiting and generator.order_is_stale(self._time)):
             return
         points = [
-            trajectory_point(*motion, time=offset)
-            for offset, motion in generator.extend(self._time, _BATCH)
+            self._point(offset, motion) for offset, motion in generator.extend(self._time, _BATCH)
         ]
-        message = JointTrajectory(joint_names=self._joints.names, points=points)
+        message = JointTrajectory(joint_names=self._joints.driven, points=points)
         message.header.stamp = stamp(generator.began_at)
         self._references.publish(message)
         self._report_state()
+
+    def _point(self, offset: float, motion: Motion) -> JointTrajectoryPoint:
+        openings = self._joints.openings(motion.clamps)
+        still = [0.0] * len(openings)
+        rates, accelerations = [*motion.rates, *still], [*motion.accelerations, *still]
+        return trajectory_point([*motion.lengths, *openings], rates, accelerations, time=offset)
 
     def _report_state(self) -> None:
         self._reported_at = self._time

@@ -12,9 +12,9 @@ from sensor_msgs.msg import Imu, JointState
 from worm_common.ros.messages import seconds
 from worm_common.ros.node import setting
 from worm_common.safety import JointError, by_name
-from worm_control.body import Body
-from worm_control.inclinometer import HEAD, ImuSample, Inclinometer, Mounting, Vector
-from worm_control.signals import Reading
+from worm_control.estimation.inclinometer import HEAD, ImuSample, Inclinometer, Mounting, Vector
+from worm_control.model.body import Body
+from worm_control.model.signals import Reading
 
 _STALE_AFTER = 0.25
 _STATIC_TRANSFORMS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -84,7 +84,7 @@ class Sensing:
             elif (forces := by_name(self._spikes, message.name, message.effort, "effort")) is None:
                 raise JointError("spike_states has no force in `effort`")
             else:
-                reading.spike_forces[:] = [max(force, 0.0) for force in forces]
+                reading.spike_forces[:] = forces
 
     def _listen_to_transforms(self) -> None:
         from tf2_msgs.msg import TFMessage  # which rclpy's wheels lack, and most robots never need

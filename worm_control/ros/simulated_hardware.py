@@ -8,9 +8,9 @@ from sensor_msgs.msg import JointState
 from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC
 from worm_common.ros.messages import seconds
 from worm_common.safety import JointError, by_name
-from worm_control.ros.simulated_robot import SimulatedRobot
-from worm_control.simulator import accept_command
-from worm_control.storage import fill
+from worm_control.model.storage import fill
+from worm_control.ros.simulated_robot import SimulatedRobot, World
+from worm_control.sim.simulator import accept_command
 
 _FORCE_TIMEOUT = 0.025
 _RESUME_AFTER = 0.4
@@ -20,11 +20,11 @@ _RESUME_AFTER = 0.4
 class HardwareSimulatorNode(SimulatedRobot):
     """The far side of the topic hardware plugin: each command is answered with the next sample."""
 
-    def __init__(self, *robot: Any, **options: Any) -> None:
-        super().__init__(*robot, states_topic=STATES_TOPIC, **options)
+    def __init__(self, world: World, **options: Any) -> None:
+        super().__init__(world, STATES_TOPIC, **options)
         body = self.simulator.body
         if not body.position_drive:  # a force that nothing corrects soon strains its link
-            self.simulator.header.timeout = max(_FORCE_TIMEOUT, 3.0 * body.period)
+            self.simulator.state.timeout = max(_FORCE_TIMEOUT, 3.0 * body.period)
         self._epoch = time.time()
         self._heard_at = self._resume_at = 0.0
         self.create_subscription(JointState, COMMANDS_TOPIC, self._take_command, 5)
@@ -34,9 +34,9 @@ class HardwareSimulatorNode(SimulatedRobot):
         body, command = self.simulator.body, self.simulator.command
         try:
             if body.position_drive:
-                values = by_name(self.joints.names, message.name, message.position, "position")
+                values = by_name(self.joints.driven, message.name, message.position, "position")
             else:
-                values = by_name(self.joints.names, message.name, message.effort, "effort")
+                values = by_name(self.joints.driven, message.name, message.effort, "effort")
         except JointError:
             values = None
         sent_at = seconds(message.header.stamp)
@@ -44,10 +44,13 @@ class HardwareSimulatorNode(SimulatedRobot):
             self._resume_at = sent_at + _RESUME_AFTER
         self._heard_at = sent_at
         if values and sent_at > self._resume_at:
+            links = len(self.joints.names)
+            if self.joints.clamps:
+                command.target.clamps[:] = self.joints.closures(values[links:])
             if body.position_drive:
-                command.target.lengths[:] = self.joints.lengths(values)
+                command.target.lengths[:] = self.joints.lengths(values[:links])
             else:
-                command.forces[:] = self.joints.forces(values)
+                command.forces[:] = self.joints.forces(values[:links])
                 fill(command.p_gains, 0.0)  # the force already includes the feedback
                 fill(command.d_gains, 0.0)
             accept_command(self.simulator)
@@ -65,6 +68,6 @@ class HardwareSimulatorNode(SimulatedRobot):
             self._epoch = time.time() - self.clock.time
         elif behind > 0.1 * period:
             self.advance(behind, self._epoch)
-        if self.simulator.header.holding:
+        if self.simulator.state.holding:
             fill(self.simulator.command.p_gains, self.simulator.body.p_gain)
             fill(self.simulator.command.d_gains, self.simulator.body.d_gain)

@@ -13,8 +13,8 @@ from worm_common.ros.node import OK, WARN, Health, setting
 from worm_common.safety import JointError, by_name
 from worm_common.settings import Range
 from worm_control.ros.gains import gain_parameters
-from worm_control.ros.simulated_robot import SimulatedRobot
-from worm_control.simulator import accept_command
+from worm_control.ros.simulated_robot import SimulatedRobot, World
+from worm_control.sim.simulator import accept_command
 
 Gain = Annotated[float, Range(0.0)]
 
@@ -23,10 +23,10 @@ class SimulatorNode(SimulatedRobot):
     """Takes what joint_trajectory_controller takes, and publishes /clock."""
 
     def __init__(
-        self, *robot: Any, patience: float = 0.0, speed: float = 1.0, **options: Any
+        self, world: World, patience: float = 0.0, speed: float = 1.0, **options: Any
     ) -> None:
         """With `patience` [s], wait that long for each sample's answer. `speed` 1 is real time."""
-        super().__init__(*robot, states_topic="joint_states", **options)
+        super().__init__(world, "joint_states", **options)
         self._patience, self._interval = patience, self.simulator.body.period / speed
         self._in_step = self._answered = False
         self._due = self._sampled_at = time.monotonic()
@@ -40,7 +40,7 @@ class SimulatorNode(SimulatedRobot):
         self.create_steady_timer(2.0, self._measure_rate)
 
     def health(self) -> Health:
-        state = "holding" if self.simulator.header.holding else "driven"
+        state = "holding" if self.simulator.state.holding else "driven"
         if self._rate < 0.9:
             return WARN, f"{state}; /clock runs at {self._rate:.2f} of real time"
         return OK, state
@@ -61,25 +61,27 @@ class SimulatorNode(SimulatedRobot):
     def _take_command(self, message: JointTrajectory) -> None:
         self._in_step, self._answered = self._patience > 0.0, True
         if message.points:
-            self._aim(message.joint_names, message.points[-1])
+            self._aim(message.joint_names, message.points[0])
         if self._in_step:
             self._tick()
 
     def _aim(self, names: list[str], point: Any) -> None:
-        joints, command, still = self.joints, self.simulator.command, [0.0] * len(self.joints.names)
+        joints, command, links = self.joints, self.simulator.command, len(self.joints.names)
         try:
             positions, *others = (
-                by_name(joints.names, names, getattr(point, field), field)
+                by_name(joints.driven, names, getattr(point, field), field)
                 for field in ("positions", "velocities", "accelerations", "effort")
             )
         except JointError:
             return  # an unusable command does not feed the watchdog
         if positions:
-            velocities, accelerations, efforts = (values or still for values in others)
-            command.target.lengths[:] = joints.lengths(positions)
-            command.target.rates[:] = joints.rates(velocities)
-            command.target.accelerations[:] = joints.rates(accelerations)
-            command.forces[:] = joints.forces(efforts)
+            velocities, accelerations, efforts = (v or [0.0] * len(positions) for v in others)
+            command.target.lengths[:] = joints.lengths(positions[:links])
+            command.target.rates[:] = joints.rates(velocities[:links])
+            command.target.accelerations[:] = joints.rates(accelerations[:links])
+            command.forces[:] = joints.forces(efforts[:links])
+            if joints.clamps:
+                command.target.clamps[:] = joints.closures(positions[links:])
             accept_command(self.simulator)
 
     def _tick(self) -> None:
@@ -93,5 +95,5 @@ class SimulatorNode(SimulatedRobot):
         self._due = max(self._due, now - 0.2) + interval
         self._sampled_at, self._answered = now, False
         self.advance(period)
-        if self.simulator.header.samples % math.ceil(0.02 / period) == 0:
+        if self.simulator.sensing.state.samples % math.ceil(0.02 / period) == 0:
             self._clock_out.publish(Clock(clock=stamp(self.clock.time)))
