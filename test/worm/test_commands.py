@@ -139,7 +139,34 @@ def test_gaits_scores_each_count_from_1(worm, tmp_path):
     gaits = json.loads(worm("gaits", "--segments", 3, "--json", "--out", tmp_path).stdout)["gaits"]
     assert len(gaits) == 12
     assert [min(g["score"] for g in gaits if len(g["resting"]) == a) for a in (1, 2)] == [1, 1]
-    assert (tmp_path / "ranking.png").is_file()
+    assert {"ranking.png", "gait.png", "speed_power.png"} < {
+        path.name for path in tmp_path.iterdir()
+    }
+
+
+def test_gaits_gives_our_speeds_each_at_no_less_than_the_work_against_friction(worm):
+    ours = json.loads(worm("gaits", "desk", "--segments", 3, "--json").stdout)["ours"]
+    top, *capped = ours["paces"]
+    assert 0.7 < top["speed_m_s"] / ours["best_known_speed"] < 1.05
+    assert [p["speed_m_s"] for p in capped] == pytest.approx([p["max_speed"] for p in capped], 0.1)
+    assert all(0.29 < pace["cost_of_transport"] < 0.5 for pace in ours["paces"])
+
+
+def test_compare_on_servos_says_what_stands_in_and_gives_rows_on_equal_terms(worm):
+    short = "--set", "course.length=0.3", "--seeds", 1, "--json"
+    table = json.loads(worm("compare", "desk", *short).stdout)
+    assert table["cases"][0]["name"] == "the paper's gait"
+    assert "servos" in table["notes"][0]
+    papers, ours, equal_links, equal_power = table["runs"]
+    assert ours["speed_m_s"] > 2 * papers["speed_m_s"]
+    assert equal_links["peak_link_speed"] <= 1.01 * papers["peak_link_speed"]
+    assert 0.9 < equal_power["mean_power_w"] / papers["mean_power_w"] <= 1.0
+
+
+def test_an_ablation_leaves_out_the_mixes_that_a_robot_cannot_run(worm):
+    short = "--set", "course.length=0.05", "--seeds", 1, "--json"
+    table = json.loads(worm("compare", "desk", "--ablation", *short).stdout)
+    assert (len(table["cases"]), "4 mixes are left out" in table["notes"][0]) == (3, True)
 
 
 def test_compare_runs_each_mix_on_the_same_seeds(worm, tmp_path):

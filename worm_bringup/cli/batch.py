@@ -1,9 +1,9 @@
 """`worm compare` and `worm sweep`."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,17 +12,28 @@ from worm_bringup.cli.journal import Journal, Row, place
 from worm_bringup.cli.worm import scenario_argument, set_option
 from worm_common.errors import InputError
 
-_COLUMNS = {
-    "time_s": ("time [s]", 1.0),
-    "speed_m_s": ("speed [m/s]", 1.0),
-    "peak_spike_n": ("spike [N]", 1.0),
-    "peak_actuator_n": ("actuator [N]", 1.0),
-    "peak_link_speed": ("link [m/s]", 1.0),
-    "mean_power_w": ("power [W]", 1.0),
-    "rms_error_m": ("RMS error [mm]", 1e3),
-    "tube_m": ("tube [mm]", 1e3),
-    "cost_of_transport": ("cost of transport", 1.0),
-}
+if TYPE_CHECKING:
+    from worm_bringup.scenario import Scenario
+
+_MOST_DRAWN = 10
+_TABLES = (
+    {
+        "finished": "finished",
+        "time_s": "time [s]",
+        "speed_m_s": "speed [m/s]",
+        "mean_power_w": "power [W]",
+        "cost_of_transport": "cost of transport",
+        "limited_by": "limited by",
+    },
+    {
+        "limits_passed": "limits passed",
+        "peak_spike_n": "spike [N]",
+        "peak_actuator_n": "actuator [N]",
+        "peak_link_speed": "link [m/s]",
+        "rms_error_m": "RMS error [mm]",
+        "tube_m": "tube [mm]",
+    },
+)
 
 
 def _seeds_option(default: int) -> Any:
@@ -57,28 +68,52 @@ def compare(
     as_json: bool,
     **parts: tuple[str, ...],
 ) -> None:
-    """Run methods on the same robot, course and seeds: by default, the paper's and ours."""
-    from worm_bringup.scenario import load_scenario
+    """Run methods on the same robot, course and seeds.
+
+    By default: the paper's, ours, and ours held to the link speed and to the power of the paper's.
+    """
     from worm_bringup.studies import batch, comparison
 
     study = batch.Study(source, overrides, plugins)
-    cases = comparison.cases(load_scenario(source, overrides, plugins), parts, ablation)
-    for case in cases.values():
-        study.scenario(case)
-    runs = batch.run_cases(study, list(cases.values()), seeds)
+    if any(parts.values()):
+        compared = comparison.mixes(study, parts)
+    else:
+        compared = comparison.ablation(study) if ablation else comparison.methods(study)
+    batch.check_count(len(compared.cases) * seeds)
     output.prepare_out(out, animate, ["compare.csv", "compare.png", "compare.gif"])
+    if not (ablation or any(parts.values())):
+        with output.progress("Matching the power"):
+            comparison.add_equal_terms(study, compared)
+    cases, names = compared.cases, list(compared.cases)
+    runs = batch.run_cases(study, list(cases.values()), seeds)
     journal = click.get_current_context().with_resource(Journal(out, "compare"))
     try:
-        _collect(runs, len(cases) * seeds, journal)
+        _collect(runs, len(cases) * seeds, journal, names)
     finally:
-        _print(journal.rows, [{"name": name} for name in cases], as_json)
+        _print(journal.rows, [{"name": name} for name in cases], as_json, compared.notes)
     _require_a_run(journal)
     if out:
-        failed = {row["case"] for row in journal.rows if row["status"] == "error"}
-        drawn = {name: cases[name] for index, name in enumerate(cases) if index not in failed}
+        failed = {row["name"] for row in journal.rows if row["status"] == "error"}
+        drawn = {name: study.scenario(cases[name]) for name in names if name not in failed}
         with journal.publishing() as folder:
             if drawn:
-                comparison.draw(study, drawn, folder, animate)
+                _draw(drawn, folder, animate)
+
+
+def _draw(scenarios: Mapping[str, "Scenario"], folder: Path, animate: bool) -> None:
+    from worm_bringup.pictures.comparison import plot_side_by_side
+    from worm_bringup.simulation import simulate
+    from worm_bringup.studies.comparison import EQUAL_LINK_SPEED, EQUAL_POWER
+
+    results = {
+        name: simulate(scenarios[name], trace=True) for name in list(scenarios)[:_MOST_DRAWN]
+    }
+    plot_side_by_side(results, folder / "compare.png")
+    if animate:
+        from worm_bringup.pictures import animation
+
+        raced = [name for name in results if name not in (EQUAL_LINK_SPEED, EQUAL_POWER)]
+        animation.animate({name: results[name] for name in raced}, folder / "compare.gif")
 
 
 @click.command()
@@ -129,10 +164,12 @@ def sweep(
         publish()
 
 
-def _collect(runs: Generator[Row, None, None], total: int, journal: Journal) -> None:
+def _collect(
+    runs: Generator[Row, None, None], total: int, journal: Journal, names: Sequence[str] = ()
+) -> None:
     with closing(runs), output.progress("Running") as progress:
         for row in runs:
-            journal.add(row)
+            journal.add(row | {"name": names[row["case"]]} if names else row)
             progress(len(journal.rows), total)
 
 
@@ -142,7 +179,9 @@ def _require_a_run(journal: Journal) -> None:
         raise InputError(f"Every run failed. The first: {journal.rows[0]['reason']}")
 
 
-def _print(rows: Sequence[Row], labels: Sequence[Any], as_json: bool) -> None:
+def _print(
+    rows: Sequence[Row], labels: Sequence[Any], as_json: bool, notes: Sequence[str] = ()
+) -> None:
     from worm_bringup.studies.batch import summarise
 
     by_case: dict[int, list[Row]] = {}
@@ -151,29 +190,31 @@ def _print(rows: Sequence[Row], labels: Sequence[Any], as_json: bool) -> None:
         by_case.setdefault(row["case"], []).append(row)
     summaries = {index: summarise(runs) for index, runs in by_case.items()}
     if as_json:
-        output.print_json(
-            {"cases": [{**labels[i], **summary} for i, summary in summaries.items()], "runs": rows}
-        )
+        cases = [{**labels[i], **summary} for i, summary in summaries.items()]
+        output.print_json({"cases": cases, "runs": rows, "notes": notes})
         return
-    table = [
-        [
-            *labels[index].values(),
-            f"{summary['finished']} of {summary['runs']}",
-            *(_spread(summary[name], scale) for name, (_, scale) in _COLUMNS.items()),
-            summary["limited_by"] or "",
-            ", ".join(summary["limits_passed"]) or "none",
-        ]
-        for index, summary in summaries.items()
-    ]
-    titles = [title for title, _ in _COLUMNS.values()]
-    output.print_table(table, [*labels[0], "finished", *titles, "limited by", "limits passed"])
+    for columns in _TABLES:
+        table = (
+            [*labels[index].values(), *(_cell(summary, name) for name in columns)]
+            for index, summary in summaries.items()
+        )
+        output.print_table(table, [*labels[0], *columns.values()])
+        click.echo()
     for index, summary in summaries.items():
         if summary["reason"]:
             click.echo(f"{', '.join(labels[index].values())}: {summary['reason']}")
+    for note in notes:
+        click.echo(note)
 
 
-def _spread(figure: dict[str, float] | None, scale: float) -> str:
-    if figure is None:
-        return ""
-    mean, deviation = scale * figure["mean"], round(scale * figure["deviation"], 9)
+def _cell(summary: Mapping[str, Any], name: str) -> str:
+    value = summary[name]
+    if name == "finished":
+        return f"{value} of {summary['runs']}"
+    if name == "limits_passed":
+        return ", ".join(value) or "none"
+    if not isinstance(value, dict):
+        return value or ""
+    scale = 1e3 if name.endswith("_m") else 1.0
+    mean, deviation = scale * value["mean"], round(scale * value["deviation"], 9)
     return f"{mean:.4g} +- {deviation:.1g}" if deviation else f"{mean:.4g}"

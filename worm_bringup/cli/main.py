@@ -8,9 +8,10 @@ from typing import NoReturn
 import click
 
 from worm_bringup.cli.batch import compare, sweep
+from worm_bringup.cli.gaits import gaits
 from worm_bringup.cli.leg import leg
 from worm_bringup.cli.lift import lift
-from worm_bringup.cli.worm import gaits, report, sim
+from worm_bringup.cli.worm import report, sim
 from worm_common.errors import InputError, WormError
 
 INTERRUPTED = 130

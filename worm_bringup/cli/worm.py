@@ -1,9 +1,7 @@
-"""`worm sim`, `worm report` and `worm gaits`."""
+"""`worm sim` and `worm report`."""
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,11 +11,10 @@ from worm_bringup.cli import output
 from worm_common.files import was_read
 
 if TYPE_CHECKING:
-    from gait_manager.ranking import RankedGait
     from worm_bringup.result import Result
 
 _SCENARIO_FILE = "scenario.yaml"
-_RUN_FILES = "trace.csv", "motion.png", "loads.png", "worm.gif"
+_RUN_FILES = "trace.csv", "motion.png", "loads.png", "gait.png", "worm.gif"
 _MOST_LISTED = 20
 
 scenario_argument = click.argument("source", default="ramp", metavar="[SCENARIO]")
@@ -45,7 +42,7 @@ def sim(
     animate: bool,
     as_json: bool,
 ) -> int:
-    """Simulate the worm. SCENARIO is a YAML file, or ramp, desk, or paper-0 to paper-5."""
+    """Simulate the worm. SCENARIO is a YAML file, or ramp, desk, pipe, or paper-0 to paper-5."""
     from worm_bringup.scenario import load_scenario, require_code
 
     scenario = load_scenario(source, overrides, plugins)
@@ -83,67 +80,20 @@ def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_
     return int(result.status == "over_limit")
 
 
-@click.command()
-@scenario_argument
-@click.option("--segments", metavar="N", help="The number of segments, up to 40.")
-@click.option("--adjacent", is_flag=True, help="Rank only blocks, as the paper does.")
-@set_option
-@output.out_option
-@output.json_option
-def gaits(
-    source: str,
-    segments: str | None,
-    adjacent: bool,
-    overrides: tuple[str, ...],
-    out: Path | None,
-    as_json: bool,
-) -> None:
-    """Rank the paper's gaits by its own measure, for the robot of SCENARIO."""
-    from worm_bringup.scenario import load_scenario
-
-    scenario = load_scenario(
-        source, [*overrides, *([f"robot.segments={segments}"] if segments else [])]
-    )
-    output.prepare_out(out, names=["ranking.csv", "ranking.png"])
-    from gait_manager.ranking import rank_gaits
-
-    with output.progress("Ranking") as progress:
-        ranked = rank_gaits(scenario.robot, scenario.tracking, adjacent, progress=progress)
-    _print_ranking(ranked, as_json)
-    if out:
-        from worm_bringup.pictures.sweep import plot_ranking
-
-        header = ["resting", "direction", "adjacent", "score"]
-        rows = ([" ".join(map(str, g.resting)), g.direction, g.adjacent, g.score] for g in ranked)
-        with output.writing(out) as folder:
-            plot_ranking(ranked, folder / "ranking.png")
-            output.write_csv(folder / "ranking.csv", header, rows)
-
-
-def _print_ranking(ranked: Sequence[RankedGait], as_json: bool) -> None:
-    if as_json:
-        output.print_json({"gaits": [dataclasses.asdict(gait) for gait in ranked]})
-        return
-    best = {(len(gait.resting), gait.adjacent): gait for gait in reversed(ranked)}
-    output.print_table(
-        (
-            [
-                str(count),
-                "adjacent" if block else "spread out",
-                str(list(g.resting)),
-                g.direction,
-                f"{g.score:.3f}",
-            ]
-            for (count, block), g in sorted(best.items())
-        ),
-        ["resting", "best of", "first set", "direction", "score"],
-    )
-
-
 def _write_run(result: Result, folder: Path, animate: bool) -> None:
-    from worm_bringup.pictures.run import write_run
+    import numpy as np
 
-    write_run(result, folder)
+    from worm_bringup.pictures import gait, run
+    from worm_common.settings import to_yaml
+    from worm_control.sim.trace import column_names
+
+    assert result.trace
+    (folder / _SCENARIO_FILE).write_text(to_yaml(result.scenario), encoding="utf-8")
+    header = ",".join(column_names(result.trace.segments))
+    np.savetxt(folder / "trace.csv", result.trace.rows, "%.10g", ",", header=header, comments="")
+    run.plot_motion(result, folder / "motion.png")
+    run.plot_loads(result, folder / "loads.png")
+    gait.plot_gait(result, folder / "gait.png")
     if animate:
         from worm_bringup.pictures import animation
 
@@ -169,7 +119,7 @@ def _print_run(result: Result, as_json: bool) -> None:
         "distance": f"{result.distance_m:.4g} m (head {result.head_distance_m:.4g} m)",
         "speed": f"{result.speed_m_s:.4g} m/s{share}",
         "limited by": result.limited_by,
-        "peak spike force": f"{result.peak_spike_n:.4g} N of {robot.max_spike_force:g} N",
+        f"peak {robot.anchor} force": f"{result.peak_spike_n:.4g} N of {robot.max_spike_force:g} N",
         "peak actuator force": f"{result.peak_actuator_n:.4g} N of {robot.max_actuator_force:g} N",
         "peak strain": f"{result.peak_strain:.3f} of {robot.max_strain:g}",
         "peak link speed": f"{result.peak_link_speed:.4g} m/s{speed_limit}",

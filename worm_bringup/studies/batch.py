@@ -95,9 +95,13 @@ def _parse_range(text: str) -> tuple[str, list[str]]:
     return key.strip(), items
 
 
+def check_count(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(f"That makes {runs} runs, and the limit is {MAX_RUNS}.")
+
+
 def combinations(ranges: Mapping[str, Sequence[str]]) -> list[Case]:
-    if (count := math.prod(map(len, ranges.values()))) > MAX_RUNS:
-        raise InputError(f"That makes {count} runs, and the limit is {MAX_RUNS}.")
+    check_count(math.prod(map(len, ranges.values())))
     return [
         dict(zip(ranges, values, strict=True)) for values in itertools.product(*ranges.values())
     ]
@@ -105,8 +109,7 @@ def combinations(ranges: Mapping[str, Sequence[str]]) -> list[Case]:
 
 def run_cases(study: Study, cases: Sequence[Case], seeds: int) -> Generator[Row, None, None]:
     """Yield a row for each case and seed, in the order in which they end. `case` is its index."""
-    if len(cases) * seeds > MAX_RUNS:
-        raise InputError(f"That makes {len(cases) * seeds} runs, and the limit is {MAX_RUNS}.")
+    check_count(len(cases) * seeds)
     first_seed = _check(study, cases)
     jobs = (
         (study, index, case, first_seed + seed)

@@ -1,60 +1,129 @@
-"""Which mixes of gait, control law and manager `worm compare` runs, and their pictures."""
+"""Which mixes of gait, control law and manager `worm compare` runs, and why."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import dataclass, field
 
+from worm_bringup.result import Result
 from worm_bringup.scenario import Scenario
 from worm_bringup.simulation import simulate
 from worm_bringup.studies.batch import Case, Study, combinations
 from worm_common.user_code import name_of
 
-_MOST_DRAWN = 10
+PAPERS, STAND_IN, OURS = "the paper's", "the paper's gait", "ours"
+EQUAL_LINK_SPEED, EQUAL_POWER = "ours at equal link speed", "ours at equal power"
+_NO_SERVOS = "The paper's law and manager need force drives, and this robot has servos."
+_NO_CLAMPS = "The paper's method works no clamps."
+_POWER_TRIALS, _POWER_GAP = 4, 0.03
+"""Runs in which a speed cap is sought, and the share by which its power may fall short."""
 
 
-def cases(
-    scenario: Scenario, parts: Mapping[str, Sequence[str]], ablation: bool
-) -> dict[str, Case]:
-    """Return named cases: every mix of the given `parts`, the ablation, or the two methods."""
-    if any(parts.values()):
-        own = {
-            "gait": scenario.gait_name,
-            "law": scenario.law_name,
-            "manager": name_of(scenario.parts.manager or "null"),
-        }
-        mixes = combinations({f"parts.{part}": parts[part] or [own[part]] for part in own})
-        return {
-            ", ".join(mix[f"parts.{part}"] for part in own if parts[part]): mix for mix in mixes
-        }
+@dataclass
+class Comparison:
+    """`notes` say where the cases are not what their names would suggest."""
 
-    def mix(
-        gait: str, law: str, manager: str, stroke: float | None = scenario.pacing.max_stroke
-    ) -> Case:
-        chosen = {"parts.gait": gait, "parts.law": law, "parts.manager": manager}
-        return chosen | {"pacing.max_stroke": str(stroke or "null"), "gait": "null"}
+    cases: dict[str, Case]
+    notes: list[str] = field(default_factory=list)
 
-    paper, ours = mix("paper", "paper", "paper"), mix("wave", "feedforward", "predictive")
-    if not ablation:
-        return {"the paper's": paper, "ours": ours}
-    short = scenario.robot.max_strain * scenario.robot.rest_length
-    return {
-        "the paper's": paper,
-        "+ feed-forward": mix("paper", "feedforward", "paper"),
-        "+ predictive manager": mix("paper", "feedforward", "predictive"),
-        "+ wave, at the paper's stroke": mix("wave", "feedforward", "predictive", short),
+
+def mixes(study: Study, parts: Mapping[str, Sequence[str]]) -> Comparison:
+    """Return every mix of the given parts, with the scenario's own for the rest."""
+    scenario = study.scenario({})
+    own = {
+        "gait": scenario.gait_name,
+        "law": scenario.law_name,
+        "manager": name_of(scenario.parts.manager or "null"),
+    }
+    cases = combinations({f"parts.{part}": parts[part] or [own[part]] for part in own})
+    for case in cases:
+        study.scenario(case)
+    return Comparison(
+        {", ".join(case[f"parts.{part}"] for part in own if parts[part]): case for case in cases}
+    )
+
+
+def ablation(study: Study) -> Comparison:
+    """Add our parts to the paper's one by one, and leave each out."""
+    scenario = study.scenario({})
+    short = {"pacing.max_stroke": f"{scenario.robot.max_strain * scenario.robot.rest_length:.10g}"}
+    ours = _mix(scenario, "wave", "feedforward", "predictive")
+    cases = {
+        PAPERS: _mix(scenario, "paper", "paper", "paper"),
+        "+ feed-forward": _mix(scenario, "paper", "feedforward", "paper"),
+        "+ predictive manager": _mix(scenario, "paper", "feedforward", "predictive"),
+        "+ wave, at the paper's stroke": {**ours, **short},
         "+ longer stroke: ours": ours,
-        "ours with the paper's law": mix("wave", "paper", "predictive"),
-        "ours with the paper's manager": mix("wave", "feedforward", "paper"),
+        "ours with the paper's law": _mix(scenario, "wave", "paper", "predictive"),
+        "ours with the paper's manager": _mix(scenario, "wave", "feedforward", "paper"),
     }
+    if scenario.robot.clamps:
+        unfit, why = ["parts.gait", "parts.law", "parts.manager"], _NO_CLAMPS
+    elif scenario.robot.drive == "position":
+        unfit, why = ["parts.law", "parts.manager"], _NO_SERVOS
+    else:
+        return Comparison(cases)
+    fit = {name: case for name, case in cases.items() if all(case[key] != "paper" for key in unfit)}
+    return Comparison(fit, [f"{why} So {len(cases) - len(fit)} mixes are left out."])
 
 
-def draw(study: Study, cases: Mapping[str, Case], folder: Path, animate: bool) -> None:
-    from worm_bringup.pictures import animation, run
-    from worm_common.plotting import literal
+def methods(study: Study) -> Comparison:
+    """Return the paper's method, or as much of it as this robot and course allow, and ours."""
+    scenario = study.scenario({})
+    ours = {OURS: _mix(scenario, "wave", "feedforward", "predictive")}
+    papers = {PAPERS: _mix(scenario, "paper", "paper", "paper")}
+    stand_in = {STAND_IN: _mix(scenario, "paper", "feedforward", "predictive")}
+    paced = f"`{STAND_IN}` is paced by our manager, as fast as the limits allow."
+    if scenario.robot.clamps:
+        return Comparison(ours, [f"{_NO_CLAMPS} So only ours is run."])
+    if scenario.robot.drive == "position":
+        return Comparison(stand_in | ours, [f"{_NO_SERVOS} {paced}"])
+    if min(section.slope_deg for section in scenario.course.sections) <= 0.0:
+        why = "The paper's manager has a frequency only for a climb."
+        return Comparison(papers | ours | stand_in, [f"{why} {paced}"])
+    return Comparison(papers | ours)
 
-    results = {
-        literal(name): simulate(study.scenario(case), trace=True)
-        for name, case in list(cases.items())[:_MOST_DRAWN]
+
+def add_equal_terms(study: Study, comparison: Comparison) -> None:
+    """Add our method held to the peak link speed, and to the mean power, of the paper's."""
+    cases = comparison.cases
+    name = STAND_IN if STAND_IN in cases else PAPERS
+    if name not in cases:
+        return
+    rival = simulate(study.scenario(cases[name]))
+    if rival.status == "stopped" or rival.speed_m_s <= 0.0:
+        comparison.notes.append(f"`{name}` stops, so there are no rows on equal terms.")
+        return
+    link_speed = min(rival.peak_link_speed, rival.scenario.robot.max_link_speed or float("inf"))
+    cap = _cap_for_power(study, cases[OURS], rival)
+    cases[EQUAL_LINK_SPEED] = {**cases[OURS], "robot.max_link_speed": f"{link_speed:.3g}"}
+    cases[EQUAL_POWER] = {**cases[OURS], "pacing.max_speed": f"{cap:.4g}"}
+    comparison.notes.append(
+        f"Equal to `{name}`: robot.max_link_speed={link_speed:.3g} is its peak link speed, and "
+        f"pacing.max_speed={cap:.4g} came nearest to its {rival.mean_power_w:.3g} W from below."
+    )
+
+
+def _cap_for_power(study: Study, ours: Case, rival: Result) -> float:
+    """Return the speed cap at which our mean power is the rival's, or a little less."""
+    highest, target = rival.scenario.pacing.max_speed or float("inf"), rival.mean_power_w
+    cap, within, beyond = min(rival.speed_m_s, highest), 0.0, float("inf")
+    for _ in range(_POWER_TRIALS):
+        power = simulate(study.scenario({**ours, "pacing.max_speed": f"{cap:.4g}"})).mean_power_w
+        if power <= target and (cap == highest or not 0.0 < power < (1.0 - _POWER_GAP) * target):
+            return cap
+        within, beyond = (cap, beyond) if power <= target else (within, cap)
+        cap = min(cap * (1.0 - 0.5 * _POWER_GAP) * target / power, highest)
+        if not within < cap < beyond:
+            cap = 0.5 * (within + beyond)
+    return within or cap
+
+
+def _mix(scenario: Scenario, gait: str, law: str, manager: str) -> Case:
+    """All cases name the same keys, since those are the columns of one table."""
+    kept = {
+        "pacing.max_stroke": scenario.pacing.max_stroke,
+        "gait": None,
+        "robot.max_link_speed": scenario.robot.max_link_speed,
+        "pacing.max_speed": scenario.pacing.max_speed,
     }
-    run.plot_side_by_side(results, folder / "compare.png")
-    if animate:
-        animation.animate(results, folder / "compare.gif")
+    chosen = {"parts.gait": gait, "parts.law": law, "parts.manager": manager}
+    return chosen | {key: "null" if value is None else str(value) for key, value in kept.items()}

@@ -1,0 +1,116 @@
+"""Gaits: a few periods of one, speed against power, and the paper's ranking."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+
+from gait_manager.ranking import RankedGait
+from worm_bringup.pictures.envelopes import DASHES, DPI, draw_limits, finish, run_colours, trace_of
+from worm_bringup.result import Result, link_powers
+from worm_bringup.studies.steady import SteadyGaits
+from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure
+from worm_control.sim.trace import Recording
+
+AT_REST = 0.02
+"""The share of the fastest segment's peak speed under which one is drawn as resting."""
+_PERIODS = 3
+
+
+def plot_gait(result: Result, path: Path) -> None:
+    """Draw a few periods of the gait that the run kept for the most periods on one slope."""
+    trace, robot = _excerpt(result), result.scenario.truth
+    time, speeds, count = trace["time"], np.abs(trace["v"]), robot.segments
+    figure, panels = new_figure(4, 1, (8.0, 8.5), sharex=True, height_ratios=[1.8, 1, 1, 1])
+    diagram, length, rate, power = panels
+    top = max(speeds.max(), 1e-9)
+    image = diagram.imshow(
+        speeds.T,
+        cmap=colormaps["Blues"].with_extremes(under="black"),
+        vmin=AT_REST * top,
+        vmax=1.3 * top,  # the darkest blue would pass for black
+        aspect="auto",
+        interpolation="nearest",
+        extent=(time[0], max(time[-1], 1e-3), count - 0.5, -0.5),
+    )
+    bar = figure.colorbar(image, cax=diagram.inset_axes((1.01, 0.0, 0.02, 1.0)))
+    bar.set_label("speed [m/s]; black is at rest")
+    bar.ax.set_ylim(AT_REST * top, top)
+    diagram.set_ylabel("segment (0 is the head)")
+    diagram.yaxis.get_major_locator().set_params(integer=True)
+    links = sorted({1, count // 2, count - 1})
+    for link, colour, dashes in zip(links, run_colours(len(links)), DASHES, strict=False):
+        for axes, values in (length, trace["x"]), (rate, trace["v"]):
+            label = f"link {link}" if axes is length else ""
+            axes.plot(
+                time, values[:, link - 1] - values[:, link], color=colour, ls=dashes, label=label
+            )
+    draw_limits(length, *(robot.rest_length * (1.0 + side * robot.max_strain) for side in (-1, 1)))
+    if robot.max_link_speed:
+        draw_limits(rate, robot.max_link_speed, -robot.max_link_speed, label="")
+    total = link_powers(trace).sum(axis=1)
+    power.plot(time, total, color=NEUTRAL, lw=0.9)
+    finish(length, "link length [m]")
+    finish(rate, "link speed [m/s]")
+    finish(power, "power of all links [W]", from_zero=True)
+    power.set_xlabel("time [s]")
+    slope, speed = round(trace["slope"].mean()), trace["v"].mean()
+    title = f"The gait on {slope}\N{DEGREE SIGN}: {speed:.3g} m/s for {total.mean():.3g} W"
+    figure.suptitle(title, fontsize=11)
+    figure.savefig(path, dpi=DPI)
+
+
+def _excerpt(result: Result) -> Recording:
+    trace = trace_of(result)
+    time, slopes, frequency = trace["time"], trace["slope"].round(), trace["frequency"]
+    states = np.column_stack([trace["resting"], slopes[:, 0], slopes[:, -1], frequency > 0.0])
+    edges = [0, *(np.flatnonzero(np.diff(states, axis=0).any(axis=1)) + 1), len(time)]
+    first, end = max(pairwise(edges), key=lambda rows: frequency[rows[0] : rows[1]].sum())
+    usual = np.median(frequency[first:end])
+    span = _PERIODS / usual if usual else time[-1]
+    # Late in the stretch the gait has settled, but at its very end it may slow for the next.
+    stop = min(max(time[first + int(0.8 * (end - first))], time[first] + span), time[-1])
+    return Recording(trace.rows[(stop - span <= time) & (time <= stop)], trace.segments)
+
+
+def plot_speed_and_power(gaits: SteadyGaits, path: Path) -> None:
+    figure, axes = new_figure()
+    points = np.array([(pace.mean_power_w, pace.speed_m_s) for pace in gaits.paces])
+    axes.plot(*points.T, color=OURS, lw=1.0)
+    kinds = dict.fromkeys(pace.gait for pace in gaits.paces)
+    for kind, marker in zip(kinds, "os^Dv", strict=False):
+        chosen = [pace.gait == kind for pace in gaits.paces]
+        axes.plot(*points[chosen].T, marker, color=OURS, label=kind)
+    if any(passed := [bool(pace.limits_passed) for pace in gaits.paces]):
+        ring = {"color": LIMIT, "markersize": 13, "fillstyle": "none"}
+        axes.plot(*points[passed].T, "o", **ring, label="passed a limit")
+    top = max(points[:, 1].max(), gaits.best_known_speed or 0.0)
+    if gaits.best_known_speed:
+        axes.axhline(gaits.best_known_speed, color=PAPER, ls="--", label="best known speed")
+    if gaits.drag_n > 0.0:
+        label = "work against slope and friction alone"
+        axes.plot([0.0, gaits.drag_n * top], [0.0, top], ":", color=NEUTRAL, label=label)
+    ground = f"{gaits.slope_deg:g}\N{DEGREE SIGN} with friction {gaits.friction:g}"
+    axes.set(xlabel="mean power [W]", ylabel="speed [m/s]", xlim=0.0, ylim=(0.0, 1.08 * top))
+    axes.set_title(f"Our gaits on {ground}", fontsize=11)
+    axes.legend(loc="lower right", fontsize=8)
+    axes.grid(alpha=0.25)
+    figure.savefig(path, dpi=DPI)
+
+
+def plot_ranking(gaits: Sequence[RankedGait], path: Path) -> None:
+    figure, axes = new_figure()
+    for adjacent, colour, label, offset in (
+        (True, PAPER, "adjacent", -0.1),
+        (False, OURS, "spread out", 0.1),
+    ):
+        if chosen := [gait for gait in gaits if gait.adjacent == adjacent]:
+            places = [len(gait.resting) + offset for gait in chosen]
+            axes.plot(places, [gait.score for gait in chosen], ".", color=colour, label=label)
+    axes.set_xlabel("resting segments")
+    axes.set_title("The paper's gaits, by its own measure", loc="left", fontsize=11)
+    axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+    finish(axes, "score (1 is the best of its count)")
+    figure.savefig(path, dpi=DPI)
