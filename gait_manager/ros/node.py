@@ -27,7 +27,7 @@ class GaitManagerNode(HealthNode):
         self._writer = RecordWriter(runs.order, run=0.0)
         self._gait_state: ParameterEvent | None = None
         self._heard_at = {"estimate": -math.inf, "gait_state": -math.inf}
-        self._problem = ""
+        self._problem, self._longest_plan = "", 0.0
         self._gaits = self.create_publisher(ParameterEvent, "gait", 1)
         self.create_subscription(ParameterEvent, "gait_state", self._keep_gait_state, 1)
         self.create_subscription(ParameterEvent, "estimate", self._decide, 1)
@@ -66,6 +66,7 @@ class GaitManagerNode(HealthNode):
             "resting segments": int(gait.resting),
             "steps a second": round(gait.pace, 3),
             "stroke [m]": round(gait.stroke, 4),
+            "longest plan in motion [ms]": round(1e3 * self._longest_plan, 1),
             "limited by": self._runs.manager.limited_by() or "",
         }
 
@@ -94,6 +95,9 @@ class GaitManagerNode(HealthNode):
             return
         runs.speed = self._commands.limit.speed(self._now())
         runs.update(read_record(self._gait_state, runs.gait)["run"])
+        if runs.gait.state.steps:
+            took = time.monotonic() - self._heard_at["estimate"]
+            self._longest_plan = max(self._longest_plan, took)
         if self._autostart and (runs.estimate.header.active or self._latch.is_set()):
             self._autostart = False
         elif self._autostart and not runs.run and not self._obstacle():
