@@ -5,6 +5,7 @@ import functools
 import math
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,14 @@ from worm_control.model.gaits.gait import advance_gait
 from worm_control.model.reference import LEAD
 from worm_control.model.signals import TICK
 from worm_control.plugins import control_function, gait_function
-from worm_control.sim.loop import CONTINUOUS_RATE, DriveFunction, Loop, new_loop, run_built_in, run_samples
+from worm_control.sim.loop import (
+    CONTINUOUS_RATE,
+    DriveFunction,
+    Loop,
+    new_loop,
+    run_built_in,
+    run_samples,
+)
 from worm_control.sim.physics import mean_distance
 from worm_control.sim.referee import peaks_of
 from worm_control.sim.sensors import NOISE_ROWS, draw_noise
@@ -98,7 +106,11 @@ class Run:
     def result(self) -> Result:
         """Return the figures so far."""
         loop, body = self.loop, self.manager.body
-        chain, referee, estimate = loop.simulator.chain, loop.referee, loop.controller.estimator.estimate
+        chain, referee, estimate = (
+            loop.simulator.chain,
+            loop.referee,
+            loop.controller.estimator.estimate,
+        )
         if loop.trace.state.frames:
             self._write_row()
         self._keep_rows()
@@ -137,7 +149,9 @@ class Run:
         if manager.cause.kind:
             referee.stop_time = min(referee.stop_time, now)
         if gait.changes > len(self._changes):
-            self._changes += [GaitChange(now, int(gait.resting))] * (gait.changes - len(self._changes))
+            self._changes += [GaitChange(now, int(gait.resting))] * (
+                gait.changes - len(self._changes)
+            )
 
     def distance(self) -> float:
         distance = float(uncompiled(mean_distance)(self.loop.simulator.chain))
@@ -173,7 +187,7 @@ def _at_the_laws_rate(scenario: Scenario) -> Scenario:
 
 def _runner(scenario: Scenario, loop: Loop, move: DriveFunction) -> Callable[[Loop, int], None]:
     """A user's gait or law, or MuJoCo, is Python. The same loop then runs uncompiled around it."""
-    parts = {
+    parts: dict[str, Any] = {
         "advance": gait_function(scenario.gait_part, scenario.robot, loop.simulator.reading),
         "control": control_function(scenario.law_part, scenario.robot),
         "move": move,

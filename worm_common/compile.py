@@ -59,7 +59,7 @@ def precompile(function: Callable[..., Any], *arguments: Any) -> None:
 
 
 def prepared(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
-    """Return a kernel for arguments of just these types. Checking them takes longer than it runs."""
+    """Return a kernel for arguments of just these types, without the slow check of them."""
     dispatcher = getattr(function, "dispatcher", None)
     if dispatcher is None:
         return function

@@ -86,7 +86,7 @@ class Conditions(NamedTuple):
 def new_conditions(body: Body) -> Conditions:
     count = body.segments
     ground, motion = (zeros(count) for _ in range(7)), (zeros(count) for _ in range(3))
-    return Conditions(scalars(Limits()), *ground, new_loads(count), *motion, zeros(count - 1))  # type: ignore[call-arg]
+    return Conditions(scalars(Limits()), *ground, new_loads(count), *motion, zeros(count - 1))  # type: ignore[call-arg, arg-type]
 
 
 @kernel
@@ -168,7 +168,7 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, caut
     answer = _ANSWER_LAGS * max(lag, body.velocity_noise / (0.15 * GRAVITY))
     shift, surge = _drift(body, estimate, surprise, answer)
     noise = math.sqrt(body.position_noise * body.velocity_noise * body.period)
-    # A force that saturates on its way is a whole lag late, at the speed of a fall through the range.
+    # A force that saturates on its way is a whole lag late, as fast as a fall through the range.
     shift += (learned.force_lag + learned.lag_doubt) * math.sqrt(GRAVITY * body.max_swing)
     shift += _MODEL_SHIFT * learned.model_doubt * body.max_swing
     swing = body.max_swing - body.backlash - shift - 4.0 * min(noise, body.position_noise)
@@ -206,7 +206,7 @@ def _drift(body: Body, estimate: Estimate, push: float, time: float) -> tuple[fl
 
 @kernel
 def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -> None:
-    """Spikes cannot brake. So go no faster than drag can stop, should a descent begin just ahead."""
+    """Spikes cannot brake. Go no faster than drag can stop, should a descent begin just ahead."""
     limits, drags, masses = conditions.limits, conditions.felt_drags, conditions.masses
     mass, doubt = sum(masses), GRAVITY * estimate.header.friction_doubt
     mean, lead = sum(drags) / mass, drags[0] / masses[0]

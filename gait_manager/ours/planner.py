@@ -42,7 +42,7 @@ _ERROR_MEMORY = 3.0
 _THRIFTY_SPEED = 0.5
 """The share of its top speed at which a worm saves energy. Per metre, slower is always cheaper."""
 _STRAY, _BACK_OFF, _RECOVERY, _MOST_CAUTION = 0.8, 1.0, 0.1, 0.3
-"""Past this share of the tube or of a spike's limit the pace falls, and recovers, so much a second."""
+"""Past this share of the tube or a spike's limit, the pace falls and recovers so much a second."""
 
 
 @dataclass
@@ -79,7 +79,7 @@ class OurManager(Manager):
             candidates(body, kind),
             new_conditions(body),
             new_gait(body, kind),
-            *(new_rating(body) for _ in range(3)),
+            *(new_rating(body) for _ in range(3)),  # type: ignore[arg-type]
             zeros(CLAMPS + 1),
         )  # type: ignore[call-arg]
         self._plan: Callable[..., None] | None = None

@@ -192,7 +192,7 @@ def _pose(gait: Gait, conditions: Conditions, phase: float, pace: float, rise: f
         curvature = advances[i] * change + last[i] * last_change
         conditions.accelerations[i] = curvature * pace**2 + slope * rise
         conditions.anchors[i] = flag(advances[i] == 0.0 and last[i] * last_change == 0.0)
-        if conditions.anchors[i] and gait.state.clamp_time > 0.0:
+        if conditions.anchors[i] and gait.state.clamp_time > 0.0:  # noqa: SIM102
             if moves_next(gait, i) if phase > 0.5 else _just_landed(gait, i):
                 conditions.anchors[i] = 0.5
         if i:

@@ -178,7 +178,7 @@ def _pose(
 def _work(
     ordered: OrderHeader, conditions: Conditions, body: Body, learned: EstimateHeader, peak: float
 ) -> float:
-    """Return the actuators' work in one stroke, from its middle and the two halves of a reversal."""
+    """Return the actuators' work in one stroke, from its middle and both halves of a reversal."""
     work, reversing = 0.0, min(0.5 * peak**2 / ordered.turn, 0.5 * ordered.stroke)
     for side in 1.0, -1.0:
         for place, rate, acceleration, distance in (

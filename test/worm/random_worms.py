@@ -84,7 +84,10 @@ def random_scenario(seed, failure=None, effects=None):
         robot["backlash"] = uniform(0.002, 0.01) * rest_length
     if "bump" in effects:
         start, slope = 0.7 * length, sections[-1].slope_deg
-        sections += [Section(start, slope + 15), Section(start + uniform(0.5, 2) * rest_length, slope)]
+        sections += [
+            Section(start, slope + 15),
+            Section(start + uniform(0.5, 2) * rest_length, slope),
+        ]
     faults = ()
     if failure:
         part = int(random.integers(failure == "actuator", count))

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from gait_manager.candidates import candidates, spread_out
 from hypothesis import given
 from hypothesis import strategies as st
-
-from gait_manager.candidates import candidates, spread_out
-from worm_control.model.body import describe
 from worm_control.dynamics import inverse_dynamics, segment_motion, share_load
 from worm_control.gaits import PAPER, WAVE, advance_gait, new_gait, settle
+
+from worm_control.model.body import describe
 from worm_control.model.settings import Robot, Sensors
 from worm_control.model.signals import new_motion, new_order
 from worm_control.model.storage import vector, zeros

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
+from worm_control.laws.adaptive_gain import AdaptiveGain, adapt
 
 from gait_manager.ranking import TABLE_1, best_gaits, rank_gaits
-from worm_control.laws.adaptive_gain import AdaptiveGain, adapt
 from worm_control.model.settings import Robot, Tracking
 from worm_control.model.storage import scalars
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from worm_control.model.body import describe
-from worm_control.sim.physics import move, new_chain
 from worm_control.model.settings import GRAVITY, Course, Fault, Plant, Robot, Section, Sensors
 from worm_control.model.signals import new_command
+from worm_control.sim.physics import move, new_chain
 
 
 def chain_on(slope_deg, friction=0.0, faults=(), speed=0.0, **robot):

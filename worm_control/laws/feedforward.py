@@ -65,7 +65,7 @@ def new_workspace(body: Body) -> Workspace:
     motions = new_motion(body), new_motion(body)
     each_segment = (zeros(body.segments) for _ in range(6))
     loads, forces = new_loads(body.segments), zeros(body.segments - 1)
-    return Workspace(*motions, new_twin(body), *each_segment, loads, forces)  # type: ignore[call-arg]
+    return Workspace(*motions, new_twin(body), *each_segment, loads, forces)  # type: ignore[call-arg, arg-type]
 
 
 @kernel

@@ -186,7 +186,7 @@ def share_load(loads: Loads) -> None:
     capacity, ahead = reaction - sum(loads.least), 0.0
     for j in range(len(loads.tensions)):
         room = loads.most[j] - loads.least[j]
-        taken = room * clip(reaction / capacity, 0.0, 1.0) if 0.0 < room and capacity > 0 else 0.0
+        taken = room * clip(reaction / capacity, 0.0, 1.0) if room > 0.0 and capacity > 0 else 0.0
         tension = clip(ahead - loads.most[j] + taken, loads.lowest[j], loads.highest[j])
         reaction -= tension - ahead + loads.most[j]
         capacity -= room

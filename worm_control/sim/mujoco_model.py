@@ -7,7 +7,7 @@ the ground, a bristle or a clamp is the joint's dry friction.
 
 import math
 
-from worm_control.model.body import CATCH_DISTANCE
+from worm_control.model.body import catch_distance
 from worm_control.model.settings import GRAVITY, Robot
 
 SOFTNESS = 1e-4
@@ -54,7 +54,7 @@ def _catch(robot: Robot, mass: float) -> str:
     """Return a spring and damper that stop the hardest fall a spike is rated for in its stroke."""
     if not robot.backlash:
         return _AT_ONCE
-    stroke = CATCH_DISTANCE * robot.rest_length
-    energy = robot.max_spike_force * stroke * robot.backlash / (stroke + robot.backlash)
+    stroke = catch_distance(robot)
+    energy = robot.max_spike_force * stroke * (1.0 - stroke / robot.backlash)
     frequency = _CATCH_STROKE * math.sqrt(2.0 * energy / mass) / stroke
     return f"{1.0 / (_CATCH_DAMPING * frequency)} {_CATCH_DAMPING}"
