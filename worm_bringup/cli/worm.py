@@ -48,9 +48,11 @@ def sim(
     scenario = load_scenario(source, overrides, plugins)
     require_code(scenario)
     output.prepare_out(out, animate, [_SCENARIO_FILE, *_RUN_FILES])
-    from worm_bringup.simulation import simulate
+    from worm_bringup.studies.yardstick import searching_meanwhile
 
-    with output.progress("Crawling") as progress:
+    with searching_meanwhile(scenario), output.progress("Crawling") as progress:
+        from worm_bringup.simulation import simulate
+
         result = simulate(scenario, trace=out is not None, progress=progress)
     _print_run(result, as_json)
     if out:

@@ -55,7 +55,11 @@ def animate(results: Mapping[str, Result], path: Path) -> None:
         time, rate = frame
         clock.set_text(
             f"{time:.1f} s\n"
-            + (f"played {rate:.2g} times as fast" if rate > 1.1 else "in real time")
+            + (
+                f"played {rate:.{0 if rate > 10 else 1}f} times as fast"
+                if rate > 1.1
+                else "in real time"
+            )
         )
         yield clock
         for view in views:

@@ -15,12 +15,12 @@ DPI = 150
 DASHES = "-", "--", ":", "-."
 """For lines that may lie on one another."""
 _POINTS = 1500
-_LEAST_WINDOWS = 6
-"""In a run, so that one of a period or two still shows some change."""
+_LEAST_WINDOWS, _MOST_WINDOWS = 3, 50
+"""In a run: a short one should still show some change, and a long one no hatching."""
 
 
 class Envelopes:
-    """Extremes and means over one period of a run's gait, at up to `_POINTS` of its rows."""
+    """Extremes and means over at least a period of a run's gait, at up to `_POINTS` rows."""
 
     def __init__(self, result: Result) -> None:
         self.trace = trace = trace_of(result)
@@ -30,7 +30,7 @@ class Envelopes:
         moving = trace["frequency"][trace["frequency"] > 0.0]
         period = 1.0 / np.quantile(moving, 0.25) if len(moving) else np.inf
         rows = count * min(period / max(self.time[-1], 1e-9), 1.0 / _LEAST_WINDOWS)
-        self._window = max(round(rows), 2 * count // _POINTS, 1)
+        self._window = max(round(rows), count // _MOST_WINDOWS, 1)
         self._middles = self._rows.clip(self._window // 2, count - 1 - self._window // 2)
 
     def at(self, values: Floats) -> Floats:
@@ -64,6 +64,7 @@ def run_colours(count: int) -> list[str]:
 
 
 def draw_limits(axes: Any, *values: float | None, label: str = "limit") -> None:
+    axes.margins(y=0.12)
     for index, value in enumerate(value for value in values if value is not None):
         axes.axhline(value, color=LIMIT, linestyle="--", lw=1.0, label="" if index else label)
 
