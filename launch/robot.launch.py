@@ -5,12 +5,12 @@ from launch import LaunchDescription
 from worm_bringup import assembly, launching, ros2_control, worm_launch
 from worm_bringup.hardware import Hardware, hardware_arguments
 from worm_common.errors import InputError
-from worm_control.joints import JointMap
+from worm_control.model.joints import JointMap
 from worm_control.pose import description
 
 ARGUMENTS = {
     **hardware_arguments("sim"),
-    "scenario": ("ramp", "A YAML file that describes the robot, or ramp or desk."),
+    "scenario": ("ramp", "A YAML file that describes the robot, or ramp, desk or pipe."),
     **worm_launch.PLUGIN_ARGUMENT,
     "namespace": ("", "By default `robot` with real hardware, and `robot_sim` without."),
     "record": ("", "A new folder to record a bag in, for `worm report`."),
@@ -40,7 +40,8 @@ def processes(arguments: dict[str, str]) -> list:
     drives = JointMap(scenario.robot).drives(assembly.body_of(scenario))
     model, actions = hardware.bring_up(description(scenario.robot), drives)
     if hardware.name == "sim":
-        actions.append(hardware.far_side("simulator", parameters | {"behind_ros2_control": True}))
+        truth = worm_launch.whole_scenario(scenario) | {"behind_ros2_control": True}
+        actions.append(hardware.far_side("simulator", parameters | truth))
     nodes = ["drive_check"] if launching.is_on(arguments["check"]) else worm_launch.CONTROL_NODES
     rviz = launching.is_on(arguments["rviz"])
     return [

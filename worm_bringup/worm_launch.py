@@ -7,15 +7,15 @@ from typing import Any
 from launch.action import Action
 from launch.actions import ExecuteProcess
 
-from worm_bringup import launching
-from worm_bringup.studies.bag import SCENARIO_FILE, TOPICS
+from worm_bringup import assembly, launching
 from worm_bringup.plugin_parameters import plugin_files
 from worm_bringup.ros2_control import absolute
 from worm_bringup.scenario import Scenario, load_scenario, require_code
+from worm_bringup.studies.bag import SCENARIO_FILE, TOPICS
 from worm_common.errors import InputError
 from worm_common.results import staged
 from worm_common.settings import to_plain, to_yaml
-from worm_control.settings import Robot
+from worm_control.model.settings import Robot
 
 CONTROL_NODES = "reference_generator", "adaptive_controller", "gait_manager"
 PLUGIN_ARGUMENT = {"plugin": ("", "Python files with the code that the scenario names, as A,B.")}
@@ -29,9 +29,14 @@ def named_scenario(arguments: Mapping[str, str]) -> Scenario:
 
 
 def scenario_parameters(scenario: Scenario, arguments: Mapping[str, str]) -> dict[str, Any]:
-    """Return the parameters that give every node this scenario and the user's plugins."""
-    path = launching.temporary_yaml(to_plain(scenario))
-    return {"scenario": str(path), "plugin": ",".join(plugin_files(arguments["plugin"]))}
+    """Return the parameters that give a node the user's plugins, and what it may know."""
+    known = assembly.without_truth(assembly.with_ranked_gaits(scenario))
+    return whole_scenario(known) | {"plugin": ",".join(plugin_files(arguments["plugin"]))}
+
+
+def whole_scenario(scenario: Scenario) -> dict[str, Any]:
+    """Return the parameter that gives a simulator the truth too."""
+    return {"scenario": str(launching.temporary_yaml(to_plain(scenario)))}
 
 
 def display(robot: Robot, description: str, namespace: str, rviz: bool) -> list[Action]:

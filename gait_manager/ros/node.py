@@ -5,13 +5,14 @@ import time
 from typing import Any
 
 from rcl_interfaces.msg import ParameterEvent
+from std_msgs.msg import String
 
 from gait_manager.ros.commands import SpeedCommands
 from gait_manager.runs import Runs
-from gait_manager.speed_limit import Clocks
+from gait_manager.speed_limit import Abilities, Clocks
 from worm_common.errors import InfeasibleError
 from worm_common.ros.emergency import stop_latch
-from worm_common.ros.node import ERROR, OK, WARN, Health, HealthNode
+from worm_common.ros.node import ERROR, LATCHED, OK, WARN, Health, HealthNode
 from worm_control.ros.records import RecordWriter, read_record
 
 _SILENCE = 0.5
@@ -26,12 +27,17 @@ class GaitManagerNode(HealthNode):
         self._writer = RecordWriter(runs.order, run=0.0)
         self._gait_state: ParameterEvent | None = None
         self._heard_at = {"estimate": -math.inf, "gait_state": -math.inf}
-        self._problem = ""
+        self._problem, self._longest_plan = "", 0.0
         self._gaits = self.create_publisher(ParameterEvent, "gait", 1)
         self.create_subscription(ParameterEvent, "gait_state", self._keep_gait_state, 1)
         self.create_subscription(ParameterEvent, "estimate", self._decide, 1)
         self._latch = stop_latch(self)
-        self._commands = SpeedCommands(self, runs.speed, self._now, lambda: bool(runs.run))
+        self._reasons = self.create_publisher(String, "stop_reason", LATCHED)
+        self._told_reason: str | None = None
+        abilities = Abilities(reverses=bool(runs.manager.body.clamps))
+        self._commands = SpeedCommands(
+            self, runs.speed, self._now, lambda: bool(runs.run), abilities
+        )
         self.create_trigger("~/start", self._start)
         self.create_trigger("~/stop", self._stop)
 
@@ -55,11 +61,13 @@ class GaitManagerNode(HealthNode):
         return not self._runs.run or bool(self._silent_input())
 
     def figures(self) -> dict[str, float | str]:
-        gait = self._runs.gait
+        gait = self._runs.gait.state
         return {
-            "resting segments": int(sum(gait.pattern)),
-            "steps a second": round(gait.header.pace, 3),
-            "stroke [m]": round(gait.header.stroke, 4),
+            "resting segments": int(gait.resting),
+            "steps a second": round(gait.pace, 3),
+            "stroke [m]": round(gait.stroke, 4),
+            "longest plan in motion [ms]": round(1e3 * self._longest_plan, 1),
+            "limited by": self._runs.manager.limited_by() or "",
         }
 
     def _now(self) -> Clocks:
@@ -87,11 +95,17 @@ class GaitManagerNode(HealthNode):
             return
         runs.speed = self._commands.limit.speed(self._now())
         runs.update(read_record(self._gait_state, runs.gait)["run"])
+        if runs.gait.state.steps:
+            took = time.monotonic() - self._heard_at["estimate"]
+            self._longest_plan = max(self._longest_plan, took)
         if self._autostart and (runs.estimate.header.active or self._latch.is_set()):
             self._autostart = False
         elif self._autostart and not runs.run and not self._obstacle():
             runs.start()
         self._gaits.publish(self._writer.write(runs.order.header.time, run=runs.run))
+        if runs.fault != self._told_reason:
+            self._told_reason = runs.fault
+            self._reasons.publish(String(data=runs.fault))
 
     def _start(self) -> str:
         if obstacle := self._obstacle():

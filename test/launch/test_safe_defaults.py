@@ -17,7 +17,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
 from lift_planner import PAPER_BODY, Lifter
-from lift_planner.description import drives
+from lift_planner.body.description import drives
 from worm_bringup import assembly, load_scenario
 from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint
 from worm_common.ros.messages import seconds
@@ -138,6 +138,8 @@ def test_a_stop_counts_while_a_node_is_down_and_outlives_every_process(make, kin
     assert rig.state() == "emergency_stop"
     assert rig.call("reset").success
     assert rig.travel(1.0) < 1e-6
+    for service in "emergency_stop", "reset", f"{rig.starter}/start", f"{rig.starter}/stop":
+        assert rig.call(service).success, "a script makes no pause between them"
     rig.set_going()
     assert "would be ignored" in rig.set_parameter(rig.starter, "priority", 1)
 

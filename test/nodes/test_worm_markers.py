@@ -7,9 +7,9 @@ import pytest
 pytest.importorskip("rclpy")
 
 from worm_control import Robot
+from worm_control.model.signals import new_estimate
 from worm_control.pose import description
 from worm_control.ros.markers import load_markers
-from worm_control.signals import new_estimate
 
 
 def test_spikes_and_links_ride_on_the_model_and_show_their_loads():

@@ -8,11 +8,13 @@ import pytest
 from worm_bringup import assembly, load_scenario, ros2_control
 from worm_bringup.plugin_parameters import read_plugin_parameters
 from worm_common.errors import InputError
-from worm_control.drive_check import DriveCheck
-from worm_control.joints import JointMap
+from worm_control.laws.drive_check import DriveCheck
+from worm_control.model.joints import JointMap
+from worm_control.model.settings import Joint, Robot
 from worm_control.pose import description, ground_points
-from worm_control.settings import Course, Joint, Robot
-from worm_control.simulator import accept_command, draw_noise, drive, sense
+from worm_control.sim.sensors import draw_noise, sense
+from worm_control.sim.simulator import accept_command, drive
+from worm_control.sim.world import Course
 
 GEARED = Robot(3, joints=(Joint("front", -1, 50.0, 1.0), Joint("rear")))
 LEVEL = "robot.segments=4", "course.friction=0.3", "course.sections=[{start: 0, slope_deg: 0}]"
@@ -102,14 +104,14 @@ def test_the_drive_check_finds_a_reversed_or_dead_drive_at_low_force(
     body = assembly.body_of(scenario)
     simulator = assembly.build_simulator(scenario, body)
     check = DriveCheck(body, JointMap(scenario.robot).names)
-    draw_noise(simulator, np.random.default_rng(0))
+    draw_noise(simulator.sensing, np.random.default_rng(0))
     while check.passed and check.link < body.segments - 1:
-        sense(simulator)
+        sense(simulator.sensing, simulator.chain, simulator.reading)
         check.step(simulator.reading.header.time, list(simulator.reading.lengths))
         simulator.command.target.lengths[:] = check.command.target.lengths
         simulator.command.forces[:] = [polarity * force for force in check.command.forces]
         accept_command(simulator)
         drive(simulator, body.period)
     assert check.findings[-1].startswith(last_finding)
-    assert simulator.chain.header.peak_actuator < 0.4 * body.max_force
-    assert simulator.chain.header.peak_swing < body.max_swing
+    assert simulator.chain.state.peak_actuator < 0.4 * body.max_force
+    assert simulator.chain.state.peak_swing < body.max_swing

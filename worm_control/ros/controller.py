@@ -11,20 +11,28 @@ from trajectory_msgs.msg import JointTrajectory
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
 from worm_common.ros.guarded import GuardedNode
-from worm_common.ros.messages import NANO, drive_command, floats, seconds
+from worm_common.ros.messages import NANO, seconds
 from worm_common.ros.node import ERROR, Health
 from worm_common.safety import JointError, JointSample
-from worm_control.controller import Controller, stand_by
-from worm_control.estimator import restart_peaks
-from worm_control.joints import FAULT_STRAIN, JointMap
+from worm_control.controller import PAPERS, Controller, stand_by
+from worm_control.estimation.estimator import restart_peaks
+from worm_control.model.joints import FAULT_STRAIN, JointMap
+from worm_control.model.reference import (
+    LEAD,
+    START_WINDOW,
+    append,
+    end_time,
+    needed_until,
+    new_reference,
+)
+from worm_control.model.settings import Robot
+from worm_control.model.signals import TICK, new_command, new_motion, new_reading
 from worm_control.plugins import ControlFunction
-from worm_control.reference import LEAD, START_WINDOW, append, end_time, needed_until, new_reference
+from worm_control.ros.commands import CommandWriter
 from worm_control.ros.gains import GainSender
 from worm_control.ros.parking import StopRequest
 from worm_control.ros.records import RecordWriter
 from worm_control.ros.sensing import Sensing
-from worm_control.settings import Robot
-from worm_control.signals import TICK, new_command, new_motion, new_reading
 
 _STEP_TIME = 0.0008
 """[s] that computing and sending a command takes."""
@@ -58,13 +66,15 @@ class ControllerNode(GuardedNode):
         self._aim_at_change = list(self._reading.lengths)
         self._latencies: deque[float] = deque(maxlen=20_000)
         self._worst_latency = 0.0
-        self._writer = RecordWriter(self._estimate, problem="", source=0.0)
+        self._writer = RecordWriter(self._estimate, problem="", source=0.0, openings=[])
+        self._reading_writer = RecordWriter(self._reading)
+        self._readings = self.create_publisher(ParameterEvent, "reading", 1)
         self._source = time.time()  # tells this process's count of distance from the last one's
         self._stop_request = StopRequest(self)
         self._estimates = self.create_publisher(ParameterEvent, "estimate", 1)
         self._sensing = Sensing(self, body, robot.spikes, self._retry)
         self._gains = GainSender(self, drives_node, joints, self._command)
-        self._outgoing = drive_command(joints.names, ())
+        self._outgoing = CommandWriter(joints, bool(body.position_drive))
         self.create_subscription(JointTrajectory, "reference", self._extend_reference, 20)
         if patience:
             self.create_steady_timer(patience / 4, self._retry)
@@ -87,10 +97,8 @@ class ControllerNode(GuardedNode):
         self._estimate.header.active = False
         # A hold at an old reading would be a jump. With none that is fresh, the drives time out.
         if self._owes_hold and self._last_sample and self._is_fresh():
-            self._owes_hold, still = False, [0.0] * len(self._map.names)
-            efforts = () if self._controller.body.position_drive else still
-            positions = self._last_sample.positions
-            self.commands.publish(drive_command(self._map.names, positions, still, efforts))
+            self._owes_hold = False
+            self.commands.publish(self._outgoing.hold(self._last_sample.positions))
 
     def park(self) -> bool:
         if self.interlock.running:
@@ -111,21 +119,24 @@ class ControllerNode(GuardedNode):
         return figures
 
     def _extend_reference(self, message: JointTrajectory) -> None:
-        header, began_at = self._reference.header, seconds(message.header.stamp)
-        if not message.points or message.joint_names != self._map.names:
+        state, began_at = self._reference.state, seconds(message.header.stamp)
+        if not message.points or message.joint_names != self._map.driven:
             return
-        index = round(seconds(message.points[0].time_from_start) / header.period)
+        index = round(seconds(message.points[0].time_from_start) / state.period)
         if index == 0 and abs(self._reading.header.time - began_at) < START_WINDOW:
             try:
                 self.arm()
             except InfeasibleError:
                 return  # the estimate tells the manager why
-            header.start, header.count = began_at, 0
-        if self.interlock.running and (began_at, index) == (header.start, header.count):
+            state.start, state.count = began_at, 0
+        if self.interlock.running and (began_at, index) == (state.start, state.count):
+            links = len(self._map.names)
             for point in message.points:
-                self._point.lengths[:] = point.positions
-                self._point.rates[:] = point.velocities
-                self._point.accelerations[:] = point.accelerations
+                self._point.lengths[:] = point.positions[:links]
+                self._point.rates[:] = point.velocities[:links]
+                self._point.accelerations[:] = point.accelerations[:links]
+                if self._map.clamps:
+                    self._point.clamps[:] = self._map.closures(point.positions[links:])
                 append(self._reference, self._point)
             self._retry()
 
@@ -139,7 +150,7 @@ class ControllerNode(GuardedNode):
     def _answer(self) -> None:
         now, body = self._reading.header.time, self._controller.body
         covered = end_time(self._reference) >= needed_until(body, now) - 1e-6
-        at_rest = not any(self._point.rates)
+        at_rest = not any(self._point.rates) and not any(self._map.openings(self._point.clamps))
         complete = self._sensing.has_reached(now) and (
             covered or at_rest or not self.interlock.running
         )
@@ -163,6 +174,8 @@ class ControllerNode(GuardedNode):
             stand_by(self._controller, self._reading)
             if self._patience:
                 self.commands.publish(JointTrajectory())
+        if self._readings.get_subscription_count():
+            self._readings.publish(self._reading_writer.write(now))
         self._send_estimate(now)
 
     def _send_estimate(self, now: float) -> None:
@@ -170,26 +183,23 @@ class ControllerNode(GuardedNode):
             self._reported_at = now
             problem = "the emergency stop is latched" if self.interlock.emergency else ""
             problem = problem or self.reading_problem()
-            self._estimates.publish(self._writer.write(now, problem=problem, source=self._source))
+            openings = self._map.openings(self._controller.estimator.wanted.clamps)
+            self._estimates.publish(
+                self._writer.write(now, problem=problem, source=self._source, openings=openings)
+            )
             restart_peaks(self._estimate)
             self._gains.update()
 
     def _drive(self) -> None:
-        command, point = self._command, self._outgoing.points[0]
         body, header = self._controller.body, self._reading.header
         if body.latency:  # then the stamps are wall time, and the drives have a cycle to catch
             missed = (self._age() + _STEP_TIME) // body.period + 1 - body.latency
             header.lateness = min(max(missed, 0.0) * body.period, 0.5 * LEAD)
-        self._control(self._controller, self._reading, self._reference, command)
-        point.positions = floats(self._map.positions(command.target.lengths))
-        if not body.position_drive:
-            point.velocities = floats(self._map.velocities(command.target.rates))
-            point.effort = floats(self._map.efforts(command.forces))
-        if self._controller.header.paper_law:
-            point.accelerations = floats(self._map.velocities(command.target.accelerations))
+        self._control(self._controller, self._reading, self._reference, self._command)
+        message = self._outgoing.write(self._command, self._controller.state.law == PAPERS)
         if not self._is_fresh():
             raise JointError("joint_states are stale: this node was held up")
-        self.commands.publish(self._outgoing)
+        self.commands.publish(message)
         if body.latency:
             self._latencies.append(self._age())
             self._worst_latency = max(self._worst_latency, self._latencies[-1])
@@ -205,7 +215,7 @@ class ControllerNode(GuardedNode):
     def _is_repeated(self, sample: JointSample) -> bool:
         """A bridge repeats its last reading under new stamps when the drives fall silent."""
         body, last = self._controller.body, self._last_sample
-        aim = self._controller.estimator.deviation.wanted.lengths
+        aim = self._controller.estimator.wanted.lengths
         if self._patience or not (self.interlock.running and last and last[1:] == sample[1:]):
             self._changed_at, self._aim_at_change = sample.time, list(aim)
             return False

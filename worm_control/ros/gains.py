@@ -5,8 +5,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.task import Future
 
-from worm_control.joints import JointMap
-from worm_control.signals import Command
+from worm_control.model.joints import JointMap
+from worm_control.model.signals import Command
 
 
 def gain_parameters(joints: JointMap, command: Command) -> dict[str, float]:

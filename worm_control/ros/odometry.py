@@ -13,16 +13,16 @@ from visualization_msgs.msg import MarkerArray
 
 from worm_common.ros.messages import joint_state, point, stamp
 from worm_common.ros.node import OK, WARN, Health, HealthNode, launch_folder
-from worm_control.joints import JointMap
-from worm_control.odometer import Odometer
+from worm_control.estimation.odometer import Odometer
+from worm_control.model.joints import JointMap
+from worm_control.model.settings import Robot
+from worm_control.model.signals import new_estimate
 from worm_control.pose import Track, bend_names
 from worm_control.ros.markers import load_markers
 from worm_control.ros.records import read_record
-from worm_control.settings import Robot
-from worm_control.signals import new_estimate
 
 SHAPE_TOPIC = "shape"
-"""The links and the bends between them, for robot_state_publisher."""
+"""The links, the clamps and the bends, for robot_state_publisher."""
 
 
 class OdometryNode(HealthNode):
@@ -45,7 +45,8 @@ class OdometryNode(HealthNode):
 
     def _show(self, message: ParameterEvent) -> None:
         estimate = self._estimate
-        source, head = read_record(message, estimate)["source"], estimate.header
+        extras, head = read_record(message, estimate), estimate.header
+        source, openings = extras["source"], extras["openings"]
         if not head.time or (self._last and head.time == self._last[0]):
             return  # the controller has had no sound reading since the last
         counted = head.head_position, head.head_x, head.head_z
@@ -54,9 +55,9 @@ class OdometryNode(HealthNode):
         chords = places[:-1] - places[1:]
         head_slope = math.atan2(estimate.slope_sines[0], estimate.slope_cosines[0])
         slopes = np.concatenate([[head_slope], np.arctan2(chords[:, 1], chords[:, 0])])
-        positions = [*self._joints.positions(estimate.lengths), *-np.diff(slopes)]
+        positions = [*self._joints.positions(estimate.lengths), *openings, *-np.diff(slopes)]
         self._shapes.publish(
-            joint_state(now, self._joints.names + bend_names(self._robot), positions)
+            joint_state(now, self._joints.driven + bend_names(self._robot), positions)
         )
         pitch = Quaternion(y=math.sin(-0.5 * head_slope), w=math.cos(-0.5 * head_slope))
         centre = places.mean(axis=0)
@@ -71,7 +72,7 @@ class OdometryNode(HealthNode):
         odometry.twist.twist.linear.x = self._mean_speed(now)
         self._odometry.publish(odometry)
         if self._markers.get_subscription_count():
-            self._markers.publish(load_markers(self._robot, estimate))
+            self._markers.publish(load_markers(self._robot, estimate, openings))
 
     def _mean_speed(self, now: float) -> float:
         """Return the body's speed, which is what `cmd_vel` sets."""
