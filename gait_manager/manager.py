@@ -1,6 +1,7 @@
 """Which gait, and how fast: one interface to our manager, the paper's, and a user's own."""
 
 import abc
+import math
 
 from gait_manager.causes import NONE, Cause
 from worm_control.model.body import Body
@@ -14,6 +15,7 @@ class Manager(abc.ABC):
 
     def __init__(self, body: Body, speed: float) -> None:
         self.body, self.speed, self.cause = body, speed, scalars(Cause())
+        self.time_allowed = math.inf  # [s] of wall time for one `choose`, where it can be cut short
 
     @abc.abstractmethod
     def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:

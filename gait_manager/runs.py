@@ -5,11 +5,9 @@ from gait_manager.manager import Manager
 from worm_common.errors import InfeasibleError
 from worm_control.model.gaits.state import Gait
 from worm_control.model.reference import START_WINDOW
-from worm_control.model.signals import TICK, Estimate, new_order
+from worm_control.model.signals import Estimate, new_order
 
 _SETTLING, _LONGEST_SETTLING = 0.3, 10.0
-_ECHO = 1.5 * TICK
-"""[s] in which the gait's state comes to show an order."""
 
 
 class Runs:
@@ -23,7 +21,6 @@ class Runs:
         self.fault = ""
         self.stopping = False
         self._moved_at = self._paced_at = 0.0
-        self._awaited_since: float | None = None
 
     def start(self) -> None:
         if self.run:
@@ -45,8 +42,7 @@ class Runs:
                 self.fault = self.fault or f"{silent} has stopped: see its diagnostics"
             return
         self.manager.speed = 0.0 if self.stopping else self.speed
-        if not self._is_setting_off(now):
-            self.manager.choose(self.estimate, self.gait, self.order)
+        self.manager.choose(self.estimate, self.gait, self.order)
         if cause.kind != NONE:
             self.fault, self.stopping = explain(cause), True
         if self.gait.state.pace > 0.0 or not self.stopping:
@@ -55,12 +51,3 @@ class Runs:
             self._moved_at = now
         if now - self._moved_at > _SETTLING or now - self._paced_at > _LONGEST_SETTLING:
             self.run = 0.0
-
-    def _is_setting_off(self, now: float) -> bool:
-        """To plan from rest once more would take so long that the order to go might expire."""
-        if self.gait.state.steps or not (self.order.header.pace and self.manager.speed):
-            self._awaited_since = None
-            return False
-        if self._awaited_since is None:
-            self._awaited_since = now
-        return now - self._awaited_since < _ECHO

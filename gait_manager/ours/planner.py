@@ -1,6 +1,7 @@
 """Choose the gait: the one in use is rated afresh, and a few others challenge it each time."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from gait_manager.ours.conditions import (
     feel_ground,
     new_conditions,
 )
+from gait_manager.ours.deadline import is_past
 from gait_manager.ours.instant import ANCHOR, CLAMPS, SPEED_CAP
 from gait_manager.ours.rating import Rating, copy_order, copy_rating, new_rating
 from gait_manager.ours.stepping import rate_steps, set_pace
@@ -57,6 +59,9 @@ class PlannerState:
     stuck_for: float = 0.0
     stuck_at: float = math.nan  # [m] where no gait last fitted
     pulsing: bool = False  # the running gait is
+    began_at: float = 0.0  # this tick, in wall time
+    time_allowed: float = math.inf
+    searched: int = 0  # turns that a full search has had, if it ran out of time
 
 
 class Planner(NamedTuple):
@@ -87,6 +92,8 @@ class OurManager(Manager):
     def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:
         arguments = self.planner, self.body, estimate, gait, float(self.speed), order, self.cause
         self._plan = self._plan or prepared(plan, *arguments)
+        self.planner.state.began_at = time.monotonic()
+        self.planner.state.time_allowed = self.time_allowed
         self._plan(*arguments)
 
     def restart(self) -> None:
@@ -127,6 +134,10 @@ def plan(
         _stop(planner, body, gait, order)
         return
     choose(planner, body, estimate, gait, cap)
+    if state.searched and not (moving and chosen.merit.speed):
+        state.stuck_for += 0.0 if chosen.merit.speed else TICK
+        _stop(planner, body, gait, order)
+        return
     state.stuck_for = 0.0 if chosen.merit.speed else state.stuck_for + TICK
     if state.stuck_for:
         state.stuck_at = estimate.header.head_position
@@ -173,6 +184,7 @@ def choose(planner: Planner, body: Body, estimate: Estimate, gait: Gait, cap: fl
     moving, rows = gait.state.steps > 0, len(planner.candidates)
     if state.saves_energy:
         rate(planner, planner.fastest, planner.fastest.merit.row, body, estimate, math.inf, 0.0)
+    resume, done, state.searched = state.searched, math.ceil(rows * TICK / _ROUND), 0
     # The first search for the top speed must end before the thrifty one begins.
     for search in range(0 if state.saves_energy else 1, 2):
         best = chosen if search else planner.fastest
@@ -182,7 +194,14 @@ def choose(planner: Planner, body: Body, estimate: Estimate, gait: Gait, cap: fl
         if search:
             rate(planner, best, best.merit.row, body, estimate, most, 0.0)
         turns = math.ceil(rows * TICK / _ROUND) if moving and best.merit.speed else rows
-        for turn in range(turns):
+        first = min(max(resume - search * rows, 0), rows) if turns == rows else 0
+        for turn in range(first, turns):
+            if turn > first and is_past(state.began_at + 0.5 * (search + 1) * state.time_allowed):
+                if turns == rows:
+                    state.searched = search * rows + turn
+                    return
+                done = min(done, turn)
+                break
             row = (state.next_row + turn) % rows if turns < rows else turn
             margin = _WORTH_A_CHANGE if moving else 1.0
             if moving and search and int(planner.candidates[row][ENDS]) != gait.state.ends:
@@ -193,7 +212,7 @@ def choose(planner: Planner, body: Body, estimate: Estimate, gait: Gait, cap: fl
             reaches = challenger.merit.speed >= to_beat and challenger.merit.speed > 0.0
             if reaches and not (capped and margin * challenger.merit.energy >= best.merit.energy):
                 copy_rating(challenger, best)
-    state.next_row = (state.next_row + math.ceil(rows * TICK / _ROUND)) % rows
+    state.next_row = (state.next_row + done) % rows
 
 
 @kernel

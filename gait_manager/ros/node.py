@@ -13,9 +13,12 @@ from gait_manager.speed_limit import Abilities, Clocks
 from worm_common.errors import InfeasibleError
 from worm_common.ros.emergency import stop_latch
 from worm_common.ros.node import ERROR, LATCHED, OK, WARN, Health, HealthNode
+from worm_control.model.signals import TICK
 from worm_control.ros.records import RecordWriter, read_record
 
 _SILENCE = 0.5
+_PLANNING_SHARE = 0.3
+"""Of a tick, for rating gaits. The rest is for setting the pace, and for the other nodes."""
 
 
 class GaitManagerNode(HealthNode):
@@ -24,6 +27,7 @@ class GaitManagerNode(HealthNode):
     ) -> None:
         super().__init__("gait_manager", **options)
         self._runs, self._autostart, self._silence = runs, autostart, _SILENCE + patience
+        runs.manager.time_allowed = _PLANNING_SHARE * max(TICK, 0.025 * patience)
         self._writer = RecordWriter(runs.order, run=0.0)
         self._gait_state: ParameterEvent | None = None
         self._heard_at = {"estimate": -math.inf, "gait_state": -math.inf}

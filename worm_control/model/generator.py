@@ -10,8 +10,6 @@ from worm_control.model.signals import Motion, new_motion, new_order
 from worm_control.model.storage import vector
 
 GAIT_LIFETIME = 0.15
-PLANNING_TIME = 1.5
-"""[s] for which a worm that stands waits for an order: from rest, every gait is rated."""
 _LINGER = 1.0
 """[s] for which a run goes on at rest after its gait expired, while the worm settles."""
 
@@ -25,7 +23,7 @@ class Generator:
         self.run = 0.0
         self.began_at = 0.0
         self.expired = False
-        self._last_run = self._moved_at = self._stood_at = 0.0
+        self._last_run = self._moved_at = 0.0
         self._samples = 0
 
     def follow(self, run: float, time: float, lengths: Sequence[float]) -> None:
@@ -39,9 +37,7 @@ class Generator:
         self._last_run = run
 
     def order_is_stale(self, time: float) -> bool:
-        age = time - self.order.header.time
-        overdue = self.gait.state.pace > 0.0 and min(age, time - self._stood_at) > GAIT_LIFETIME
-        return overdue or age > PLANNING_TIME
+        return time - self.order.header.time > GAIT_LIFETIME
 
     def is_due(self, time: float) -> bool:
         covered = self.began_at + (self._samples - 1) * self.body.period
@@ -52,8 +48,6 @@ class Generator:
         self.expired = self.expired or self.order_is_stale(time)
         if self.expired:
             self.order.header.pace = 0.0
-        if self.gait.state.pace == 0.0:
-            self._stood_at = time
         while self.is_due(time + further):
             self._advance(self.gait, self.order, self.body.period, self.motion)
             yield self._samples * self.body.period, self.motion
