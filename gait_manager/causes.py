@@ -52,6 +52,8 @@ def explain(cause: Cause) -> str:
         ground = "this ground, whose slope no IMU tells"
     failed = f", now that spike {cause.part} has failed" if cause.part >= 0 else ""
     shortage = f"the gentlest gait needs {cause.needed:.3g} N, and {cause.allowed:.3g} N is safe"
+    if cause.needed <= cause.allowed:
+        shortage = f"no gait keeps within the {cause.allowed:.3g} N that is safe"
     no_grip = "level ground with no friction gives nothing to brake with"
     if unseen or degrees < -2.0:
         descent = "a descent or slippery ground" if unseen else f"the descent of {-degrees:.0f} deg"
@@ -64,7 +66,7 @@ def explain(cause: Cause) -> str:
         NO_GRIP: f"{no_grip}, so crawling would end in sliding",
         ACTUATORS: f"too steep or heavy for the actuators on {ground}{failed}: {shortage}",
         SPIKES: f"too steep or heavy for the spikes on {ground}{failed}: {shortage}",
-        SLIPPING: f"it slips on {ground}{failed}: {shortage} for the bristles' grip",
+        SLIPPING: f"it slips on {ground}{failed}: {shortage}",
         NO_SLOPE: f"the paper's method has no f_max on a slope of {degrees:.0f} deg: fix a `gait`",
         SET_POINTS: f"too heavy: the loads on {degrees:.0f} deg pass their set-points at any pace",
     }[cause.kind]

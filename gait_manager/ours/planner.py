@@ -1,4 +1,4 @@
-"""Choose the gait: the one in use is rated afresh, and a few others challenge it each time."""
+"""Our manager's tick: survey the conditions, choose a gait, and order it or a stop."""
 
 import math
 import time
@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from gait_manager.causes import ACTUATORS, LOST_LINK, NO_GRIP, SLIPPING, SPIKES, Cause, note_faults
 from gait_manager.manager import Manager
-from gait_manager.ours.candidates import ENDS, candidates
 from gait_manager.ours.conditions import (
     ANCHOR_SHARE,
     FORCE_SHARE,
@@ -18,26 +17,21 @@ from gait_manager.ours.conditions import (
     feel_ground,
     new_conditions,
 )
-from gait_manager.ours.deadline import is_past
-from gait_manager.ours.instant import ANCHOR, CLAMPS, SPEED_CAP
-from gait_manager.ours.rating import Rating, copy_order, copy_rating, new_rating
-from gait_manager.ours.stepping import rate_steps, set_pace
-from gait_manager.ours.together import rate_together
+from gait_manager.ours.instant import ANCHOR, CLAMPS
+from gait_manager.ours.rating import copy_order
+from gait_manager.ours.search import Search, choose, new_search
+from gait_manager.ours.stepping import set_pace
 from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
 from worm_common.compile import kernel, prepared
 from worm_control.model.body import Body
 from worm_control.model.forces import loop_lag, spike_strength, weight_on_spike
-from worm_control.model.gaits.state import Gait, new_gait, swing_per_stroke
+from worm_control.model.gaits.state import Gait, swing_per_stroke
 from worm_control.model.reference import LEAD
 from worm_control.model.signals import TICK, Estimate, Order
 from worm_control.model.storage import clip, copy, scalars, zeros
 
 _LIMITS = "", "actuator", "spike", "stopping", "link_speed", "sensor_rate", "stopping", "max_speed"
-_ROUND = 0.3
-"""[s] in which every candidate has had its turn."""
-_WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
-"""How much better a gait must be than the one in use. Some can begin only from rest."""
 _PATIENCE = 0.5
 """[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
 _SETBACKS, _WARINESS = 5, 0.85
@@ -46,8 +40,6 @@ _ASTRAY = 0.4
 """The error, in ranges, at which the gait stops and begins anew."""
 _ERROR_MEMORY = 3.0
 """[s] for which the stroke leaves room for an error that was seen."""
-_THRIFTY_SPEED = 0.5
-"""The share of its top speed at which a worm saves energy. Per metre, slower is always cheaper."""
 _STRAY, _BACK_OFF, _RECOVERY, _LEAST_TRUST = 0.8, 1.0, 0.1, 0.3
 """Past this share of the tube or of a spike's limit the pace falls, and recovers, so much a second."""
 
@@ -55,7 +47,6 @@ _STRAY, _BACK_OFF, _RECOVERY, _LEAST_TRUST = 0.8, 1.0, 0.1, 0.3
 @dataclass
 class PlannerState:
     max_swing: float
-    saves_energy: bool
     trust: float = 1.0
     recent_error: float = 0.0
     sliding_for: float = 0.0
@@ -64,24 +55,15 @@ class PlannerState:
     astray_at: float = 0.0
     setbacks: int = 0  # within a rest length of there
     most_trust: float = 1.0
-    next_row: int = 0
-    top_speed: float = 0.0
     stuck_for: float = 0.0
     stuck_at: float = math.nan  # [m] where no gait last fitted
     pulsing: bool = False  # the running gait is
-    began_at: float = 0.0  # this tick, in wall time
-    time_allowed: float = math.inf
-    searched: int = 0  # turns that a full search has had, if it ran out of time
 
 
 class Planner(NamedTuple):
     state: PlannerState
-    candidates: Floats
     conditions: Conditions
-    trial: Gait
-    chosen: Rating
-    challenger: Rating
-    fastest: Rating
+    search: Search
     limit_times: Floats  # [s] for which each limit has bounded the speed
 
 
@@ -90,20 +72,17 @@ class OurManager(Manager):
         super().__init__(body, speed)
         swing = (pacing.max_stroke or math.inf) * swing_per_stroke(kind)
         self.planner = Planner(
-            scalars(PlannerState(swing, pacing.objective == "energy")),
-            candidates(body, kind),
+            scalars(PlannerState(swing)),
             new_conditions(body),
-            new_gait(body, kind),
-            *(new_rating(body) for _ in range(3)),
+            new_search(body, kind, pacing.objective == "energy"),
             zeros(CLAMPS + 1),
-        )  # type: ignore[call-arg]
+        )
         self._plan: Callable[..., None] | None = None
 
     def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:
         arguments = self.planner, self.body, estimate, gait, float(self.speed), order, self.cause
         self._plan = self._plan or prepared(plan, *arguments)
-        self.planner.state.began_at = time.monotonic()
-        self.planner.state.time_allowed = self.time_allowed
+        self.planner.search.state.deadline = time.monotonic() + self.time_allowed
         self._plan(*arguments)
 
     def restart(self) -> None:
@@ -132,7 +111,7 @@ def plan(
     order: Order,
     cause: Cause,
 ) -> None:
-    state, conditions, chosen = planner.state, planner.conditions, planner.chosen
+    state, conditions, chosen = planner.state, planner.conditions, planner.search.chosen
     limits, ordered, moving = conditions.limits, order.header, gait.state.steps > 0
     heading = -1 if speed < 0.0 and body.clamps else 1
     cap = speed * heading if not moving or heading == gait.state.heading else 0.0
@@ -146,9 +125,9 @@ def plan(
     if halts or cap <= 0.0 or limits.slides:
         _stop(planner, body, gait, order)
         return
-    choose(planner, body, estimate, gait, cap)
-    if state.searched and not (moving and chosen.merit.speed):
-        state.stuck_for += 0.0 if chosen.merit.speed else TICK
+    choose(planner.search, conditions, body, estimate.header, gait, cap)
+    if planner.search.state.owed and not (moving and chosen.merit.speed):
+        state.stuck_for += TICK if state.stuck_for else 0.0
         _stop(planner, body, gait, order)
         return
     state.stuck_for = 0.0 if chosen.merit.speed else state.stuck_for + TICK
@@ -171,7 +150,7 @@ def plan(
     if state.pulsing:
         ordered.rise = ordered.fall = ordered.pace / body.period
     elif not ordered.ends:
-        set_pace(order, gait, planner.trial, conditions, body, estimate.header)
+        set_pace(order, gait, planner.search.trial, conditions, body, estimate.header)
 
 
 @kernel
@@ -193,63 +172,6 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     state.recent_error = max(learned.error, state.recent_error * (1.0 - TICK / _ERROR_MEMORY))
     clear = max(body.max_swing - state.recent_error + noise, 0.5 * conditions.limits.swing)
     conditions.limits.swing = min(conditions.limits.swing, state.max_swing, clear)
-
-
-@kernel
-def choose(planner: Planner, body: Body, estimate: Estimate, gait: Gait, cap: float) -> None:
-    state, chosen, challenger = planner.state, planner.chosen, planner.challenger
-    moving, rows = gait.state.steps > 0, len(planner.candidates)
-    if state.saves_energy:
-        rate(planner, planner.fastest, planner.fastest.merit.row, body, estimate, math.inf, 0.0)
-    resume, done, state.searched = state.searched, math.ceil(rows * TICK / _ROUND), 0
-    # The first search for the top speed must end before the thrifty one begins.
-    for search in range(0 if state.saves_energy else 1, 2):
-        best = chosen if search else planner.fastest
-        most = cap if search else math.inf
-        if search and state.saves_energy and cap == math.inf:
-            most = _THRIFTY_SPEED * planner.fastest.merit.speed
-        if search:
-            rate(planner, best, best.merit.row, body, estimate, most, 0.0)
-        turns = math.ceil(rows * TICK / _ROUND) if moving and best.merit.speed else rows
-        first = min(max(resume - search * rows, 0), rows) if turns == rows else 0
-        for turn in range(first, turns):
-            if turn > first and is_past(state.began_at + 0.5 * (search + 1) * state.time_allowed):
-                if turns == rows:
-                    state.searched = search * rows + turn
-                    return
-                done = min(done, turn)
-                break
-            row = (state.next_row + turn) % rows if turns < rows else turn
-            margin = _WORTH_A_CHANGE if moving else 1.0
-            if moving and search and int(planner.candidates[row][ENDS]) != gait.state.ends:
-                margin = _WORTH_A_STOP if best.order.header.ends == gait.state.ends else margin
-            capped = best.merit.limit == SPEED_CAP and best.merit.speed > 0.0
-            to_beat = 0.99 * most if capped else min(margin * best.merit.speed, 0.99 * most)
-            rate(planner, challenger, row, body, estimate, most, to_beat)
-            reaches = challenger.merit.speed >= to_beat and challenger.merit.speed > 0.0
-            if reaches and not (capped and margin * challenger.merit.energy >= best.merit.energy):
-                copy_rating(challenger, best)
-    state.next_row = (state.next_row + done) % rows
-
-
-@kernel
-def rate(
-    planner: Planner,
-    rating: Rating,
-    row: int,
-    body: Body,
-    estimate: Estimate,
-    cap: float,
-    to_beat: float,
-) -> None:
-    rating.merit.row, rating.merit.speed = row, 0.0
-    if row < 0 or cap <= 0.0:
-        return
-    candidate, conditions, learned = planner.candidates[row], planner.conditions, estimate.header
-    if candidate[ENDS]:
-        rate_together(rating, candidate, conditions, body, learned, cap, to_beat)
-    else:
-        rate_steps(rating, candidate, planner.trial, conditions, body, learned, cap, to_beat)
 
 
 @kernel

@@ -100,7 +100,8 @@ def rate_steps(
         next_step(trial, order)
         if step_misfit(trial, conditions, body, learned, _CREEP * pace, 0.0):
             return  # it could not stop
-        for phase in 0.25, 0.75:
+        for k in range(2 if merit.limit == SPEED_CAP or merit.pulsed else 0):
+            phase = 0.25 + 0.5 * k
             _pose(trial, conditions, phase, pace, 0.0)
             misfit(conditions, body, learned, ALWAYS_HELD)
             work += 0.5 * power(conditions, body, learned) / pace

@@ -13,7 +13,7 @@ from worm_common.compile import inlined, kernel, uncompiled
 from worm_control.estimation.faults import (
     Evidence,
     new_evidence,
-    read_contacts,
+    read_cells,
     watch_actuators,
     watch_idle_spikes,
     watch_spikes,
@@ -247,7 +247,7 @@ def _follow_forces(
     if body.backlash > 0.0:
         note_falls(observer, twin, body, elapsed)
     if body.has_spike_force and not body.clamps:
-        read_contacts(observer, twin, body, estimate)
+        read_cells(estimator.evidence, observer, twin, body, estimate)
     compare(observer, twin, reading, estimate.masses)
     correct(observer, twin, body, estimate, reading, elapsed)
     # No reading shows the speed that all segments share. So it must not outlast the plan's.

@@ -44,10 +44,12 @@ class Evidence(NamedTuple):
     slips: Floats  # [m]
     held: Floats  # [N] that each spike has given while slipping
     idle_times: Floats
+    loaded: Floats  # flags, at the last reading
+    grips: Floats  # the most that each cell has lately shown, in normal forces
 
 
 def new_evidence(body: Body) -> Evidence:
-    return Evidence(*map(zeros, [body.segments - 1] * 2 + [body.segments] * 4))
+    return Evidence(*map(zeros, [body.segments - 1] * 2 + [body.segments] * 6))
 
 
 @kernel
@@ -159,35 +161,45 @@ def watch_spikes(
             if evidence.held[i] < friction + _NO_GRIP * weight + _FORCE_ERROR * load:
                 estimate.failed_spikes[i] = 1.0
             elif not body.clamps:
-                learned.bristle_friction = min(learned.bristle_friction, evidence.held[i] / normal)
+                _lower_grip(evidence, estimate, evidence.held[i] / normal)
 
 
 @kernel
-def read_contacts(observer: Observer, twin: Twin, body: Body, estimate: Estimate) -> None:
-    """Let the load cells say who is at rest.
+def read_cells(
+    evidence: Evidence, observer: Observer, twin: Twin, body: Body, estimate: Estimate
+) -> None:
+    """Hold the load cells against the twin's contacts.
 
-    One that is loaded under a segment which the twin has in full motion shows that the whole
-    body is slower than the twin, and so that the anchors slide.
+    A cell that stays loaded under a segment which the twin has in full motion shows that the
+    whole body is slower than the twin, and so that the anchors slide.
     """
-    v, before, ghost = twin.speeds, observer.before.speeds, 0.0
+    v, before, ghost, grips = twin.speeds, observer.before.speeds, 0.0, evidence.grips
     for i in range(len(v)):
-        observer.contacts[i] = 0.0
-        load = twin.presses[i] + weight_on_spike(body, estimate, i)
-        if _bears_load(body, estimate, i):
-            observer.contacts[i] = flag(min(v[i], before[i]) > 0.0)
-            ghost = max(ghost, min(v[i], before[i]))
-        elif (
-            twin.reserves[i] > 0.0
-            and estimate.spike_forces[i] < 0.3 * load - 3.0 * body.spike_noise
-        ):
-            observer.contacts[i] = -1.0
-    noise = 4.0 * body.velocity_noise * math.sqrt(body.segments)
-    if ghost > _SLIDING * math.sqrt(GRAVITY * body.rest_length) + noise + GRAVITY * body.period:
+        load, measured = (
+            twin.presses[i] + weight_on_spike(body, estimate, i),
+            estimate.spike_forces[i],
+        )
+        rested = v[i] == before[i] == 0.0 or observer.unloaded[i] > 0.0
+        observer.unloaded[i] = flag(rested and measured < 0.3 * load - 3.0 * body.spike_noise)
+        bears = _bears_load(body, estimate, i)
+        if bears and evidence.loaded[i]:
+            ghost = max(ghost, before[i])
+        evidence.loaded[i] = flag(bears)
+        grip = measured / max(normal_force(body, estimate, i), 1e-12)
+        grips[i] = max(grip, grips[i] * (1.0 - body.period / _MEMORY))
+    noise = 4.0 * body.velocity_noise * math.sqrt(body.segments) + 2.0 * GRAVITY * body.period
+    if ghost > _SLIDING * math.sqrt(GRAVITY * body.rest_length) + noise and not body.backlash:
         for i in range(len(v)):
-            if v[i] == before[i] == 0.0 and _bears_load(body, estimate, i) and not body.backlash:
-                grip = estimate.spike_forces[i] / normal_force(body, estimate, i)
-                estimate.header.bristle_friction = min(estimate.header.bristle_friction, grip)
+            if v[i] == before[i] == 0.0 and evidence.loaded[i]:
+                _lower_grip(evidence, estimate, 0.0)
             v[i] -= ghost
+
+
+@kernel
+def _lower_grip(evidence: Evidence, estimate: Estimate, grip: float) -> None:
+    """A bristle has slipped at `grip`. None grips less than a load cell has lately shown."""
+    learned = estimate.header
+    learned.bristle_friction = min(learned.bristle_friction, max(grip, max(evidence.grips)))
 
 
 @kernel

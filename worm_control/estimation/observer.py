@@ -47,7 +47,7 @@ class Observer(NamedTuple):
     corrections: Floats  # to each segment's speed
     pivots: Floats
     moving_times: Floats
-    contacts: Floats  # 1 where a load cell has a segment at rest against the twin, -1 the reverse
+    unloaded: Floats  # flags where a load cell lacks the load that the twin expects
     jolts: Floats  # [m/s] at which each segment has just fallen through its backlash
     jolt_times: Floats  # [s] until its spike has surely caught it
 
@@ -62,7 +62,7 @@ def note_falls(observer: Observer, twin: Twin, body: Body, elapsed: float) -> No
     """The twin only roughly knows when a spike catches, so readings then say little of forces."""
     for i in range(len(twin.speeds)):
         observer.jolt_times[i] -= elapsed
-        if twin.speeds[i] < 0.0 < twin.play[i] or observer.before.speeds[i] < 0.0 == twin.speeds[i]:
+        if observer.before.play[i] > 0.0 and min(twin.speeds[i], observer.before.speeds[i]) < 0.0:
             fall = max(-twin.speeds[i], -observer.before.speeds[i], observer.jolts[i])
             catching = 4.0 * body.catch_distance / max(fall, math.sqrt(SURPRISE * body.backlash))
             observer.jolts[i], observer.jolt_times[i] = fall, catching + 2.0 * elapsed
@@ -81,9 +81,8 @@ def compare(observer: Observer, twin: Twin, reading: Reading, masses: Floats) ->
     corrections, pivots = observer.corrections, observer.pivots
     for i in range(links + 1):
         firmness = min(twin.reserves[i] / (masses[i] * SURPRISE), 0.0 if observer.jolts[i] else 1.0)
-        if observer.contacts[i]:
-            firmness = max(observer.contacts[i], 0.0)
-        pivots[i], corrections[i] = _FREE + _FIRM * firmness**2, -_FIRM * firmness**2 * v[i]
+        firmness *= 1.0 - observer.unloaded[i]
+        pivots[i], corrections[i] = _FREE + _FIRM * firmness**2, 0.0
         if i < links:
             misfits[i] = reading.rates[i] - (v[i] - v[i + 1])
             observer.surprises[i] = misfits[i] - observer.leftovers[i]
@@ -107,9 +106,7 @@ def correct(
         change = gain * corrections[i]
         if v[i] == 0.0 and abs(corrections[i]) < 3.0 * body.velocity_noise:
             change = 0.0
-        elif v[i] >= 0.0 and not (
-            observer.contacts[i] < 0.0 or body.clamps or estimate.failed_spikes[i]
-        ):
+        elif v[i] >= 0.0 and not (observer.unloaded[i] or body.clamps or estimate.failed_spikes[i]):
             change = max(change, -v[i])
         v[i] += change
         corrections[i] = change

@@ -1,0 +1,120 @@
+"""Which candidate is best: the one in use is rated afresh, and others challenge it in turn."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gait_manager.ours.candidates import ENDS, candidates
+from gait_manager.ours.conditions import Conditions
+from gait_manager.ours.deadline import is_past
+from gait_manager.ours.instant import SPEED_CAP
+from gait_manager.ours.rating import Rating, copy_rating, new_rating
+from gait_manager.ours.stepping import rate_steps
+from gait_manager.ours.together import rate_together
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.model.body import Body
+from worm_control.model.gaits.state import Gait, new_gait
+from worm_control.model.signals import TICK, EstimateHeader
+from worm_control.model.storage import scalars
+
+_ROUND = 1.5
+"""[s] in which every candidate has its turn, while nothing changes."""
+_CHANGE = 0.1
+"""When the gait in use gains or loses this share of its speed, all have their turn at once."""
+_WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
+"""How much better a gait must be than the one in use. Some can begin only from rest."""
+_THRIFTY_SPEED = 0.5
+"""The share of its top speed at which a worm saves energy. Per metre, slower is always cheaper."""
+
+
+@dataclass
+class SearchState:
+    saves_energy: bool
+    deadline: float = math.inf  # in wall time
+    next_row: int = 0
+    owed: int = 0  # turns that are due at once
+    searched_at: float = 0.0  # the chosen speed when all last had theirs
+
+
+class Search(NamedTuple):
+    state: SearchState
+    candidates: Floats
+    trial: Gait
+    chosen: Rating
+    challenger: Rating
+    fastest: Rating
+
+
+def new_search(body: Body, kind: int, saves_energy: bool) -> Search:
+    state, ratings = scalars(SearchState(saves_energy)), [new_rating(body) for _ in range(3)]
+    return Search(state, candidates(body, kind), new_gait(body, kind), *ratings)
+
+
+@kernel
+def choose(
+    search: Search,
+    conditions: Conditions,
+    body: Body,
+    learned: EstimateHeader,
+    gait: Gait,
+    cap: float,
+) -> None:
+    """Leave in `chosen` the fastest gait or, among those that reach the `cap`, the thriftiest."""
+    state, chosen, challenger, fastest = (
+        search.state,
+        search.chosen,
+        search.challenger,
+        search.fastest,
+    )
+    moving, rows = gait.state.steps > 0, len(search.candidates)
+    thrifty = state.saves_energy and cap == math.inf
+    if thrifty:
+        rate(search, fastest, fastest.merit.row, conditions, body, learned, math.inf, 0.0)
+        cap = _THRIFTY_SPEED * fastest.merit.speed
+    rate(search, chosen, chosen.merit.row, conditions, body, learned, cap, 0.0)
+    if (
+        not state.owed
+        and abs(chosen.merit.speed - state.searched_at) >= _CHANGE * state.searched_at
+    ):
+        state.owed = rows
+    for turn in range(state.owed or math.ceil(rows * TICK / _ROUND)):
+        if turn and is_past(state.deadline):
+            break
+        row, state.next_row = state.next_row, (state.next_row + 1) % rows
+        if thrifty:
+            rate(search, challenger, row, conditions, body, learned, math.inf, fastest.merit.speed)
+            if challenger.merit.speed > fastest.merit.speed:
+                copy_rating(challenger, fastest)
+        margin = _WORTH_A_CHANGE if moving else 1.0
+        if moving and chosen.order.header.ends == gait.state.ends != search.candidates[row][ENDS]:
+            margin = _WORTH_A_STOP
+        capped = chosen.merit.limit == SPEED_CAP and chosen.merit.speed > 0.0
+        to_beat = 0.99 * cap if capped else min(margin * chosen.merit.speed, 0.99 * cap)
+        rate(search, challenger, row, conditions, body, learned, cap, to_beat)
+        reaches = challenger.merit.speed >= to_beat and challenger.merit.speed > 0.0
+        if reaches and not (capped and margin * challenger.merit.energy >= chosen.merit.energy):
+            copy_rating(challenger, chosen)
+        if state.owed:
+            state.owed, state.searched_at = state.owed - 1, chosen.merit.speed
+
+
+@kernel
+def rate(
+    search: Search,
+    rating: Rating,
+    row: int,
+    conditions: Conditions,
+    body: Body,
+    learned: EstimateHeader,
+    cap: float,
+    to_beat: float,
+) -> None:
+    rating.merit.row, rating.merit.speed = row, 0.0
+    if row < 0 or cap <= 0.0:
+        return
+    candidate = search.candidates[row]
+    if candidate[ENDS]:
+        rate_together(rating, candidate, conditions, body, learned, cap, to_beat)
+    else:
+        rate_steps(rating, candidate, search.trial, conditions, body, learned, cap, to_beat)
