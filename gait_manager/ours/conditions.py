@@ -42,6 +42,10 @@ _LEAST_SHARE = 0.3
 """With less than this left of the range or the link speed, the worm goes in short pulses."""
 _PULSE_SHARE = 0.6
 """The share of each that a surprise in the middle of a pulse may take."""
+_SERVO_BRAKING = 0.6
+"""The share of the drag with which a wave on servos may slow the body. A stop has the rest."""
+_JOLT_RESERVE = 1.5
+"""A jolt may meet the ringing that the last one left."""
 _SHARED_LOAD = 0.5
 """The share of a spike's strength that servos plan on, as their sag is only roughly known."""
 _MODEL_SHIFT = 0.3
@@ -66,6 +70,7 @@ class Limits:
     pulse_rest: float = 0.0  # [s] until a pulse has been seen
     haste: float = 1.0  # how much quicker than planned a gait must still fit
     whole_reaction: float = math.inf  # [N] that all anchors together may take
+    least_reaction: float = 0.0  # and must
     braking: float = 0.0  # [m/s^2]
     coasting: float = 0.0  # the same, at most
     stopping_speed: float = 0.0
@@ -114,6 +119,8 @@ def feel_ground(
         forward, backward, mass = forward - passing, backward + passing, estimate.masses[i]
         drag, slide = (forward, backward) if heading > 0 else (backward, forward)
         conditions.masses[place], conditions.slides[place] = mass, slide
+        if body.has_imu:  # no ground has less than no friction
+            drag = max(drag, mass * (heading * GRAVITY * estimate.slope_sines[i] - LEAST_DRAG))
         conditions.felt_drags[place] = drag
         climb = heading * GRAVITY * estimate.slope_sines[i]
         if not body.has_imu:
@@ -147,6 +154,10 @@ def feel_ground(
 def _allow_for_stiff_servos(conditions: Conditions, body: Body, total_drag: float) -> None:
     """One spike may carry all, unless the law makes them share. And each takes over with a jolt."""
     limits, strength = conditions.limits, ANCHOR_SHARE * spike_strength(body)
+    # A stiff body that lifts off lands hard.
+    limits.least_reaction = total_drag - _SERVO_BRAKING * max(
+        sum(conditions.felt_drags), 0.3 * total_drag
+    )
     load = min(total_drag, strength)
     if sharing_need(body, total_drag) < 1.0:
         limits.whole_reaction = strength
@@ -156,7 +167,7 @@ def _allow_for_stiff_servos(conditions: Conditions, body: Body, total_drag: floa
             conditions.holds[i] = min(conditions.holds[i], load - 0.5 * conditions.drags[i])
     # A body that sags onto its next spike at acceleration a adds sqrt(2 M a load) to the load.
     mass = sum(conditions.masses)
-    limits.acceleration = (strength - load) ** 2 / (2.0 * mass * max(load, mass * LEAST_DRAG))
+    limits.acceleration = (strength - load) ** 2 / (2.0 * _JOLT_RESERVE * mass * max(load, mass * LEAST_DRAG))
 
 
 @kernel
@@ -238,8 +249,8 @@ def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -
     mean, lead = sum(drags) / mass, drags[0] / masses[0]
     limits.coasting = max(sum(conditions.drags) / mass + doubt, LEAST_DRAG)
     limits.braking = _BRAKING_SHARE * max(mean - doubt, LEAST_DRAG)
-    if body.position_drive:  # a stiff body that lifts off lands hard
-        limits.braking *= 0.5
+    if body.position_drive:
+        limits.braking *= 1.0 - _SERVO_BRAKING
     if body.clamps:
         limits.braking, limits.stopping_speed = max(limits.braking, _LEAST_SURPRISE), math.inf
         limits.together_speed = math.inf

@@ -8,7 +8,7 @@ from worm_control.model.signals import EstimateHeader
 
 FITS, ACTUATOR, ANCHOR, COASTING, LINK_SPEED, SENSORS, STOPPING, SPEED_CAP, CLAMPS = range(9)
 """What keeps a gait from going faster."""
-ALWAYS_HELD, MAY_COAST, COASTS = range(3)
+HELD_FIRMLY, ALWAYS_HELD, MAY_COAST, COASTS = range(4)
 
 
 @kernel
@@ -23,7 +23,8 @@ def misfit(conditions: Conditions, body: Body, learned: EstimateHeader, contact:
         inertia = conditions.masses[i] * conditions.accelerations[i]
         loads.least[i] = loads.most[i] = inertia + conditions.drags[i]
         if conditions.anchors[i] == 1.0:
-            loads.least[i], loads.most[i] = -conditions.holds[i], conditions.pushes[i]
+            loads.most[i] = conditions.pushes[i]
+            loads.least[i] = min(-conditions.holds[i], loads.most[i])
         elif conditions.anchors[i]:
             loads.least[i] = min(-conditions.slides[i], loads.most[i])
         elif speeds[i] == 0.0 and not body.clamps and loads.most[i] < -conditions.holds[i]:
@@ -32,7 +33,7 @@ def misfit(conditions: Conditions, body: Body, learned: EstimateHeader, contact:
         capacity += loads.most[i] - loads.least[i]
     if contact == COASTS or (reaction < 0.0 and contact == MAY_COAST):
         lift_off(loads, conditions.masses, -reaction)
-    elif reaction < 0.0:
+    elif reaction < (conditions.limits.least_reaction if contact == HELD_FIRMLY else 0.0):
         return ANCHOR if body.clamps else COASTING
     elif reaction > min(capacity, conditions.limits.whole_reaction):
         return ANCHOR

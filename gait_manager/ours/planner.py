@@ -123,12 +123,12 @@ def plan(
         state.sliding_for = state.sliding_for + TICK if limits.slides and cap > 0.0 else 0.0
         cause.kind = NO_GRIP if state.sliding_for > _PATIENCE else 0
     if halts or cap <= 0.0 or limits.slides:
-        _stop(planner, body, gait, order)
+        _stop(planner, body, estimate, gait, order)
         return
     choose(planner.search, conditions, body, estimate.header, gait, cap)
     if planner.search.state.owed and not (moving and chosen.merit.speed):
         state.stuck_for += TICK if state.stuck_for else 0.0
-        _stop(planner, body, gait, order)
+        _stop(planner, body, estimate, gait, order)
         return
     state.stuck_for = 0.0 if chosen.merit.speed else state.stuck_for + TICK
     if state.stuck_for:
@@ -137,7 +137,7 @@ def plan(
         _name_shortage(conditions, body, estimate, cause)
     needs_stop = chosen.order.header.ends != gait.state.ends or chosen.merit.pulsed != state.pulsing
     if chosen.merit.speed == 0.0 or (moving and needs_stop):
-        _stop(planner, body, gait, order)
+        _stop(planner, body, estimate, gait, order)
         return
     ordered.reshapes = state.astray
     copy(estimate.lengths, order.shape)
@@ -197,9 +197,11 @@ def _recovers(
 
 
 @kernel
-def _stop(planner: Planner, body: Body, gait: Gait, order: Order) -> None:
+def _stop(planner: Planner, body: Body, estimate: Estimate, gait: Gait, order: Order) -> None:
     order.header.pace, order.header.coasting = 0.0, planner.conditions.limits.coasting
-    if not planner.state.pulsing:
+    if estimate.header.suspect_actuator:  # the controller brakes, and no longer follows the gait
+        order.header.fall = gait.state.pace / body.period + order.header.rise
+    elif not planner.state.pulsing:
         advance = max(sum(gait.advances) / body.segments, 0.25 * gait.state.stroke, 1e-9)
         order.header.fall = planner.conditions.limits.braking / advance
 

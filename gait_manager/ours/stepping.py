@@ -5,9 +5,9 @@ import math
 from gait_manager.ours.candidates import CRUISE, RAMP, REST, STROKE
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.instant import (
-    ALWAYS_HELD,
     CLAMPS,
     FITS,
+    HELD_FIRMLY,
     LINK_SPEED,
     SENSORS,
     SPEED_CAP,
@@ -103,7 +103,7 @@ def rate_steps(
         for k in range(2 if merit.limit == SPEED_CAP or merit.pulsed else 0):
             phase = 0.25 + 0.5 * k
             _pose(trial, conditions, phase, pace, 0.0)
-            misfit(conditions, body, learned, ALWAYS_HELD)
+            misfit(conditions, body, learned, HELD_FIRMLY)
             work += 0.5 * power(conditions, body, learned) / pace
     ordered.pace, merit.speed = pace, pace * share * ordered.stroke
     merit.energy = work / (ordered.steps * share * ordered.stroke)
@@ -172,7 +172,7 @@ def step_misfit(
     first = 0.0 if gait.state.kind == WAVE else 0.25
     for phase in first, 1.0 - first:
         _pose(gait, conditions, phase, pace * conditions.limits.haste, rise)
-        limit = misfit(conditions, body, learned, ALWAYS_HELD)
+        limit = misfit(conditions, body, learned, HELD_FIRMLY)
         if limit:
             return limit
     return FITS

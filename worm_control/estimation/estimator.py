@@ -255,7 +255,7 @@ def _follow_forces(
     for i in range(len(twin.speeds)):
         slowest = slowest if estimate.failed_spikes[i] else min(slowest, twin.speeds[i])
     surplus = (slowest - coasting) * min(elapsed / _LANDING_TIME, 1.0)
-    if 0.0 < surplus < math.inf and not estimate.header.suspect_actuator:
+    if 0.0 < surplus < math.inf:
         for i in range(len(twin.speeds)):
             twin.speeds[i] -= surplus
     if estimate.header.suspect_actuator:

@@ -42,7 +42,7 @@ class Evidence(NamedTuple):
     dead: Floats  # the log-likelihood ratio of each actuator
     slip_speeds: Floats
     slips: Floats  # [m]
-    held: Floats  # [N] that each spike has given while slipping
+    held: Floats  # the share of its load that each spike has borne while giving way
     idle_times: Floats
     loaded: Floats  # flags, at the last reading
     grips: Floats  # the most that each cell has lately shown, in normal forces
@@ -95,6 +95,7 @@ def watch_actuators(
     if evidence.dead[worst] > _PROOF:
         learned.suspect_actuator = worst + 1
         fill(evidence.dead, 0.0)
+        fill(estimate.drag_offsets, 0.0)
 
 
 @kernel
@@ -124,44 +125,53 @@ def watch_spikes(
     estimate: Estimate,
     elapsed: float,
 ) -> None:
-    """Find a pressed segment that gives way, and learn from it how much its spike holds."""
-    learned, links = estimate.header, len(twin.lengths)
-    for i in range(links + 1):
-        mass = estimate.masses[i]
-        weight, measured = mass * GRAVITY, estimate.spike_forces[i]
+    """Find a pressed segment that gives way, and learn from it how much its spike holds.
+
+    A segment that was only late in landing gives way too, but not once it has landed.
+    """
+    learned, speeds, slips = estimate.header, evidence.slip_speeds, evidence.slips
+    noise = 4.0 * body.velocity_noise
+    play = (
+        body.backlash
+        + _UNSTATED_PLAY * body.rest_length
+        + 2.0 * (noise + SURPRISE * elapsed) * elapsed
+    )
+    for i in range(len(speeds)):
+        mass, measured = estimate.masses[i], abs(estimate.spike_forces[i])
         if body.has_spike_force and _bears_load(body, estimate, i):
             estimate.failed_spikes[i] = 0.0
         load = twin.presses[i] + weight_on_spike(body, estimate, i)
-        carries = body.has_spike_force and abs(measured) > 0.7 * abs(load) + 3.0 * body.spike_noise
-        if twin.reserves[i] == 0.0 or observer.jolts[i] or (load <= 0.0 and not body.clamps):
-            if abs(twin.speeds[i]) > evidence.slip_speeds[i]:  # it has surely left that spot
-                evidence.slip_speeds[i] = evidence.slips[i] = 0.0
+        side, load = (
+            math.copysign(1.0, load) if body.clamps else 1.0,
+            abs(load) if body.clamps else load,
+        )
+        if abs(twin.speeds[i]) > speeds[i] + noise:  # it has surely left that spot
+            speeds[i] = slips[i] = 0.0
+        if twin.reserves[i] == 0.0 or observer.jolts[i] or load <= 0.0:
+            slips[i] += max(speeds[i] - noise, 0.0) * elapsed
             continue
-        side, load = math.copysign(1.0, load), abs(load)
         missing = side * _giving_way(observer.surprises, i) * mass / elapsed
-        speed = side * _giving_way(observer.misfits, i) - 3.0 * body.velocity_noise
-        held = load - missing
+        sliding, held = side * _giving_way(observer.misfits, i) - noise, load - missing
         if body.has_spike_force:
-            held, missing = abs(measured), min(missing, load - abs(measured))
-            speed = speed if held < 0.5 * load else 0.0
+            held, missing = measured, min(missing, load - measured)
+            sliding = sliding if held < 0.5 * load else -noise
         doubt = SURPRISE * mass + (_FORCE_ERROR + learned.model_doubt) * load
-        growth = (missing - doubt) / mass * elapsed
-        evidence.slip_speeds[i] = max(evidence.slip_speeds[i] + growth, 0.0)
-        # A segment that was only late in landing stops giving way once it has landed.
-        gathered = evidence.slip_speeds[i] if growth > 0.0 else 0.0
-        slip = max(gathered - 4.0 * body.velocity_noise, speed, -body.velocity_noise) * elapsed
-        evidence.slips[i] = 0.0 if carries else max(evidence.slips[i] + slip, 0.0)
-        if slip > 0.0 and not carries:
-            evidence.held[i] += (held - evidence.held[i]) * slip / evidence.slips[i]
-        blur = (3.0 * body.velocity_noise + SURPRISE * elapsed) * elapsed
-        if evidence.slips[i] > body.backlash + _UNSTATED_PLAY * body.rest_length + 2.0 * blur:
-            evidence.slips[i] = 0.0
-            normal = normal_force(body, estimate, i)
+        speeds[i] = max(speeds[i] + (missing - doubt) / mass * elapsed, 0.0)
+        slips[i] = max(slips[i] + max(speeds[i] - noise, sliding, -0.25 * noise) * elapsed, 0.0)
+        if missing <= doubt and sliding <= 0.0:
+            if load > 3.0 * doubt and held > 0.7 * load:
+                speeds[i] *= 0.5
+            continue
+        evidence.held[i] += 0.5 * (held / load - evidence.held[i])
+        if slips[i] > play:
+            normal, held = normal_force(body, estimate, i), evidence.held[i] * load
             friction = 0.0 if body.has_spike_force else max(learned.friction, 0.0) * normal
-            if evidence.held[i] < friction + _NO_GRIP * weight + _FORCE_ERROR * load:
+            if held < friction + _NO_GRIP * max(mass * GRAVITY, load):
                 estimate.failed_spikes[i] = 1.0
             elif not body.clamps:
-                _lower_grip(evidence, estimate, evidence.held[i] / normal)
+                _lower_grip(evidence, estimate, held / normal)
+            slips[i] = 0.0
+            fill(estimate.drag_offsets, 0.0)  # they took the slip for a change of the ground
 
 
 @kernel

@@ -5,6 +5,7 @@ brake. So the other links give way: each link wants to stop short of its bound, 
 acceleration that the dead link cannot be given is shared among those that have room.
 """
 
+import math
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
@@ -12,6 +13,7 @@ from worm_common.compile import kernel
 from worm_control.estimation.twin import Twin
 from worm_control.model.body import Body
 from worm_control.model.forces import loop_lag, passive_tension
+from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
 from worm_control.model.storage import clip, zeros
 
@@ -49,6 +51,10 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
         swing = (lengths[j] - body.rest_length) / body.max_swing
         room = max(_BOUND - (swing if rate > 0.0 else -swing), _LEAST_ROOM) * body.max_swing
         damping = min(_LEAST_DAMPING / lag + abs(rate) / room, _MOST_DAMPING / lag)
+        beyond = 0.0 if j == dead else (swing - clip(swing, -1.0, 1.0)) * body.max_swing
+        if beyond:  # a segment with a failed spike would slide on for ever
+            damping, most = _MOST_DAMPING / lag, math.sqrt(GRAVITY * abs(beyond))
+            rate += clip(0.25 * damping * beyond, -most, most)
         wanted[j] = -damping * rate
         shortfall += couplings[j] * wanted[j]
     total = 0.0

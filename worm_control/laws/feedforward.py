@@ -112,7 +112,8 @@ def follow_reference(work: Workspace, estimator: Estimator, body: Body) -> None:
     segment_speeds(now.rates, now.clamps, failed, work.speeds_now)
     fastest = segment_speeds(then.rates, then.clamps, failed, work.speeds_then)
     for i in range(len(failed)):
-        work.anchors[i] = flag(abs(work.speeds_then[i]) <= AT_REST * fastest and not failed[i])
+        holds = not failed[i] and (work.twin.closures[i] > 0.0 or not body.clamps)
+        work.anchors[i] = flag(abs(work.speeds_then[i]) <= AT_REST * fastest and holds)
         work.accelerations[i] = (work.speeds_then[i] - work.speeds_now[i]) / body.period
 
 
@@ -201,12 +202,14 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
         inertia, speed = estimate.masses[i] * work.accelerations[i], work.twin.speeds[i]
         forward, backward = contacts.forward[i], contacts.backward[i]
         inertia *= share
-        if not work.anchors[i]:
+        if not (work.anchors[i] or (body.clamps and work.speeds_then[i] == 0.0)):
             ahead = speed + work.accelerations[i] * body.period > 0.0
             loads.least[i] = loads.most[i] = inertia + (forward if ahead else -backward)
         elif body.clamps:
-            closure = min(work.twin.closures[i], work.then.clamps[i] + work.twin.closures[i] - 0.2)
-            grip = guard * max(closure, 0.0) * body.max_spike
+            closure = work.twin.closures[i]
+            if not work.then.clamps[i]:  # it goes on opening while the command acts
+                closure -= 2.0 * body.period / body.clamp_time
+            grip = 0.0 if estimate.failed_spikes[i] else guard * max(closure, 0.0) * body.max_spike
             loads.least[i], loads.most[i] = inertia - backward - grip, inertia + forward + grip
         else:
             loads.most[i] = inertia + forward

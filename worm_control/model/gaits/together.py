@@ -14,6 +14,8 @@ from worm_control.model.gaits.state import Gait, face
 from worm_control.model.signals import Motion, Order, OrderHeader
 from worm_control.model.storage import flag
 
+_FIRST_PUSH = 0.02
+"""From rest, the push is as it would be at this share of the links' speed."""
 _STOPPING = 0.7
 """The share of the drag that a stop on spikes uses."""
 
@@ -66,8 +68,9 @@ def _move(gait: Gait, ordered: OrderHeader, duration: float) -> float:
         wanted = ordered.link_speed if ordered.pace > 0.0 else 0.0
         # The push fades in and out, since a link that is let go at once springs past its speed.
         share = speed / ordered.link_speed
-        push = min(ordered.push, turn * math.sqrt(max(min(1.0 - share, share + 0.02), 0.0)))
-        fastest = max(speed + push * duration, min(speed + braking, landing))
+        fading = turn * duration * math.sqrt(max(1.0 - share, 0.0))
+        push = min(ordered.push, turn * math.sqrt(share + _FIRST_PUSH)) * duration
+        fastest = speed + min(fading, max(push, landing - speed))
         # A stop leaves some load on the end that holds, or else it would lift off.
         slowest = speed - min(braking, _STOPPING * ordered.coasting * duration / state.gearing)
         if state.clamp_time > 0.0:
