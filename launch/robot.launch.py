@@ -3,7 +3,7 @@
 from launch import LaunchDescription
 
 from worm_bringup import assembly, launching, ros2_control, worm_launch
-from worm_bringup.hardware import Hardware, hardware_arguments
+from worm_bringup.hardware import TO_DRIVES, Hardware, hardware_arguments
 from worm_common.errors import InputError
 from worm_control.model.joints import JointMap
 from worm_control.pose import description
@@ -11,9 +11,8 @@ from worm_control.pose import description
 ARGUMENTS = {
     **hardware_arguments("sim"),
     "scenario": ("ramp", "A YAML file that describes the robot, or ramp, desk or pipe."),
-    **worm_launch.PLUGIN_ARGUMENT,
+    **worm_launch.ARGUMENTS,
     "namespace": ("", "By default `robot` with real hardware, and `robot_sim` without."),
-    "record": ("", "A new folder to record a bag in, for `worm report`."),
     "command_delay_samples": ("1", "Control periods from a command to the drives."),
     "imu_rpy_deg": ("", "How the IMU is turned on the head, as [roll, pitch, yaw]."),
     "rviz": (False, "Show the worm in rviz."),
@@ -39,15 +38,12 @@ def processes(arguments: dict[str, str]) -> list:
     parameters |= launching.numbers(arguments, "imu_rpy_deg", tuple[float, float, float])
     drives = JointMap(scenario.robot).drives(assembly.body_of(scenario))
     model, actions = hardware.bring_up(description(scenario.robot), drives)
+    nodes = []
     if hardware.name == "sim":
         truth = worm_launch.whole_scenario(scenario) | {"behind_ros2_control": True}
-        actions.append(hardware.far_side("simulator", parameters | truth))
-    nodes = ["drive_check"] if launching.is_on(arguments["check"]) else worm_launch.CONTROL_NODES
-    rviz = launching.is_on(arguments["rviz"])
-    return [
-        *actions,
-        *(hardware.node(name, parameters) for name in nodes),
-        hardware.observer("odometry", parameters),
-        *worm_launch.display(scenario.robot, model, hardware.namespace, rviz),
-        *worm_launch.recorder(arguments["record"], scenario, hardware.namespace),
-    ]
+        nodes.append(hardware.far_side("simulator", parameters | truth))
+    names = ["drive_check"] if launching.is_on(arguments["check"]) else worm_launch.CONTROL_NODES
+    nodes += [hardware.node(name, parameters) for name in names]
+    nodes.append(hardware.observer("odometry", parameters))
+    place = hardware.namespace, TO_DRIVES[1]
+    return [*actions, *worm_launch.in_the_stack(nodes, scenario, model, arguments, *place)]

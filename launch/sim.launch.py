@@ -7,9 +7,8 @@ from worm_control.pose import description
 
 ARGUMENTS = {
     "scenario": ("ramp", "A YAML file, or ramp, desk, pipe, or paper-0 to paper-5."),
-    **worm_launch.PLUGIN_ARGUMENT,
+    **worm_launch.ARGUMENTS,
     "namespace": ("", "Separates this worm from others."),
-    "record": ("", "A new folder to record a bag in, for `worm report`."),
     "real_time_factor": ("1.0", "How fast simulated time runs, if the computer keeps up."),
     "rviz": (True, "Show the worm in rviz."),
     "lockstep": (True, "The simulator waits for each command."),
@@ -33,15 +32,16 @@ def processes(arguments: dict[str, str]) -> list:
         "park": False,
     }
     truth, clock = parameters | worm_launch.whole_scenario(scenario), [("/clock", "clock")]
-    model, rviz = description(scenario.robot), launching.is_on(arguments["rviz"])
-    return [
-        launching.this_computer_only(),
+    nodes = [
         launching.own_node("simulator", namespace, truth, clock),
         *(
             launching.own_node(name, namespace, parameters, clock)
             for name in worm_launch.CONTROL_NODES
         ),
         launching.own_node("odometry", namespace, parameters, required=False),
-        *worm_launch.display(scenario.robot, model, namespace, rviz),
-        *worm_launch.recorder(arguments["record"], scenario, namespace),
+    ]
+    model = description(scenario.robot)
+    return [
+        launching.this_computer_only(),
+        *worm_launch.in_the_stack(nodes, scenario, model, arguments, namespace),
     ]

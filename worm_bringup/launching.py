@@ -94,10 +94,20 @@ def state_publisher(
     )
 
 
-def rviz(layout: str, namespace: str, scale: float = 1.0) -> Node:
-    """Start rviz with a file from config/rviz, for a machine `scale` times that file's size."""
+def rviz(layout: str, namespace: str, scale: float = 1.0, prefix: str = "") -> Node:
+    """Start rviz with a file from config/rviz, for a machine `scale` times that file's size.
+
+    `prefix` goes before the names of its frames.
+    """
     content = yaml.safe_load((CONFIG / "rviz" / layout).read_bytes())
-    view = content["Visualization Manager"]["Views"]["Current"]
+    manager = content["Visualization Manager"]
+    view = manager["Views"]["Current"]
+    if prefix:
+        for owner, key in (manager["Global Options"], "Fixed Frame"), (view, "Target Frame"):
+            owner[key] = prefix + owner[key]
+        for display in manager["Displays"]:
+            if display["Class"].endswith("/RobotModel"):
+                display["TF Prefix"] = prefix.removesuffix("/")
     view["Distance"] *= scale
     view["Focal Point"]["Z"] *= scale
     return Node(

@@ -1,11 +1,14 @@
 """What sim.launch.py and robot.launch.py share."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from launch.action import Action
-from launch.actions import ExecuteProcess
+from launch.actions import ExecuteProcess, GroupAction
+from launch_ros.actions import SetParameter, SetRemap
+from launch_ros.parameter_descriptions import ParameterValue
 
 from worm_bringup import assembly, launching
 from worm_bringup.plugin_parameters import plugin_files
@@ -15,10 +18,17 @@ from worm_bringup.studies.bag import SCENARIO_FILE, TOPICS
 from worm_common.errors import InputError
 from worm_common.results import staged
 from worm_common.settings import to_plain, to_yaml
-from worm_control.model.settings import Robot
 
 CONTROL_NODES = "reference_generator", "adaptive_controller", "gait_manager"
-PLUGIN_ARGUMENT = {"plugin": ("", "Python files with the code that the scenario names, as A,B.")}
+ARGUMENTS = {
+    "plugin": ("", "Python files with the code that the scenario names, as A,B."),
+    "record": ("", "A new folder to record a bag in, for `worm report`."),
+    "frame_prefix": ("", "Goes before each frame's name, and puts the frames on the shared /tf."),
+    "imu_topic": ("imu", "Where the IMU publishes."),
+    "spike_topic": ("spike_states", "Where the spikes' load cells publish."),
+    "cmd_vel_topic": ("cmd_vel", "Where the speed commands come from."),
+}
+_MOVABLE = {"imu": "imu_topic", "spike_states": "spike_topic", "cmd_vel": "cmd_vel_topic"}
 
 
 def named_scenario(arguments: Mapping[str, str]) -> Scenario:
@@ -39,18 +49,44 @@ def whole_scenario(scenario: Scenario) -> dict[str, Any]:
     return {"scenario": str(launching.temporary_yaml(to_plain(scenario)))}
 
 
-def display(robot: Robot, description: str, namespace: str, rviz: bool) -> list[Action]:
-    """Start robot_state_publisher and, if asked, rviz with a view to suit the robot."""
-    actions: list[Action] = [
-        launching.state_publisher(description, namespace, [("joint_states", "shape")]),
-    ]
-    if rviz:
+def in_the_stack(
+    nodes: Sequence[Action],
+    scenario: Scenario,
+    description: str,
+    arguments: Mapping[str, str],
+    namespace: str,
+    commands: str = "commands",
+) -> list[Action]:
+    """Start `nodes` on the user's topics and frames, with the display and the recorder.
+
+    `commands` is the topic on which the drives take theirs.
+    """
+    prefix = _frame_prefix(arguments["frame_prefix"])
+    moved = {topic: arguments[argument] or topic for topic, argument in _MOVABLE.items()}
+    settings: list[Action] = [SetRemap(topic, place) for topic, place in moved.items()]
+    if prefix:  # the first rule that matches wins, and these come before a node's own
+        settings += [SetRemap(shared, shared) for shared, _ in launching.OWN_TRANSFORMS]
+        settings.append(SetParameter("frame_prefix", ParameterValue(prefix, value_type=str)))
+        moved |= {own: shared for shared, own in launching.OWN_TRANSFORMS}
+    shown = [launching.state_publisher(description, namespace, [("joint_states", "shape")])]
+    if launching.is_on(arguments["rviz"]):
+        robot = scenario.robot
         scale = (robot.segments + 2) * robot.rest_length / 12.0  # the layout suits the paper's worm
-        actions.append(launching.rviz("worm.rviz", namespace, scale))
-    return actions
+        shown.append(launching.rviz("worm.rviz", namespace, scale, prefix))
+    topics = [moved.get(topic, topic) for topic in (*TOPICS, commands)]
+    recorder = _recorder(arguments["record"], scenario, namespace, topics)
+    return [GroupAction([*settings, *nodes, *shown]), *recorder]
 
 
-def recorder(folder: str, scenario: Scenario, namespace: str) -> list[Action]:
+def _frame_prefix(given: str) -> str:
+    """`left` and `left/` both give `left/odom`, which is the only form that rviz can show."""
+    name = given.strip().strip("/")
+    if not re.fullmatch(r"[\w/]*", name, re.ASCII):
+        raise InputError(f"frame_prefix: `{given}` may have only letters, digits, _ and /.")
+    return name and f"{name}/"
+
+
+def _recorder(folder: str, scenario: Scenario, namespace: str, topics: list[str]) -> list[Action]:
     """Record a bag for `worm report` in a new `folder`, with the scenario beside it."""
     if not folder:
         return []
@@ -59,6 +95,6 @@ def recorder(folder: str, scenario: Scenario, namespace: str) -> list[Action]:
         raise InputError(f"record: {bag} already holds a recording. Name a new folder.")
     with staged(bag.parent, "record") as scratch:
         (scratch / SCENARIO_FILE).write_text(to_yaml(scenario), encoding="utf-8")
-    topics = [absolute(namespace, topic) for topic in TOPICS]
+    topics = [topic if topic[0] == "/" else absolute(namespace, topic) for topic in topics]
     command = ["ros2", "bag", "record", "--output", str(bag), "/diagnostics", *topics]
     return [ExecuteProcess(cmd=command, name="recorder")]

@@ -16,6 +16,7 @@ def servo() -> None:
             setting(parameters, "max_speeds", (), tuple[Positive, ...]),
             setting(parameters, "lag", 0.02, NonNegative),
             setting(parameters, "rate", 100.0, Positive),
+            setting(parameters, "clamps", (), tuple[str, ...]),
         )
 
     run_node("servo", build)

@@ -121,10 +121,10 @@ def gait_manager(parameters: Node, scenario: Scenario, body: Body) -> HealthNode
 
 
 @_main("worm_odometry")
-def odometry(_: Node, scenario: Scenario, __: Body) -> HealthNode:
+def odometry(_: Node, scenario: Scenario, body: Body) -> HealthNode:
     from worm_control.ros.odometry import OdometryNode
 
-    return OdometryNode(scenario.robot)
+    return OdometryNode(scenario.robot, body)
 
 
 @_main("drive_check")

@@ -14,11 +14,16 @@ from worm_common.extras import import_extra
 from worm_control.model.joints import JointMap
 from worm_control.model.settings import Robot
 
-TOPICS = "joint_states", "spike_states", "imu", "reference", "estimate", "gait_state", "gait"
+TOPICS = (
+    *("joint_states", "spike_states", "imu", "reference", "estimate", "gait_state", "gait"),
+    *("cmd_vel", "cmd_vel_stamped", "odom", "tf", "tf_static", "robot_description", "state"),
+)
 SCENARIO_FILE = "scenario.yaml"
 Series = dict[str, list[tuple[float, Any]]]
+_OTHER_JOINTS = "joint states on any other topic, which may be the spikes'"
 # The types are ours to name: one that the bag names would be a stranger's choice of import.
 _READ = {
+    _OTHER_JOINTS: "sensor_msgs.msg:JointState",
     "diagnostics": "diagnostic_msgs.msg:DiagnosticArray",
     "joint_states": "sensor_msgs.msg:JointState",
     "spike_states": "sensor_msgs.msg:JointState",
@@ -49,7 +54,9 @@ def read_bag(bag: Path, robot: Robot) -> tuple[Series, str]:
                 "forces": (message.effort, joints.forces),
             }
             _add_joints(series, message, joints.names, fields)
-        elif topic == "spike_states":
+        elif topic == _OTHER_JOINTS and robot.spikes[0] not in message.name:
+            continue
+        elif topic in ("spike_states", _OTHER_JOINTS):
             _add_joints(series, message, robot.spikes, {"spikes": (message.effort, list)})
         else:
             _add_record(series, topic, message)
@@ -76,7 +83,7 @@ def _read_with_rosbags(bag: Path) -> Iterator[tuple[str, Any]]:
 
     with highlevel.AnyReader([bag], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as reader:
         for connection, _, data in reader.messages():
-            if (topic := connection.topic.rsplit("/", 1)[-1]) in _READ:
+            if topic := _role(connection.topic, connection.msgtype):
                 yield topic, reader.deserialize(data, connection.msgtype)
 
 
@@ -86,10 +93,20 @@ def _read_with_ros(bag: Path) -> Iterator[tuple[str, Any]]:
 
     reader = SequentialReader()
     reader.open(StorageOptions(uri=str(bag)), ConverterOptions("", ""))
+    roles = {
+        topic.name: _role(topic.name, topic.type) for topic in reader.get_all_topics_and_types()
+    }
     while reader.has_next():
         name, data, _ = reader.read_next()
-        if (topic := name.rsplit("/", 1)[-1]) in _READ:
+        if topic := roles[name]:
             yield topic, deserialize_message(data, pkgutil.resolve_name(_READ[topic]))
+
+
+def _role(topic: str, kind: str) -> str:
+    """Return the key of `_READ` for a topic, or an empty string to skip it."""
+    if (name := topic.rsplit("/", 1)[-1]) in _READ:
+        return name
+    return _OTHER_JOINTS if kind == "sensor_msgs/msg/JointState" else ""
 
 
 def _error(report: Any) -> str:

@@ -25,7 +25,10 @@ _RESUME_WITHIN = 0.0005
 
 
 class ServoNode(HealthNode):
-    """Position servos with a first-order `lag` [s], speed limits and a watchdog."""
+    """Position servos with a first-order `lag` [s], speed limits and a watchdog.
+
+    The watchdog holds each joint, but sends those named in `clamps` to 0, which closes them.
+    """
 
     def __init__(
         self,
@@ -34,13 +37,17 @@ class ServoNode(HealthNode):
         max_speeds: Sequence[float],
         lag: float = 0.02,
         rate: float = 100.0,
+        clamps: Sequence[str] = (),
         **options: Any,
     ) -> None:
         if not 0 < len(joints) == len(initial_positions) == len(max_speeds):
             raise InputError("Give joints, initial_positions and max_speeds, one value a joint.")
+        if unknown := set(clamps) - set(joints):
+            raise InputError(f"clamps: `{min(unknown)}` is not one of the joints.")
         super().__init__("servo", **options)
         self._joints, self._max_speeds, self._lag = list(joints), max_speeds, lag
         self._positions = list(initial_positions)
+        self._closed = {self._joints.index(clamp): 0.0 for clamp in clamps}
         self._targets: list[float] | None = None
         self._commanded_at = self._moved_at = time.monotonic()
         self._heard_at, self._trusted_from = math.inf, 0.0
@@ -84,7 +91,7 @@ class ServoNode(HealthNode):
             self._targets = None
         share = -math.expm1(-step / self._lag) if self._lag > 0.0 else 1.0
         speeds = [0.0] * len(self._joints)
-        for index, target in enumerate(self._targets or ()):
+        for index, target in enumerate(self._targets) if self._targets else self._closed.items():
             limit = self._max_speeds[index]
             speeds[index] = min(
                 max(share * (target - self._positions[index]) / step, -limit), limit

@@ -14,10 +14,13 @@ from visualization_msgs.msg import MarkerArray
 from worm_common.ros.messages import joint_state, point, stamp
 from worm_common.ros.node import OK, WARN, Health, HealthNode, launch_folder
 from worm_control.estimation.odometer import Odometer
+from worm_control.estimation.travel import Travel
+from worm_control.model.body import Body
 from worm_control.model.joints import JointMap
 from worm_control.model.settings import Robot
 from worm_control.model.signals import new_estimate
 from worm_control.pose import Track, bend_names
+from worm_control.ros.frames import frame_prefix, with_prefix
 from worm_control.ros.markers import load_markers
 from worm_control.ros.records import read_record
 
@@ -28,12 +31,12 @@ SHAPE_TOPIC = "shape"
 class OdometryNode(HealthNode):
     """`base_link` is the head, which goes in hops. `body_centre` moves evenly, for a camera."""
 
-    def __init__(self, robot: Robot, **options: Any) -> None:
+    def __init__(self, robot: Robot, body: Body, **options: Any) -> None:
         super().__init__("worm_odometry", **options)
         self._robot, self._joints, self._track = robot, JointMap(robot), Track(robot)
         self._estimate = new_estimate(robot)
         self._odometer = Odometer(launch_folder(self) / "odometry.json")
-        self._last: tuple[float, float] | None = None
+        self._travel, self._prefix = Travel(body), frame_prefix(self)
         self._odometry = self.create_publisher(Odometry, "odom", 10)
         self._transforms = self.create_publisher(TFMessage, "/tf", 10)
         self._shapes = self.create_publisher(JointState, SHAPE_TOPIC, 1)
@@ -41,13 +44,13 @@ class OdometryNode(HealthNode):
         self.create_subscription(ParameterEvent, "estimate", self._show, 1)
 
     def health(self) -> Health:
-        return (OK, "running") if self._last else (WARN, "waiting for estimate")
+        return (OK, "running") if self._travel.time else (WARN, "waiting for estimate")
 
     def _show(self, message: ParameterEvent) -> None:
         estimate = self._estimate
         extras, head = read_record(message, estimate), estimate.header
         source, openings = extras["source"], extras["openings"]
-        if not head.time or (self._last and head.time == self._last[0]):
+        if not head.time or head.time == self._travel.time:
             return  # the controller has had no sound reading since the last
         counted = head.head_position, head.head_x, head.head_z
         head.head_position, head.head_x, head.head_z = self._odometer.place(source, counted)
@@ -62,28 +65,29 @@ class OdometryNode(HealthNode):
         pitch = Quaternion(y=math.sin(-0.5 * head_slope), w=math.cos(-0.5 * head_slope))
         centre = places.mean(axis=0)
         frames = [
-            _transform(now, "base_link", places[0], pitch),
-            _transform(now, "body_centre", centre, Quaternion()),
+            self._transform(now, "base_link", places[0], pitch),
+            self._transform(now, "body_centre", centre, Quaternion()),
         ]
         self._transforms.publish(TFMessage(transforms=frames))
-        odometry = Odometry(header=frames[0].header, child_frame_id="base_link")
-        odometry.pose.pose.position = point(places[0][0], 0.0, places[0][1])
-        odometry.pose.pose.orientation = pitch
-        odometry.twist.twist.linear.x = self._mean_speed(now)
-        self._odometry.publish(odometry)
+        self._travel.follow(estimate)
+        self._odometry.publish(self._odometry_at(frames[0]))
         if self._markers.get_subscription_count():
-            self._markers.publish(load_markers(self._robot, estimate, openings))
+            markers = load_markers(self._robot, estimate, openings)
+            self._markers.publish(with_prefix(markers, self._prefix))
 
-    def _mean_speed(self, now: float) -> float:
-        """Return the body's speed, which is what `cmd_vel` sets."""
-        behind = np.cumsum(self._estimate.lengths).sum() / self._robot.segments
-        last, self._last = self._last, (now, self._estimate.header.head_position - behind)
-        return float((self._last[1] - last[1]) / (now - last[0])) if last and now > last[0] else 0.0
+    def _odometry_at(self, head: TransformStamped) -> Odometry:
+        message = Odometry(header=head.header, child_frame_id=head.child_frame_id)
+        pose, twist, place, travel = message.pose, message.twist, head.transform, self._travel
+        pose.pose.position = point(place.translation.x, 0.0, place.translation.z)
+        pose.pose.orientation = place.rotation
+        pose.covariance = np.diag(travel.pose_variances()).ravel()
+        twist.twist.linear.x, twist.twist.angular.y = travel.speed, travel.pitch_rate
+        twist.covariance = np.diag(travel.twist_variances()).ravel()
+        return message
 
-
-def _transform(time: float, frame: str, place: Any, rotation: Quaternion) -> TransformStamped:
-    message = TransformStamped(child_frame_id=frame)
-    message.header.stamp, message.header.frame_id = stamp(time), "odom"
-    message.transform.translation = Vector3(x=float(place[0]), z=float(place[1]))
-    message.transform.rotation = rotation
-    return message
+    def _transform(self, time: float, frame: str, place: Any, turn: Quaternion) -> TransformStamped:
+        message = TransformStamped(child_frame_id=self._prefix + frame)
+        message.header.stamp, message.header.frame_id = stamp(time), self._prefix + "odom"
+        message.transform.translation = Vector3(x=float(place[0]), z=float(place[1]))
+        message.transform.rotation = turn
+        return message

@@ -15,6 +15,7 @@ from worm_common.safety import JointError, by_name
 from worm_control.estimation.inclinometer import HEAD, ImuSample, Inclinometer, Mounting, Vector
 from worm_control.model.body import Body
 from worm_control.model.signals import Reading
+from worm_control.ros.frames import frame_prefix
 
 _STALE_AFTER = 0.25
 _STATIC_TRANSFORMS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -45,7 +46,7 @@ class Sensing:
         self._recent: dict[str, deque[tuple[float, Any]]] = {}
         self._mounting = Mounting(setting(node, "imu_rpy_deg", None, Vector))
         self._inclinometer = Inclinometer(self._mounting)
-        self._node, self._hears_transforms = node, False
+        self._node, self._prefix, self._hears_transforms = node, frame_prefix(node), False
 
         def listen(topic: str, kind: type) -> None:
             def keep(message: Any) -> None:
@@ -78,7 +79,8 @@ class Sensing:
                 )
             message = recent[gaps.index(min(gaps))][1]
             if topic == "imu":
-                if not self._hears_transforms and message.header.frame_id not in ("", HEAD):
+                frame = message.header.frame_id = message.header.frame_id.removeprefix(self._prefix)
+                if not self._hears_transforms and frame not in ("", HEAD):
                     self._listen_to_transforms()
                 reading.header.slope = self._inclinometer.slope(imu_sample(message), travel)
             elif (forces := by_name(self._spikes, message.name, message.effort, "effort")) is None:
@@ -95,4 +97,6 @@ class Sensing:
     def _mount(self, message: Any) -> None:
         for fixed in message.transforms:
             q = fixed.transform.rotation
-            self._mounting.add(fixed.header.frame_id, fixed.child_frame_id, (q.x, q.y, q.z, q.w))
+            frames = fixed.header.frame_id, fixed.child_frame_id
+            parent, child = (frame.removeprefix(self._prefix) for frame in frames)
+            self._mounting.add(parent, child, (q.x, q.y, q.z, q.w))

@@ -13,6 +13,7 @@ from worm_control.estimation.inclinometer import GRAVITY, HEAD
 from worm_control.model.joints import JointMap
 from worm_control.model.settings import Robot
 from worm_control.ros.course import course_markers
+from worm_control.ros.frames import frame_prefix, with_prefix
 from worm_control.ros.referee import Judging
 from worm_control.sim.loop import DriveFunction
 from worm_control.sim.referee import Referee
@@ -48,7 +49,7 @@ class SimulatedRobot(HealthNode):
         self._joint_state = joint_state(0, self.joints.driven)
         self._spike_state = joint_state(0, robot.spikes)
         self._imu = Imu()
-        self._imu.header.frame_id = HEAD
+        self._imu.header.frame_id = frame_prefix(self) + HEAD
         self._imu.angular_velocity_covariance[0] = -1.0  # which means: not measured
         self._imu_orients = setting(self, "imu_orientation", True)
         self._imu.orientation_covariance[0] = _IDEAL if self._imu_orients else -1.0
@@ -57,7 +58,7 @@ class SimulatedRobot(HealthNode):
         self._joint_states = self.create_publisher(JointState, states_topic, 5)
         self._spike_states = self.create_publisher(JointState, "spike_states", 5)
         self._imus = self.create_publisher(Imu, "imu", 5)
-        course = course_markers(robot, world.course)
+        course = with_prefix(course_markers(robot, world.course), frame_prefix(self))
         self.create_publisher(MarkerArray, "course", LATCHED).publish(course)
 
     def figures(self) -> dict[str, float | str]:
