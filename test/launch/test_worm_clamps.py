@@ -15,13 +15,15 @@ from worm_bringup import load_scenario
 from worm_common.drives import STATES_TOPIC
 from worm_common.settings import to_yaml
 
-UPRIGHT = "course={length: null, friction: 0.3, sections: [{start: 0, slope_deg: 90}]}"
+SHAFT = "course={length: null, friction: 0.3, sections: [{start: 0, slope_deg: 90}]}"
+ON_FORCE_DRIVES = "robot.anchor=clamp", "robot.segments=4", "robot.worst_slope_deg=90"
 
 
-@pytest.mark.parametrize("drive", ["position", "force"])
-def test_it_backs_down_a_shaft_and_hangs_there_after_any_stop(tmp_path, drive):
-    overrides = UPRIGHT, f"robot.drive={drive}", "sensors.rate=200"
-    (shaft := tmp_path / "shaft.yaml").write_text(to_yaml(load_scenario("pipe", overrides)))
+@pytest.mark.parametrize(("source", "overrides"), [("pipe", ()), ("ramp", ON_FORCE_DRIVES)])
+def test_it_backs_down_a_shaft_and_hangs_there_after_any_stop(tmp_path, source, overrides):
+    (shaft := tmp_path / "shaft.yaml").write_text(
+        to_yaml(load_scenario(source, [SHAFT, *overrides]))
+    )
     with Rig(tmp_path, "robot_sim") as rig:
         states = rig.record(JointState, f"sim/{STATES_TOPIC}")
         teleop = rig.node.create_publisher(Twist, "cmd_vel", 1)
@@ -41,7 +43,6 @@ def test_it_backs_down_a_shaft_and_hangs_there_after_any_stop(tmp_path, drive):
             kill("worm_adaptive_controller"),
             kill("ros2_control_node", signal.SIGSTOP),
         ):
-            rig.insist("reset")
             rig.insist("gait_manager/start")
             goal = rig.figure("distance [m]") - 0.05
             rig.until(lambda goal=goal: rig.figure("distance [m]") < goal and max(openings()) == 1)
@@ -50,6 +51,8 @@ def test_it_backs_down_a_shaft_and_hangs_there_after_any_stop(tmp_path, drive):
             assert openings() == [0] * 4
             assert rig.figure("fastest segment [m/s]") < 1e-3
             assert rig.figures["limits passed"] == ""
+            if "emergency" in rig.health["adaptive_controller"]:
+                assert rig.call("reset").success
 
 
 def test_the_pipe_is_crawled_there_and_back(tmp_path):

@@ -11,6 +11,7 @@ from worm_common.errors import InputError
 from worm_control.laws.drive_check import DriveCheck
 from worm_control.model.joints import JointMap
 from worm_control.model.settings import Joint, Robot
+from worm_control.model.storage import scalar_values
 from worm_control.pose import description, ground_points
 from worm_control.sim.sensors import draw_noise, sense
 from worm_control.sim.simulator import accept_command, drive
@@ -115,3 +116,16 @@ def test_the_drive_check_finds_a_reversed_or_dead_drive_at_low_force(
     assert check.findings[-1].startswith(last_finding)
     assert simulator.chain.state.peak_actuator < 0.4 * body.max_force
     assert simulator.chain.state.peak_swing < body.max_swing
+
+
+def test_a_control_node_is_told_nothing_of_the_truth():
+    secrets = (
+        "plant.damping=9",
+        "faults=[{time: 1, spike: 2}]",
+        "sensors.spike_bias=0.1",
+        *LEVEL[1:],
+    )
+    scenario = load_scenario("ramp", secrets)
+    known = assembly.without_truth(scenario)
+    assert known == assembly.without_truth(load_scenario())
+    assert scalar_values(assembly.body_of(known)) == scalar_values(assembly.body_of(scenario))
