@@ -21,6 +21,7 @@ from lift_planner.planning.problem import End, Problem, lift_problem, move_probl
 from lift_planner.planning.reasons import (
     explain_no_ends,
     explain_no_grip,
+    explain_no_path,
     require_balance,
     require_strength,
 )
@@ -110,6 +111,8 @@ def _timed(
         path = among_obstacles(route, ends, bounds, lambda rough: gentlest(route, rough, pace))
     else:
         path = least_peak(route, ends)
+    if not (path.valid and path.peak < pace.max_strain) and route.grip is not None:
+        explain_no_path(route, ends, path)
     if not path.valid:
         _check_at_rest(problem, path)  # which says what is wrong with it
         raise GaveUpError(

@@ -18,6 +18,8 @@ CLOSE_ENOUGH = 1.004
 TRIES_PER_LINK = 6
 TRIES_AMONG_OBSTACLES, PATIENCE, GOOD_ENOUGH = 6, 3, 1.05
 """Obstacles make tries dear and the bound loose, so a valid path gets only so many more."""
+ROUGH_EXCESS = 1.2
+"""A rough path that overloads a joint by more than this is past refining."""
 EFFORT = 400
 """A try costs as pairs times links. After a valid path, tries go on only up to this much."""
 MENDS = 3
@@ -77,7 +79,7 @@ def among_obstacles(
             break
         index = queue.pop(0)
         path = _rough(route, rough_way(route, candidates[index], random))
-        if _promises(path, best):
+        if _promises(path, best) and path.peak < ROUGH_EXCESS * route.limits.max_strain:
             path = min(refine(path), path, key=lambda each: not each.valid)
         best = min(path, best or path, key=_rank)
         if not path.valid:  # another guess may pass on the right side

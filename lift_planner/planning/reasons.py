@@ -7,8 +7,9 @@ import numpy as np
 from lift_planner.body.model import Lifter
 from lift_planner.errors import GaveUpError, ImpossibleError
 from lift_planner.planning.check import LENGTH_TOLERANCE
-from lift_planner.planning.postures import PostureSearch
-from lift_planner.planning.route import HOLDS, Route
+from lift_planner.planning.ends import Ends
+from lift_planner.planning.postures import STARTS, PostureSearch
+from lift_planner.planning.route import HOLDS, Path, Route
 from lift_planner.planning.rows import (
     Rows,
     at_spot,
@@ -16,10 +17,14 @@ from lift_planner.planning.rows import (
     floor_rows,
     joint_angles,
     pose_of,
+    ratio_rows,
     wrist_rows,
 )
 from lift_planner.planning.workspace import Workspace
 from worm_common.arrays import Floats
+
+DEEP = 2e-3
+"""[heights] of overlap, from which that is a path's fault, and not its torque."""
 
 
 def require_strength(lifter: Lifter, angles: Floats, place: str, max_strain: float = 1.0) -> None:
@@ -107,3 +112,56 @@ def explain_no_ends(route: Route) -> NoReturn:
             "reach",
         )
     raise GaveUpError("it found no grip for a load on the edge of its reach. Move it.", "reach")
+
+
+def explain_no_path(route: Route, ends: list[Ends], path: Path) -> None:
+    """Raise `ImpossibleError` if the place where the best `path` fails is one that no lift avoids.
+
+    Between the `ends`, each joint passes every height, and each link every tilt. So hold each
+    such figure as it is at that place, and search all the postures that have it.
+    """
+    lifter, poses, ratios = route.lifter, path.poses(8), ratio_rows(route.lifter)
+    lacking = route.gaps.lacking(poses).max(axis=1, initial=0.0)
+    worst = poses[(ratios.at(poses).max(axis=1) if lacking.max() < DEEP else lacking).argmax()]
+    heights, tilts = floor_rows(lifter).scaled(-1.0), Rows.of(0.0, linear=np.eye(lifter.count))
+    names = [*lifter.body.joints[1:], "the load"]
+    places = [
+        f"{n} at {lifter.height * z:.3g} m" for n, z in zip(names, heights.at(worst), strict=True)
+    ]
+    places += [
+        f"the link after {joint} at {tilt:.0f} degrees"
+        for joint, tilt in zip(lifter.body.joints, np.degrees(worst), strict=False)
+    ]
+    figures = heights & tilts
+    figures = figures.shifted(-figures.at(worst))
+    pairs = np.array([(each.first, each.last) for each in ends])
+    crossed = np.flatnonzero((figures.at(pairs).prod(axis=1) < 0.0).all(axis=0))
+    if not len(crossed):
+        return
+    gates = [figures.only([row]).both_ways() for row in crossed]
+    if route.stance is None:  # the robot must pass there without a step
+        assert route.grip is not None
+        search = PostureSearch(route, ratios)
+        last = route.place or Rows.of(-ends[0].last[:-1], linear=np.eye(lifter.count)).both_ways()
+        found = []
+        for gate, alone in zip(
+            gates, search.through(gates, [STARTS // 2] * len(gates)), strict=True
+        ):
+            middles = np.vstack([alone.poses, worst])
+            seeds = np.stack(
+                [np.insert(pairs[k % len(pairs)], 1, m, axis=0) for k, m in enumerate(middles)]
+            )
+            seeds[..., -1] = seeds[:, :1, -1]
+            shared = search.from_one_stance(seeds, [route.grip, gate, last])
+            found.append(shared._replace(poses=shared.poses[:, 1]))
+    else:
+        found = PostureSearch(route, ratios).through(gates, [STARTS] * len(gates))
+    best, row = max(zip(found, crossed, strict=True), key=lambda pair: pair[0].values[0])
+    if np.isinf(best.values[0]):
+        raise ImpossibleError(
+            f"the lift must pass with {places[row]}, where no posture is both clear and balanced. "
+            "Make room, or use a smaller box.",
+            "collision",
+        )
+    place = f"in the best posture with {places[row]}"
+    require_strength(lifter, joint_angles(best.poses[0]), place, route.limits.max_strain)

@@ -63,6 +63,9 @@ class Rows:
         """Return these rows and their negatives, which together hold only at 0."""
         return self & self.scaled(-1.0)
 
+    def only(self, rows: list[int]) -> "Rows":
+        return Rows(self.cos[rows], self.sin[rows], self.linear[rows], self.offset[rows])
+
     def scaled(self, by: float) -> "Rows":
         return Rows(by * self.cos, by * self.sin, by * self.linear, by * self.offset)
 

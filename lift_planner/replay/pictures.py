@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from scipy.ndimage import median_filter
 from scipy.spatial import ConvexHull
 
 from lift_planner.plots import BOX, FPS, MAX_FRAMES, draw_scene
@@ -16,6 +17,8 @@ from worm_common.arrays import Floats
 from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure, save_gif
 
 SNAPSHOTS = 4
+STEADYING = 9
+"""Samples in the median that takes the contacts' chatter out of the centre of pressure."""
 ROUND = np.exp(2j * np.pi * np.arange(20) / 20)
 
 
@@ -74,7 +77,12 @@ def plot_replays(world: World, lift: Lift, replays: list[Replay]) -> Figure:
     )
     plots = bottom.subplots(1, 4, sharex=True)
     for replay, colour in zip(replays, (OURS, NEUTRAL, PAPER), strict=True):
-        curves = (replay.tilts_deg, 1e3 * replay.slips, 100 * replay.shares.max(axis=1), replay.zmp)
+        curves = (
+            replay.tilts_deg,
+            1e3 * replay.slips,
+            100 * replay.shares.max(axis=1),
+            median_filter(replay.zmp, STEADYING),
+        )
         for plot, curve in zip(plots, curves, strict=True):
             plot.plot(replay.times, curve, color=colour, lw=1.2, label=f"{replay.payload:.4g} kg")
     labels = (

@@ -12,7 +12,7 @@ from lift_planner.planning.plan import Plan
 from lift_planner.planning.task import Task
 from lift_planner.replay.world import FLOOR, LOAD, SCENE, STEP, World
 from lift_planner.trajectory import Trajectory
-from worm_common.arrays import Floats
+from worm_common.arrays import Bools, Floats
 
 PAYLOAD_SHARES = (0.9, 1.0, 1.1)
 TAKE_UP, SETTLE, AFTER = 0.5, 0.3, 1.0
@@ -45,7 +45,11 @@ class Contact(NamedTuple):
 
 @dataclass(frozen=True)
 class Replay:
-    """One run, sampled at `times` [s]. `shares` (k, joints) are torques over their limits."""
+    """One run, sampled at `times` [s]. `shares` (k, joints) are torques over their limits.
+
+    While the box is `supported`, a stiff servo presses it down. One with a limit would just yield,
+    so only the torques that carry it count.
+    """
 
     payload: float
     joints: list[str]
@@ -54,14 +58,20 @@ class Replay:
     slips: Floats
     shares: Floats
     zmp: Floats
+    supported: Bools
     states: Floats
     contacts: list[Contact]
     end_error: float
     max_slip: float
 
     @property
+    def peaks(self) -> Floats:
+        """Each joint's largest share while the robot carries the load."""
+        return self.shares[~self.supported].max(axis=0, initial=0.0)
+
+    @property
     def faults(self) -> list[str]:
-        tilt, slip, shares = self.tilts_deg.max(), self.slips.max(), self.shares.max(axis=0)
+        tilt, slip, shares = self.tilts_deg.max(), self.slips.max(), self.peaks
         found = [f"{contact.parts} meet at {contact.time:.2f} s" for contact in self.contacts]
         if not tilt < FALLEN_DEG:
             return [f"it falls at {self.times[-1]:.2f} s"]
@@ -74,7 +84,7 @@ class Replay:
         return found
 
     def summary(self) -> dict[str, Any]:
-        shares = self.shares.max(axis=0)
+        shares = self.peaks
         return {
             "payload_kg": self.payload,
             "passed": not self.faults,
@@ -86,6 +96,7 @@ class Replay:
             "peak": float(shares.max()),
             "frailest_joint": self.joints[shares.argmax()],
             "torque_shares": dict(zip(self.joints, shares.tolist(), strict=True)),
+            "supported_peak": float(self.shares[self.supported].max(initial=0.0)),
             "end_error_m": self.end_error,
         }
 
@@ -130,7 +141,7 @@ def _replay(world: World, lift: Lift, share: float) -> Replay:
             spin_up = (speeds[step] - speeds[step - RECORD_EVERY]) / (RECORD_EVERY * STEP)
             mean = torques[step - RECORD_EVERY : step].mean(axis=0)
             shares = np.abs(mean - rotors * spin_up) / efforts
-            rows.append([time, *watch.foot(), watch.touches(time), *shares])
+            rows.append([time, *watch.foot(), *watch.touches(time), *shares])
             states.append(data.qpos.copy())
             if not rows[-1][1] < FALLEN_DEG:
                 break
@@ -142,7 +153,8 @@ def _replay(world: World, lift: Lift, share: float) -> Replay:
         tilts_deg=table[:, 1],
         slips=table[:, 2],
         zmp=table[:, 3],
-        shares=table[:, 4:],
+        supported=table[:, 4] > 0.0,
+        shares=table[:, 5:],
         states=np.array(states),
         contacts=list(watch.contacts.values()),
         end_error=float(abs(watch.load() - watch.ends[1])),
@@ -171,10 +183,10 @@ class _Watch:
         slid = self._foot.xpos - self._place + (turn - np.eye(3)) @ [0.0, 0.0, -self._place[2]]
         return float(np.degrees(np.arccos(min(turn[2, 2], 1.0)))), float(np.hypot(*slid[:2]))
 
-    def touches(self, time: float) -> float:
-        """Note what should not touch, and return the centre of pressure [m] from the ankle."""
+    def touches(self, time: float) -> tuple[float, bool]:
+        """Note what should not touch. Return the centre of pressure [m], and if the box rests."""
         world, wrench, push, moment = self._world, np.zeros(6), 1e-9, 0.0
-        model, data = world.model, world.data
+        model, data, supported = world.model, world.data, False
         resting = np.abs(self.load() - self.ends).min() < self._near
         for index, (one, other) in enumerate(data.contact.geom.tolist()):
             world.mujoco.mj_contactForce(model, data, index, wrench)
@@ -183,13 +195,12 @@ class _Watch:
                 moment += wrench[0] * (data.contact.pos[index, 0] - self._stance)
                 continue
             kinds = model.geom_contype[one] | model.geom_contype[other]
-            if not (
-                resting
-                and kinds in (LOAD | SCENE, LOAD | FLOOR)
-                and abs(data.contact.frame[index, 2]) > 0.9
-                and data.contact.pos[index, 2] < self.load().imag
-            ):
+            under = data.contact.pos[index, 2] < self.load().imag
+            flat = abs(data.contact.frame[index, 2]) > 0.9
+            if resting and under and flat and kinds in (LOAD | SCENE, LOAD | FLOOR):
+                supported = True
+            else:
                 parts = " and ".join(sorted([world.name(one), world.name(other)]))
                 first = self.contacts.get(parts, Contact(parts, time, 0.0))
                 self.contacts[parts] = first._replace(force=max(first.force, float(wrench[0])))
-        return moment / push
+        return moment / push, supported

@@ -240,7 +240,7 @@ class World:
                     friction=fixed["friction"],
                 )
         for geom in spec.geoms:  # a hard floor: the default lets a laden foot sink and rock
-            geom.solref, geom.solimp = [10.0 * STEP, 1.0], [0.98, 0.995, 1e-3, 0.5, 2.0]
+            geom.solref, geom.solimp = [4.0 * STEP, 1.0], [0.99, 0.999, 1e-3, 0.5, 2.0]
 
     def _add_servos(self, spec: Any) -> None:
         """Give each joint the same servo, shared between the two of a pair. None has a limit."""
