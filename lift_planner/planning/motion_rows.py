@@ -20,8 +20,10 @@ class MotionRows:
     load's acceleration up and forward, have the same form, as four links that are always level.
     """
 
-    def __init__(self, lifter: Lifter, limits: Limits, ringing: float = 1.0) -> None:
-        """The ZMP's rows count inertia `ringing` times over."""
+    def __init__(
+        self, lifter: Lifter, limits: Limits, ringing: float = 1.0, weight: float = 1.0
+    ) -> None:
+        """The ZMP's rows count inertia `ringing` times over, and are scaled by `weight`."""
         body, count, moments, lengths = lifter.body, lifter.count, lifter.moments, lifter.lengths
         coupling = np.triu(np.outer(lengths, moments), 1)
         own = lifter.inertias + lifter.masses * abs(lifter.centres) ** 2
@@ -50,6 +52,12 @@ class MotionRows:
             ways = np.exp(2j * np.pi * np.arange(SIDES) / SIDES) / most
             rows += [(way.real * forward + way.imag * up, -1.0) for way in ways]
         self._weights, self._offset = map(np.array, zip(*rows, strict=True))
+        self.scales = np.ones(len(rows))
+        self.scales[2 * count : 2 * count + 2] = weight
+        self._weights, self._offset = (
+            self.scales[:, None] * self._weights,
+            self.scales * self._offset,
+        )
         self._extra = np.zeros_like(self._weights)
         self._extra[2 * count : 2 * count + 2] = (ringing - 1.0) * self._weights[2 * count :][:2]
         self._count, self.torque_rows = count, slice(2 * count)

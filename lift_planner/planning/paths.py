@@ -17,11 +17,11 @@ CLOSE_ENOUGH = 1.004
 """The search ends when the peak is within this factor of the lower bound."""
 TRIES_PER_LINK = 6
 TRIES_AMONG_OBSTACLES, PATIENCE, GOOD_ENOUGH = 6, 3, 1.05
-"""Obstacles make tries dear and the bound loose, so a valid path gets only so many more."""
+"""Obstacles make tries dear and the bound loose, so with a valid path so many will do."""
 ROUGH_EXCESS = 1.2
 """A rough path that overloads a joint by more than this is past refining."""
 EFFORT = 400
-"""A try costs as pairs times links. After a valid path, tries go on only up to this much."""
+"""A try costs as pairs times links. With a valid path, tries go on only up to this much."""
 MENDS = 3
 AMONG_OBSTACLES = {"smoothing": (1e-8, 3), "iterations": 40}
 """With no price on jerk, a path leaps through an obstacle between two samples."""
@@ -70,20 +70,23 @@ def among_obstacles(
 
     random, best = np.random.default_rng(0), None
     patience = int(np.clip(EFFORT // (len(route.gaps) * route.lifter.count), 1, PATIENCE))
+    traps: list[Floats] = []
     queue = sorted(range(len(candidates)), key=bounds.__getitem__)
-    for _ in range(TRIES_AMONG_OBSTACLES):
+    for tries in range(TRIES_AMONG_OBSTACLES):
         if best and best.valid and best.peak < route.limits.max_strain:
             queue = [index for index in queue if GOOD_ENOUGH * bounds[index] < best.peak]
-            patience -= 1
-        if not (queue and patience):
+            if not queue or tries >= patience:
+                break
+        if not queue:
             break
         index = queue.pop(0)
-        path = _rough(route, rough_way(route, candidates[index], random))
+        path = _rough(route, rough_way(route, candidates[index], random, traps))
         if _promises(path, best) and path.peak < ROUGH_EXCESS * route.limits.max_strain:
-            path = min(refine(path), path, key=lambda each: not each.valid)
+            path = min(refine(path), path, key=lambda each: each.breach * (not each.valid))
         best = min(path, best or path, key=_rank)
         if not path.valid:  # another guess may pass on the right side
             queue.insert(1, index)
+            traps += list(path.spline.sample(path.control, path.faults)[0])
     assert best is not None
     return best
 

@@ -20,18 +20,23 @@ DRAWS, NODES, NEIGHBOURS, PUSHES = 4000, 800, 14, 4
 ROUNDS, STEPS = 24, 7
 SPREAD = 0.35
 """[rad] by which postures scatter about the straight way."""
+TRAP_DEPTH, TRAP_WIDTH = 0.1, 0.5
+"""A trap counts as an overlap of so many heights, that fades over so many radians."""
 RULE_WEIGHT = 0.15
 """Balance is reckoned in feet and gaps in heights. This brings them to one scale."""
 OVERLAP_PRICE, STRAIN_PRICE = 400.0, 8.0
 """A step costs its length, times 1 + these for each body height of overlap and share of strain."""
 
 
-def rough_way(route: Route, ends: Ends, random: np.random.Generator) -> Floats:
-    """Return poses from the first of `ends` to the last, to be joined by straight lines."""
+def rough_way(route: Route, ends: Ends, random: np.random.Generator, traps: list[Floats]) -> Floats:
+    """Return poses from the first of `ends` to the last, to be joined by straight lines.
+
+    It shuns the `traps`: poses at which earlier ways proved too narrow.
+    """
     drawn = _draw(route, ends, random)
     drawn = drawn[(route.rules() & range_rows(route.lifter)).at(drawn).max(axis=1) < 0.01]
     drawn = _pushed_clear(route, drawn[:NODES])
-    tolls = _tolls(route, ends, drawn)
+    tolls = _tolls(route, ends, drawn, traps)
     poses, tolls = np.vstack([ends.first, ends.last, drawn]), np.append([1, 1], tolls)
     points = route.lifter.points(joint_angles(poses)) / route.lifter.height
     places = np.column_stack([points.reshape(len(poses), -1), 2.0 * points[:, -1], 0.1 * poses])
@@ -55,7 +60,10 @@ def rough_way(route: Route, ends: Ends, random: np.random.Generator) -> Floats:
         used = np.searchsorted(keys, np.sort([way[:-1], way[1:]], axis=0).T @ [len(poses), 1])
         fresh = used[~known[used]]
         steps = np.linspace(poses[one[fresh]], poses[other[fresh]], STEPS + 2)[1:-1]
-        costs[fresh], known[fresh] = lengths[fresh] * _tolls(route, ends, steps).max(axis=0), True
+        costs[fresh], known[fresh] = (
+            lengths[fresh] * _tolls(route, ends, steps, traps).max(axis=0),
+            True,
+        )
         best = min(best, (costs[used].sum(), way))
         if not len(fresh):
             break
@@ -97,8 +105,12 @@ def _pushed_clear(route: Route, poses: Floats) -> Floats:
     return poses
 
 
-def _tolls(route: Route, ends: Ends, poses: Floats) -> Floats:
+def _tolls(route: Route, ends: Ends, poses: Floats, traps: list[Floats]) -> Floats:
     overlap = (route.gaps.least - route.gaps.gaps(poses)).max(axis=-1, initial=0.0)
     overlap += RULE_WEIGHT * np.maximum(route.rules().at(poses).max(axis=-1), 0.0)
+    for trap in traps:
+        overlap += TRAP_DEPTH * np.exp(
+            -((poses - trap)[..., :-1] ** 2).sum(axis=-1) / TRAP_WIDTH**2
+        )
     strain = ratio_rows(route.lifter).at(poses).max(axis=-1) / max(ends.bound, 0.05) - 1.0
     return 1.0 + OVERLAP_PRICE * overlap + STRAIN_PRICE * np.maximum(strain, 0.0)

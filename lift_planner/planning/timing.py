@@ -19,13 +19,16 @@ from lift_planner.planning.spline import Spline, evenly
 from lift_planner.planning.task import AT_REST, Pace
 from worm_common.arrays import Floats
 
-GENTLE_DURATION = 4.8
-"""[s] on the paper's body. It goes as the root of the height, which keeps inertia's share."""
-GENTLE_POINTS, GENTLE_SAMPLES, GENTLE_ROUNDS = 18, 4, 5
+GENTLE_DURATION, MAX_STRETCH = 4.8, 1.04
+"""[s] on the paper's body. It goes as the root of the height, which keeps inertia's share.
+
+A lift that just misses a limit is slowed by up to the second, and else planned anew for longer.
+"""
+GENTLE_POINTS, GENTLE_SAMPLES, GENTLE_ROUNDS = 18, 4, 3
 GENTLE: dict[str, Any] = {"smoothing": (3e-8, 3), "barrier": (1e-4, 1e-5)}
 """Squared jerk has a price beside the peak. With less, lifts dart about and set servos ringing."""
-HOPELESS = 0.02
-"""A breach this deep is no slip between samples: the path is on the wrong side of something."""
+HOPELESS = 2.5e-3
+"""A breach this deep is no slip between samples: the way is too narrow."""
 ACCELERATION_NEEDED = 10.0
 """Times way / duration^2: a straight, least-jerk move needs 5.8, and bends need more."""
 CREEP, MAX_CREEPING = 0.011, 3
@@ -33,9 +36,15 @@ CREEP, MAX_CREEPING = 0.011, 3
 
 Any faster, its weight comes on with a jolt that rocks the robot. So many control points see to it.
 """
-CREEP_SLACK = 1e-3
-RINGING = 3.0
-"""Servos are springs, so the robot sways. The ZMP's rows count inertia so many times."""
+CREEP_SLACK, CREEP_WEIGHT = 1e-3, 0.15
+"""Those points get a strip, in body heights, and their rows give way to the true limits."""
+RINGING, LEAST_RINGING = 3.0, 1.8
+"""Servos are springs, so the robot sways. The ZMP's rows count inertia so many times.
+
+The solver aims for the first, and a lift is slowed if it misses the second.
+"""
+AIM_WEIGHT = 0.15
+"""Those rows are this cheap to break, so that a lack of time never pushes a path into something."""
 SPEED_USED = 0.8
 """Slow joints get the time in which an even pace takes this share of their speed."""
 QUICK_POINTS = 23
@@ -68,7 +77,7 @@ def usual_duration(height: float) -> float:
 
 def gentlest(route: Route, path: Path, pace: Pace) -> Path:
     """Return the timed path near `path` whose true peak is least. It may not be valid."""
-    problem, spline = _Timing(route, path.peak, RINGING), Spline(GENTLE_POINTS, route.degree)
+    problem, spline = _Timing(route, path.peak, gentle=True), Spline(GENTLE_POINTS, route.degree)
     control, times = evenly(path.poses(8), spline.points), spline.grid(GENTLE_SAMPLES)
     wanted = max(pace.min_duration or usual_duration(route.lifter.height), MIN_DURATION)
     wrist = route.lifter.points(joint_angles(control))[:, -1]
@@ -78,7 +87,7 @@ def gentlest(route: Route, path: Path, pace: Pace) -> Path:
     ratios, best = ratio_rows(route.lifter), problem.safe(path, duration)
     strongest = max(pace.max_strain - PAD, (pace.max_strain + path.peak) / 2.0)
     statics = ratios.scaled(1.0 / AT_REST).minimised() & ratios.shifted(-strongest)
-    for attempt in range(GENTLE_ROUNDS):
+    for _ in range(GENTLE_ROUNDS):
         found, *_ = problem.solve(
             spline,
             control,
@@ -92,12 +101,10 @@ def gentlest(route: Route, path: Path, pace: Pace) -> Path:
         )
         found = problem.safe(found, duration)
         best = min(found, best, key=lambda each: (each.duration, each.breach))
-        if found.duration <= duration or found.breach > HOPELESS or found.peak > pace.max_strain:
+        if found.duration <= MAX_STRETCH * duration or (found.breach > HOPELESS and not path.valid):
             break
-        if found.valid and attempt:  # the limits do not allow so short a time
-            duration = np.sqrt(duration * min(found.duration, 2.0 * duration))
-        if found.valid or not len(found.faults):
-            times = np.union1d(times, spline.grid(2 * GENTLE_SAMPLES))
+        if found.valid and found.duration > MAX_STRETCH * duration:  # there is too little time
+            duration = min(found.duration, 1.5 * duration)
         around = found.faults[:, None] + np.array([-1.0, 0.0, 1.0]) / (3.0 * len(times))
         control, times = found.control, np.union1d(times, np.clip(around, 0.0, 1.0))
     return problem.with_true_peak(best)
@@ -119,7 +126,7 @@ def creeping(route: Route, spline: Spline, control: Floats, duration: float) -> 
             continue
         for step in range(1, min(int(sag.imag / rise + 0.8), MAX_CREEPING) + 1):
             aim = spot + 1j * step * rise + sag.real * min(step * rise / sag.imag, 1.0)
-            rows = wrist_rows(lifter, aim, ways).shifted(-CREEP_SLACK)
+            rows = wrist_rows(lifter, aim, ways).shifted(-CREEP_SLACK).scaled(CREEP_WEIGHT)
             found.append(route.on_control_points(spline, [end + way * step], rows))
     return found
 
@@ -170,11 +177,13 @@ def quickest(route: Route, path: Path, pace: Pace) -> Path:
 class _Timing:
     """The dynamic limits on one route, whose least peak at rest is `peak`."""
 
-    def __init__(self, route: Route, peak: float, ringing: float = 1.0) -> None:
+    def __init__(self, route: Route, peak: float, gentle: bool = False) -> None:
         limits, kept = route.limits, 1.0 - SPARE
         strain = max(limits.max_strain * kept, (limits.max_strain + peak) / 2.0)
         self._route = route
-        self._rows = MotionRows(route.lifter, limits._replace(max_strain=strain), ringing)
+        limits = limits._replace(max_strain=strain)
+        self._rows = MotionRows(route.lifter, limits, LEAST_RINGING if gentle else 1.0)
+        self._aims = MotionRows(route.lifter, limits, RINGING, AIM_WEIGHT) if gentle else self._rows
 
     def safe(self, path: Path, duration: float) -> Path:
         """Return the path in `duration` or slowed to its limits, for ever if it is not valid."""
@@ -214,10 +223,10 @@ class _Timing:
     ) -> tuple[Path, float, bool]:
         """Minimise the true peak in `duration` [s], or without one the duration's logarithm."""
         joints, pad = self._route.lifter.count, PAD * spline.spans / (len(times) - 1)
-        pads = pad * spline.freedom(times)
+        pads = pad * spline.freedom(times) * self._aims.scales
 
         def padded(inputs: Floats) -> Linearised:
-            rows = self._rows.forces(inputs)
+            rows = self._aims.forces(inputs)
             return rows._replace(values=rows.values + pads)
 
         forces: Evaluate = padded

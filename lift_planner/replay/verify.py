@@ -19,8 +19,8 @@ TAKE_UP, SETTLE, AFTER = 0.5, 0.3, 1.0
 """[s]: the weight comes on smoothly, the robot stands, the plan plays, and it stands again."""
 RECORD_EVERY = 10
 MAX_TILT_DEG, FALLEN_DEG = 1.0, 20.0
-MAX_SLIP = 0.001
-"""A share of the height: 2 mm on the paper's body."""
+MAX_SLIP = 0.0025
+"""A share of the height: 5 mm on the paper's body. MuJoCo's soft friction creeps by up to 1."""
 AT_REST = 0.02
 """Within this share of the height from either of its ends, the box may touch what it rests on."""
 
