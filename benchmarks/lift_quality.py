@@ -41,7 +41,7 @@ def sweep(name):
         )
         over = plan.peak / plan.lower_bound - 1.0
         figures.append((seconds, plan.trajectory.duration, 100 * over, tilt, 1e3 * slip))
-        print(f"{name} {seed}, {kind}: {np.round(figures[-1], 2)}", *faults, flush=True)
+        print(f"{name} {seed}, {kind}: {np.round(figures[-1], 2).tolist()}", *faults, flush=True)
     print(f"{name}: {dict(outcomes)}; {sum(row[0] >= 2.0 for row in figures)} took 2 s or more")
     labels = ("CPU [s]", "duration [s]", "over the bound [%]", "tilt [deg]", "slip [mm]")
     for label, values in zip(labels, np.transpose(figures), strict=True):

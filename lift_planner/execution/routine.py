@@ -7,9 +7,10 @@ import numpy as np
 
 from lift_planner.body.body import Body
 from lift_planner.body.model import Lifter
+from lift_planner.errors import ImpossibleError
 from lift_planner.planning.optimal import plan_lift, plan_move
 from lift_planner.planning.plan import Plan
-from lift_planner.planning.problem import box_for
+from lift_planner.planning.problem import box_for, crouch
 from lift_planner.planning.route import HOLDS
 from lift_planner.planning.scene import Block
 from lift_planner.planning.task import Pace, Start, Task
@@ -102,9 +103,16 @@ class Mover(NamedTuple):
             stages.append(Stage("releasing", empty, _pause(lift.angles[-1], self.grip_time), None))
         return Routine(stages, lift)
 
-    def park(self, now: Situation, posture: Floats) -> Routine:
-        """Plan to put the load back where it was taken up, and to go on to `posture` [rad]."""
+    def park(self, now: Situation, posture: Floats, exactly: bool = False) -> Routine:
+        """Plan to put the load back where it was taken up, and to go on to `posture` [rad].
+
+        Unless it must be that `exactly`, a crouch will do where a box now stands in the way.
+        """
         stages, now = self._put_down(now)
+        if not exactly and self._obstacle(posture, now.left):
+            space = Workspace.around(self.body, None, self.task.scene.blocks(), now.left)
+            low = crouch(Lifter(self.body, 0.0), self.pace, space, self.stance)
+            posture = posture if low is None else low
         motion = self._move(now.posture, posture, None, now.left)
         return Routine([*stages, Stage("parking", Lifter(self.body, 0.0), motion, None)], None)
 
@@ -125,11 +133,22 @@ class Mover(NamedTuple):
         ]
         return stages, Situation(held.grip, None, held.left_at(self.body, held.grip, self.stance))
 
+    def _obstacle(self, posture: Floats, loose: tuple[Block, ...]) -> str:
+        """Return what meets in this posture with empty hands, or an empty string."""
+        if not self.task.collisions:
+            return ""
+        space = Workspace.around(self.body, None, self.task.scene.blocks(), loose)
+        pairs = zip(space.pairs, space.gaps(posture[None], self.stance)[0], strict=True)
+        return next((p.name for p, gap in pairs if gap < 0.0 and isinstance(p.second, Block)), "")
+
     def _move(
         self, first: Floats, last: Floats, held: Held | None, loose: tuple[Block, ...]
     ) -> Trajectory:
         if np.abs(last - first).max() < SAME_POSTURE:
             return _pause(last, 0.1)
+        if obstacle := self._obstacle(last, loose):
+            advice = "If you have taken the last box away, call release."
+            raise ImpossibleError(f"{obstacle} would meet on arrival. {advice}", "collision")
         body, lifter = self.body, Lifter(self.body, held.payload if held else 0.0)
         # A robot that was halted may stand past its margin, and must still be able to leave.
         clearance = float(lifter.clearance(lifter.statics(first).zmp))

@@ -174,11 +174,12 @@ class GapRows:
         return Linearised(values, np.concatenate(slopes, axis=-2)[None], lambda _: 0.0 * inputs)
 
     def cuts(self, first: Floats, second: Floats) -> Floats:
-        """Return how deep the box would cut into a block, if it went straight between two poses."""
-        blocks = self.only(self.box_and_block)
+        """Return how deep the box or the hand would cut a block, going straight between poses."""
+        hand = (self.shift == 1.0) & (self.links[:, 0] == len(self.lengths) - 1)
+        blocks = self.only(self.box_and_block | hand)
         ends = (self.lengths * np.exp(1j * np.array([first, second])[..., :-1])).sum(axis=-1)
         hexagons = blocks._swept_hexagons(ends[0, :, None], ends[1, :, None], first[:, -1:])
-        return -hexagon.distance(*hexagons).min(axis=1, initial=0.0)
+        return (blocks.radius - hexagon.distance(*hexagons)).max(axis=1, initial=0.0)
 
     def _swept_hexagons(
         self, first: np.ndarray, second: np.ndarray, stance: Floats

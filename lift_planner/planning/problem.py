@@ -34,6 +34,8 @@ SPARE_MARGIN = 0.008
 """A share of the foot. A gentle lift leaves it at rest, so that it can start and stop."""
 MAX_STOOP = np.radians(8.0)
 """At the end the legs and the trunk stay this near to standing, if they can."""
+CROUCH_MARGIN, CROUCH_STRAIN_PRICE = 0.25, 0.2
+"""The like for a crouch to park in, which must be easy to get into."""
 MISJUDGED = (0.9, 1.1)
 """A gentle lift keeps its margin at rest with these shares of its payload too."""
 STRAIN_PRICE = 0.05
@@ -153,6 +155,18 @@ def _route(
     return Route(
         lifter, limits, space, gaps, degree, scaled, spare=spare, misjudged=tuple(misjudged)
     )
+
+
+def crouch(lifter: Lifter, pace: Pace, space: Workspace, stance: float) -> Floats | None:
+    """Return the joint angles with the lowest centre of mass that are balanced and clear."""
+    route = _route(lifter, pace, space, stance, [])
+    height = Rows.of(0.0, -1j * lifter.moments[None] / (lifter.height * lifter.body.mass))
+    ratios = ratio_rows(lifter).scaled(CROUCH_STRAIN_PRICE)
+    cost = replace(ratios, cos=ratios.cos + height.cos, sin=ratios.sin + height.sin)
+    rules = route.standing() & balance_rows(lifter, CROUCH_MARGIN * lifter.body.foot)
+    roomy = replace(route.gaps, clearance=3.0 * route.gaps.clearance, least=3.0 * route.gaps.least)
+    best = PostureSearch(route, cost, rules, roomy).best()
+    return None if best is None else np.clip(joint_angles(best), lifter.lower, lifter.upper)
 
 
 def _highest(route: Route, pace: Pace) -> Floats:

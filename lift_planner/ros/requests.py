@@ -106,7 +106,7 @@ class PlanRequests:
         try:
             chosen = setting(self._node, "park_posture_deg", (), Posture)
             park = np.radians(chosen) if chosen else last_grip
-            job = functools.partial(self._mover().park, self._robot.at_rest(), park)
+            job = functools.partial(self._mover().park, self._robot.at_rest(), park, bool(chosen))
             self._robot.accept(await self._solve(job))
         except WormError as error:
             self._refuse(str(error))

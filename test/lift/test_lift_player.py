@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from lift.random_bodies import random_body, random_task
 
-from lift_planner import PAPER_BODY, JointMap, Lifter, Pace, Scene, Surface, Task
+from lift_planner import PAPER_BODY, ImpossibleError, JointMap, Lifter, Pace, Scene, Surface, Task
 from lift_planner.execution.braking import Brakes
 from lift_planner.execution.hand import Hand
 from lift_planner.execution.player import HORIZON, LEAD, Following, Player
@@ -55,6 +55,20 @@ def test_a_load_goes_onto_a_shelf_and_the_robot_can_park_from_anywhere_on_the_wa
         parking = mover.park(now, held.grip)
         assert parking.stages[-1].held is None
         assert parking.trajectory().angles[-1] == pytest.approx(held.grip)
+
+
+def test_it_parks_in_another_crouch_if_a_box_now_stands_in_its_grip():
+    grip, mover = np.radians([60, 105, -130, -105, 10]), Mover(PAPER_BODY, Pace(), Task())
+    left = Held(20, grip, (0.3, 0.3)).left_at(PAPER_BODY, grip, 0.0)
+    with pytest.raises(ImpossibleError, match="and the box would meet on arrival"):
+        mover.park(Situation(ERECT, None, left), grip, exactly=True)
+    points = Lifter(PAPER_BODY, 0).points(
+        mover.park(Situation(ERECT, None, left), grip).trajectory().angles
+    )
+    assert points[-1, 3, 1] < 0.8
+    assert (
+        np.linalg.norm(points[:, 1] - [0.25, 0.347], axis=1).min() > 0.08
+    )  # the knee and a corner
 
 
 def test_a_heavy_grip_is_balanced_before_the_load_is_taken_up():
