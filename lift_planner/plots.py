@@ -64,8 +64,8 @@ def plot_plan(plan: Plan) -> Figure:
     for plot in axes[-2:]:
         plot.set_xlabel("step" if motion is None else "time [s]")
     names = [literal(joint) for joint in body.joints]
-    right.suptitle(" ", fontsize=10 + 12 * (len(names) // 7))  # makes room for the legend
-    right.legend(axes[0].lines, names, loc="upper center", ncols=6, borderaxespad=0.1)
+    right.suptitle(" ", fontsize=10 + 12 * (len(names) // 9))  # makes room for the legend
+    right.legend(axes[0].lines, names, loc="upper center", ncols=8, borderaxespad=0.1)
     return figure
 
 

@@ -66,7 +66,9 @@ def ranked_ends(
     sides, places = ([], []) if last is None else _horizontals(lifter, last)
     places = [f"in the best posture with the load at {z:.3g} m" for z in levels] + places
     rows = [wrist_rows(lifter, 1j * z, [np.pi / 2]) for z in levels] + sides
-    free = [gate for gate in (route.grip, route.place) if gate is not None]
+    free = [
+        gate for gate, pose in ((route.grip, first), (route.place, last)) if gate and pose is None
+    ]
     starts = [breadth * max(lifter.count - 1, 4)] * len(rows) + [breadth * STARTS] * len(free)
     found = search.through([*(row.both_ways() for row in rows), *free], starts)
     lasts, firsts = (

@@ -20,10 +20,10 @@ from lift_planner.planning.plan import Plan
 from lift_planner.planning.problem import End, Problem, lift_problem, move_problem
 from lift_planner.planning.reasons import (
     explain_no_ends,
-    explain_no_grip,
     explain_no_path,
     require_balance,
     require_strength,
+    steadiest_grip,
 )
 from lift_planner.planning.route import Path
 from lift_planner.planning.rows import joint_angles, pose_of
@@ -85,19 +85,20 @@ def feasible_ends(problem: Problem) -> list[Ends]:
     route, first, last = problem
     lifter, strain = route.lifter, route.limits.max_strain
 
-    def ranked(breadth: int) -> list[Ends]:
-        start, end = problem.poses()
-        return ranked_ends(route, start, end, (first.height(lifter), last.height(lifter)), breadth)
+    def ranked(poses: list[Floats | None], breadth: int) -> list[Ends]:
+        heights = first.height(lifter), last.height(lifter)
+        return ranked_ends(route, poses[0], poses[1], heights, breadth)
 
-    ends = ranked(1)
+    poses = problem.poses()
+    ends = ranked(poses, 1)
     if not ends or ends[0].bound > strain:  # search harder before calling it impossible
-        ends = ranked(THOROUGH)
-    if not ends:
-        for end in (first, last):
+        ends = ranked(poses, THOROUGH)
+    if not ends:  # on the edge of balance, a search for balance alone may still find one
+        laden = [(lifter, route.limits.margin + route.spare), *route.misjudged]
+        for index, end in enumerate((first, last)):
             if end.spot is not None:
-                laden = (lifter, route.limits.margin + route.spare)
-                explain_no_grip(route, end.spot, [laden, *route.misjudged, *end.holders])
-        explain_no_ends(route)
+                poses[index] = steadiest_grip(route, end.spot, [*laden, *end.holders])
+        ends = ranked(poses, 1) or explain_no_ends(route)
     require_strength(lifter, ends[0].hardest, ends[0].place, strain)
     return ends
 

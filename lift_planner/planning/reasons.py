@@ -63,8 +63,8 @@ def require_room(space: Workspace) -> None:
         )
 
 
-def explain_no_grip(route: Route, spot: complex, holders: list[tuple[Lifter, float]]) -> None:
-    """Raise why no posture has the wrist at `spot` with each lifter within its margin, if so."""
+def steadiest_grip(route: Route, spot: complex, holders: list[tuple[Lifter, float]]) -> Floats:
+    """Return a pose with the wrist at `spot` and each lifter in its margin, or raise why none."""
     lifter, bare = route.lifter, route.gaps.only(np.zeros(len(route.gaps), dtype=bool))
     floor, held = floor_rows(lifter), at_spot(lifter, spot)
     where = f"at {spot.real:g},{spot.imag:g}"
@@ -101,6 +101,7 @@ def explain_no_grip(route: Route, spot: complex, holders: list[tuple[Lifter, flo
     for holder in holders:
         advice = "Move the load towards the foot, lighten it, or reduce the margin."
         require_balance(*holder, joint_angles(steadiest), place, advice)
+    return steadiest
 
 
 def explain_no_ends(route: Route) -> NoReturn:
