@@ -41,7 +41,7 @@ def test_clamps_ride_on_their_joints_inside_a_pipe():
     assert model.find("joint[@name='clamp_1']/child").get("link") == opened.header.frame_id
     assert (closed.color.r, opened.color.r) == (1, pytest.approx(0.6))
     _, pipe = course_markers(robot, Course(5.0, sections=(Section(),))).markers
-    assert [p.y**2 + (p.z - 0.4) ** 2 for p in pipe.points] == pytest.approx([0.16] * 96)
+    assert [p.y**2 + (p.z - 0.4) ** 2 for p in pipe.points] == pytest.approx([0.16] * 192)
 
 
 def test_a_worm_that_backs_out_lies_on_the_way_that_it_came():
