@@ -26,7 +26,8 @@ from worm_common.errors import InputError
 EXAMPLE = CONFIG / "leg" / "example_path.csv"
 RECORDED = Path(__file__).parents[2] / "shared" / "data" / "gait"
 FIVE = ["WinterTableA1.txt", "walk1.trc", "Gait.c3d", "Winter_normal.csv", "subject01_walk1_ik.mot"]
-PEER_ALLOWANCE = 20.0
+SEEDS = range(3)
+PEER_ALLOWANCE = 10.0
 """The peer is stopped at this multiple of our time."""
 NEAR_ENOUGH = 1.05
 PEER_STAGES = (
@@ -108,14 +109,14 @@ def descend(problem, start, evaluations):
     return start._replace(values=found.x[None]), found.cost
 
 
-def multi_start(gait, wanted_mm, allowance):
+def multi_start(gait, seed, wanted_mm, allowance):
     """Return the least error of the designs that the peer finds within the limits.
 
     It takes our own starts, best first, and stops at `wanted_mm` or after `allowance` [s].
     """
     started, goal = time.process_time(), Goal(gait.path, False, Limits(), gait.leg)
     problems = [Problem(goal, *stage[:3]) for stage in PEER_STAGES]
-    starts, best, least = draw_starts(goal, 1000, np.random.default_rng(0)), {}, np.inf
+    starts, best, least = draw_starts(goal, 1000, np.random.default_rng(seed)), {}, np.inf
     for row in range(len(starts.values)):
         candidate = starts.pick([row])
         for problem, (*_, detail, evaluations) in zip(problems, PEER_STAGES, strict=True):
@@ -137,19 +138,22 @@ def multi_start(gait, wanted_mm, allowance):
 
 
 def fits():
-    """These are CPU times."""
+    """These are CPU times, and means over the seeds."""
     files = [RECORDED / name for name in FIVE] if RECORDED.is_dir() else []
     gaits = {
         file.name: read_gait(file) for file in [*files, EXAMPLE.with_name("example_angles.csv")]
     }
     fit_linkage(read_gait(EXAMPLE))  # loads the kernels
     for name, gait in gaits.items():
-        ours, fit = cpu_time(functools.partial(fit_linkage, gait))
-        error = fit.measurements()["rms_mm"]
-        peer = functools.partial(multi_start, gait, NEAR_ENOUGH * error, PEER_ALLOWANCE * ours)
-        seconds, reached = cpu_time(peer)
-        outcome = "reached" if reached <= NEAR_ENOUGH * error else "was stopped at"
-        note = f"{error:.2f} mm; the peer {outcome} {reached:.2f} mm"
+        runs = []
+        for seed in SEEDS:
+            ours, fit = cpu_time(functools.partial(fit_linkage, gait, seed=seed))
+            wanted = NEAR_ENOUGH * fit.measurements()["rms_mm"]
+            peer = functools.partial(multi_start, gait, seed, wanted, PEER_ALLOWANCE * ours)
+            seconds, reached = cpu_time(peer)
+            runs.append((ours, seconds, wanted / NEAR_ENOUGH, reached > wanted))
+        ours, seconds, error, stopped = np.mean(runs, axis=0)
+        note = f"{error:.2f} mm; the peer was stopped short in {stopped:.0%} of the seeds"
         report(f"leg fit, {name}", ours, "multi-start least_squares", seconds, note)
     for case, work in {
         "leg fit, timed": lambda: fit_linkage(gait, timed=True),

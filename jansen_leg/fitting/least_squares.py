@@ -1,11 +1,15 @@
 """Levenberg-Marquardt with one-sided limits, for many starting points in one set of arrays."""
 
+import collections
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from worm_common.arrays import Floats
+
+_PATIENCE, _SETTLED = 7, 0.997
+"""A descent ends early once this many steps have brought no cost under this share."""
 
 
 class Linearised(NamedTuple):
@@ -35,7 +39,11 @@ def minimise(
         for part in model:
             part[np.isinf(costs)] = 0.0
         dampings = 0.4 * np.clip(costs, 1e-9, 1.0)
+        earlier: collections.deque[Floats] = collections.deque(maxlen=_PATIENCE)
         for _ in range(steps):
+            earlier.append(costs)
+            if len(earlier) == _PATIENCE and not np.any(costs < _SETTLED * earlier[0]):
+                break
             trial = values + _step(model, dampings)
             trial_model = linearise(trial)
             trial_costs = trial_model.costs()
@@ -58,10 +66,11 @@ def _step(model: Linearised, dampings: Floats) -> Floats:
     step = np.empty(gradient.shape)
     rows: slice | np.ndarray = slice(None)
     for _ in range(3):
-        held = limits[rows] * active[rows, None, :]
+        used = np.flatnonzero(active[rows].any(axis=0))
+        held = limits[rows].take(used, axis=2) * active[rows][:, None, used]
         step[rows] = -np.linalg.solve(
             curvature[rows] + held @ held.swapaxes(1, 2),
-            gradient[rows] + held @ model.excesses[rows, :, None],
+            gradient[rows] + held @ model.excesses[rows][:, used, None],
         )
         broken = model.excesses + (step.swapaxes(1, 2) @ limits)[:, 0] > 0.0
         rows = np.flatnonzero(np.any(broken & ~active, axis=1))

@@ -1,5 +1,6 @@
 """The default fit: many rough descents, of which ever fewer go on to ever finer grids."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from jansen_leg.design import Design
 from jansen_leg.fitting.crank import first_profiles, with_profile
 from jansen_leg.fitting.family import Families
 from jansen_leg.fitting.goal import Goal
+from jansen_leg.fitting.metrics import shape_rms
 from jansen_leg.fitting.problem import Detail, Problem
 from jansen_leg.fitting.starts import draw_starts
 from jansen_leg.linkage.dimensions import Linkage
@@ -59,6 +61,14 @@ _POLISH = (
     Round(1, 360, 30.0, 20, Detail.KNEE),
     Round(1, 720, 300.0, 30, Detail.KNEE),
 )
+_ATTEMPTS = ((0.3, 1.0), (1.0, 1.0), (1.0, 30.0))
+"""Shares of the candidates, and factors on the stiffness.
+
+The quick one does for most walks. The firm one is for limits so tight that every softly held
+candidate ends outside them.
+"""
+_CLOSE = 0.003
+"""Share of a path's size, 2 mm for a walk: an error under which no more is tried."""
 _FEW = 40
 """By then many descents have met, and would crowd out the rest."""
 _BATCH = 128
@@ -70,43 +80,59 @@ def search(
 ) -> list[Design]:
     """Return a design for each goal: the closest that pass the exact check of the limits."""
     random = np.random.default_rng(seed)
-    typical = sorted(goals, key=lambda goal: extent(goal.target))[len(goals) // 2]
-    rounds: Sequence[Round] = _TIMED_ROUNDS if typical.timed else _SHAPE_ROUNDS
-    if len(goals) > 1:
-        rounds = (*rounds[:2], *_FAMILY_ROUNDS)
-    breaches = ["no linkage that was tried makes a full crank turn"]
-    # Tight limits can leave every softly held candidate outside them: then hold hard throughout.
-    for firmness in (1.0, 30.0):
-        families = Families.alone(draw_starts(typical, rounds[0].candidates, random, base))
-        if not len(families.own):
-            continue
-        served: Sequence[Goal] = [typical]
-        for done, effort in enumerate(rounds):
-            progress(done, len(rounds) + 1)
-            if effort is _FAMILY_ROUNDS[0]:
-                families, served = (
-                    Families.around(families.people[0], typical, goals, adjust),
-                    goals,
-                )
-            firmer = effort._replace(stiffness=firmness * effort.stiffness)
-            families = improve(served, families, firmer)
-        for polish in _POLISH:
+    single = len(goals) == 1 and not goals[0].timed
+    best, least, breaches = None, math.inf, ["no linkage that was tried makes a full crank turn"]
+    for share, firmness in _ATTEMPTS[0 if single else 1 :]:
+        if best and firmness > 1.0:
+            break
+        families = _descend(goals, adjust, random, base, share, firmness, progress)
+        for polish in _POLISH if len(families.own) else ():
             families = improve(goals, families, polish)
             try:
                 designs = _best_designs(goals, families)
             except InputError:
                 continue
-            breaches = [
-                breach
-                for goal, design in zip(goals, designs, strict=True)
-                for breach in goal.limits.breaches(design)
-            ]
+            pairs = zip(goals, designs, strict=True)
+            breaches = [breach for goal, design in pairs for breach in goal.limits.breaches(design)]
             if not breaches:
-                return designs
-    raise InfeasibleError(
-        f"The search found no linkage within the limits: {'; '.join(breaches)}. "
-        "Free more lengths, widen the bounds or lower the least transmission angle."
+                if (error := shape_rms(designs[0].path(), goals[0].target)) < least:
+                    best, least = designs, error
+                break
+        if least < _CLOSE * extent(goals[0].target):
+            break
+    if best is None:
+        raise InfeasibleError(
+            f"The search found no linkage within the limits: {'; '.join(breaches)}. "
+            "Free more lengths, widen the bounds or lower the least transmission angle."
+        )
+    return best
+
+
+def _descend(
+    goals: Sequence[Goal],
+    adjust: int | str,
+    random: np.random.Generator,
+    base: Linkage | None,
+    share: float,
+    firmness: float,
+    progress: Progress,
+) -> Families:
+    """Go through the rounds. Several people begin from linkages that suit the middle one."""
+    typical = sorted(goals, key=lambda goal: extent(goal.target))[len(goals) // 2]
+    rounds: Sequence[Round] = _TIMED_ROUNDS if typical.timed else _SHAPE_ROUNDS
+    if len(goals) > 1:
+        rounds = (*rounds[:2], *_FAMILY_ROUNDS)
+    families = Families.alone(
+        draw_starts(typical, round(share * rounds[0].candidates), random, base)
     )
+    served: Sequence[Goal] = [typical]
+    for done, effort in enumerate(rounds if len(families.own) else ()):
+        progress(done, len(rounds) + 1)
+        if effort is _FAMILY_ROUNDS[0]:
+            families, served = Families.around(families.people[0], typical, goals, adjust), goals
+        count, stiffness = math.ceil(share * effort.candidates), firmness * effort.stiffness
+        families = improve(served, families, effort._replace(candidates=count, stiffness=stiffness))
+    return families
 
 
 def improve(goals: Sequence[Goal], families: Families, effort: Round) -> Families:

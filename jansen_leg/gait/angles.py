@@ -121,6 +121,7 @@ def _ankle_and_knee(
 def _even_rows(table: Table, columns: dict[str, int], clock_name: str) -> dict[str, Floats]:
     """Return each column but the clock at even times. A cycle ends with its first row again."""
     rows = table.read(list(columns.values()), gaps=clock_name not in _CYCLE)
+    rows = rows[np.isfinite(rows[:, 0])]
     rows = rows[np.diff(rows[:, 0], prepend=np.nan) != 0.0]  # OpenSim repeats instants
     if (count := np.isfinite(rows).all(axis=1).sum()) < MIN_POINTS:
         raise InputError(f"too few points: {count}. A stride needs {MIN_POINTS} or more.")

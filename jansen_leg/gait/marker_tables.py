@@ -61,6 +61,7 @@ def table_markers(table: Table) -> Markers:
         wanted = [column for at in indices for column in columns[at][:axes]]
         timing = [table.names.index(name) for name in ("frame", "time") if name in table.names]
         values = table.read([*timing, *wanted], gaps=True, ragged=True)
+        values = values[np.isfinite(values[:, : len(timing)][:, :1]).all(axis=1)]
         points = values[:, len(timing) :].reshape(-1, len(indices), axes).swapaxes(0, 1)
         return _times(table, values[:, : len(timing)]), points
 
