@@ -22,12 +22,12 @@ _COLOURS = dict(
         strict=True,
     )
 )
-_APART = 0.3 - 0.05j
+_APART = 0.62 - 0.14j
 """From one layer to the next one outward, in shares of the linkage's size."""
 
 
 def plot_exploded(machine: Machine, path: Path) -> None:
-    figure, (apart, section) = new_figure(2, size=(12.0, 10.0), height_ratios=[3, 2])
+    figure, (apart, section) = new_figure(2, size=(14.0, 10.0), height_ratios=[2, 1])
     _draw_apart(apart, machine)
     _draw_section(section, machine.sizes)
     figure.savefig(path)

@@ -12,8 +12,11 @@ import numpy as np
 from jansen_leg.fitting.candidates import Candidates
 from jansen_leg.fitting.goal import Goal
 from jansen_leg.fitting.least_squares import Linearised, minimise
+from jansen_leg.fitting.metrics import shape_rms
 from jansen_leg.fitting.problem import Problem
+from jansen_leg.linkage.kinematics import FOOT, joint_positions
 from jansen_leg.linkage.statics import Change
+from jansen_leg.plane import even_turn
 from worm_common.arrays import Bools, Floats, Ints
 
 ADJUSTABLE = "cdkmn"
@@ -24,14 +27,18 @@ _MOUNTING = [Change.X, Change.Y, Change.FRAME_ANGLE, Change.CRANK_ANGLE]
 
 
 class Families(NamedTuple):
-    """`own[family, Change]` marks what each of `people` has to itself: as many in every row."""
+    """`own[family, Change]` marks what each of `people` has to itself: as many in every row.
+
+    `weights` say how much each person's errors count.
+    """
 
     people: Sequence[Candidates]
     own: Bools
+    weights: Floats
 
     @classmethod
     def alone(cls, candidates: Candidates) -> "Families":
-        return cls([candidates], np.zeros((len(candidates.values), len(Change)), bool))
+        return cls([candidates], np.zeros((len(candidates.values), len(Change)), bool), np.ones(1))
 
     @classmethod
     def around(
@@ -54,10 +61,21 @@ class Families(NamedTuple):
             later = np.argmax(goal.target.real) / len(goal.target)
             later -= np.argmax(fitted.target.real) / len(fitted.target)
             person.values[:, Change.CRANK_ANGLE] -= person.spins * 2.0 * np.pi * later
-        return cls(people, np.tile(own, (len(first.values), 1)))
+        return cls(people, np.tile(own, (len(first.values), 1)), np.ones(len(goals)))
 
     def pick(self, rows: Any) -> "Families":
-        return Families([person.pick(rows) for person in self.people], self.own[rows])
+        return Families([person.pick(rows) for person in self.people], self.own[rows], self.weights)
+
+    def evened(self, goals: Sequence[Goal]) -> "Families":
+        """Give more weight to whoever the first family serves worst."""
+        feet = (
+            joint_positions(one.pick([0]).geometries(), even_turn(240))[FOOT, 0]
+            for one in self.people
+        )
+        errors = np.array(
+            [shape_rms(foot, goal.target) for foot, goal in zip(feet, goals, strict=True)]
+        )
+        return self._replace(weights=self.weights * np.nan_to_num(errors / errors.mean(), nan=1.0))
 
     def varied(self, count: int) -> "Families":
         """Return `count` of the first families, passing over near copies of an earlier one."""
@@ -80,7 +98,7 @@ class Families(NamedTuple):
                 problem.linearise(person._replace(values=np.take_along_axis(values, slot, 1)))
                 for problem, person, slot in zip(problems, self.people, slots, strict=True)
             ]
-            return parts[0] if len(parts) == 1 else _together(parts, slots)
+            return parts[0] if len(parts) == 1 else _together(parts, slots, self.weights)
 
         values, costs = minimise(linearise, starts, steps)
         return [np.take_along_axis(values, slot, 1) for slot in slots], costs
@@ -98,7 +116,10 @@ class Families(NamedTuple):
         )
 
 
-def _together(parts: Sequence[Linearised], slots: Ints) -> Linearised:
+def _together(parts: Sequence[Linearised], slots: Ints, weights: Floats) -> Linearised:
+    for part, weight in zip(parts, weights, strict=True):
+        for values in part[:2]:
+            values *= weight
     rows, joined = np.arange(slots.shape[1])[:, None], []
     for values, slopes in (
         zip(*(part[at : at + 2] for part in parts), strict=True) for at in (0, 2)

@@ -9,15 +9,15 @@ from typing import Any, Literal
 import numpy as np
 
 from jansen_leg.design import Design
+from jansen_leg.fitting.candidates import Candidates
 from jansen_leg.fitting.coordinate_descent import Sweep, coordinate_descent
 from jansen_leg.fitting.family import ADJUSTABLE, Families
 from jansen_leg.fitting.goal import Goal
 from jansen_leg.fitting.limits import Limits, worst_build
 from jansen_leg.fitting.retime import retimed
 from jansen_leg.fitting.search import Progress, Round, improve, search
-from jansen_leg.fitting.starts import draw_starts
 from jansen_leg.gait.target import Gait
-from jansen_leg.linkage.dimensions import TABLE_1, Linkage
+from jansen_leg.linkage.dimensions import TABLE_1, Linkage, Placement
 from jansen_leg.plane import extent
 from jansen_leg.timing import Drive
 from worm_common.errors import InputError
@@ -153,7 +153,5 @@ def _check_request(gait: Gait, method: str, timed: bool, seed: int, limited: boo
 
 def _load_kernels(gait: Gait) -> None:
     """Compile, or load the machine code, before the clock starts."""
-    goal = Goal(gait.path, False, Limits())
-    starts = Families.alone(draw_starts(goal, 4, np.random.default_rng(0)))
-    improve([goal], starts, Round(1, 8, 1.0, 0))
-    TABLE_1["default"].geometry()
+    start = Families.alone(Candidates.of(TABLE_1["default"], Placement()))
+    improve([Goal(gait.path, False, Limits())], start, Round(1, 8, 1.0, 0))

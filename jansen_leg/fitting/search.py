@@ -55,7 +55,11 @@ _FAMILY_ROUNDS = (
     Round(4, 64, 0.2, 8, Detail.TIMING),
     Round(3, 64, 0.3, 20, Detail.KNEE),
     Round(2, 96, 1.0, 24, Detail.KNEE),
+    Round(1, 96, 1.5, 16, Detail.KNEE),
+    Round(1, 96, 2.0, 16, Detail.KNEE),
 )
+_EVENINGS = 3
+"""Before each of so many last rounds, the people's errors are evened out."""
 _POLISH = (
     Round(1, 240, 4.0, 20, Detail.KNEE),
     Round(1, 360, 30.0, 20, Detail.KNEE),
@@ -130,6 +134,8 @@ def _descend(
         progress(done, len(rounds) + 1)
         if effort is _FAMILY_ROUNDS[0]:
             families, served = Families.around(families.people[0], typical, goals, adjust), goals
+        if len(served) > 1 and effort in _FAMILY_ROUNDS[-_EVENINGS:] and not typical.timed:
+            families = families.evened(served)
         count, stiffness = math.ceil(share * effort.candidates), firmness * effort.stiffness
         families = improve(served, families, effort._replace(candidates=count, stiffness=stiffness))
     return families
@@ -151,7 +157,7 @@ def improve(goals: Sequence[Goal], families: Families, effort: Round) -> Familie
         person._replace(values=improved)
         for person, improved in zip(families.people, np.concatenate(values, axis=1), strict=True)
     ]
-    return Families(people, families.own).pick(np.argsort(np.concatenate(costs), kind="stable"))
+    return families._replace(people=people).pick(np.argsort(np.concatenate(costs), kind="stable"))
 
 
 def _best_designs(goals: Sequence[Goal], families: Families) -> list[Design]:

@@ -157,6 +157,15 @@ def test_a_refit_changes_only_the_free_lengths():
     assert result.measurements()["rms_mm"] < 5.0
 
 
+def test_a_toys_stride_is_fitted_too():
+    assert (
+        fit_linkage(Gait(0.08 * walks.gait().path), limits=Limits(min_length=0.005)).measurements()[
+            "rms_mm"
+        ]
+        < 0.2
+    )
+
+
 def test_limits_that_cannot_be_met_are_named():
     base = load_design("default").linkage
     with pytest.raises(InfeasibleError, match="transmission angle falls"):
