@@ -1,5 +1,6 @@
 """The assembly drawing: the parts drawn apart, and a section through every pin."""
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,8 @@ _COLOURS = dict(
         strict=True,
     )
 )
-_APART = 0.62 - 0.14j
-"""From one layer to the next one outward, in shares of the linkage's size."""
+_STEPS = np.outer([0.3, 0.4, 0.5, 0.6, 0.8], np.exp(1j * np.radians([-15, 15, -30, 30]))).ravel()
+"""Ways from one layer to the next one outward, in shares of the linkage's size."""
 
 
 def plot_exploded(machine: Machine, path: Path) -> None:
@@ -36,17 +37,19 @@ def plot_exploded(machine: Machine, path: Path) -> None:
 def _draw_apart(axes: Any, machine: Machine) -> None:
     design, sizes, stand = machine.designs[0], machine.sizes, machine.stands[0]
     pose = design.linkage.turn(1, design.placement)[:, 0]
-    step, count = _APART * extent(pose), max(sizes.layers.values()) + 1
+    count = max(sizes.layers.values()) + 1
     levels = {name: count + 1 - layer for name, layer in sizes.layers.items()}
     levels |= {FRAME.name: count + 2, "stirrup": 1}
     cut = pieces(machine)
+    drawn = {name: next(one for one in cut if one.name.startswith(name)) for name in levels}
+    edges = [(drawn[part.name].outline.edge(), levels[part.name]) for part in PARTS]
+    step = min(extent(pose) * _STEPS, key=lambda step: _overlaps(edges, step))
     if leg := design.leg_in_reach:
         limb = np.array([0j, leg.knee_position(leg.nearest_angles(pose[FOOT])[0]), pose[FOOT]])
         axes.plot(limb.real, limb.imag, "o-", color=SKIN, lw=10, ms=13)
         axes.annotate("hip", (0, 0), (0, 10), textcoords="offset points", ha="center")
     for name, level in levels.items():
-        piece = next(piece for piece in cut if piece.name.startswith(name))
-        _draw_piece(axes, piece, name, level * step + pose[FOOT] * (name == "stirrup"), level)
+        _draw_piece(axes, drawn[name], name, level * step + pose[FOOT] * (name == "stirrup"), level)
     sole = pose[FOOT] + step - 1j * SOLE_BELOW_ANKLE + np.array([-0.085, 0.215])
     axes.plot(sole.real, sole.imag, color="black", lw=4, zorder=1)
     axes.annotate("sole", as_pairs(sole)[1], (3, -10), textcoords="offset points")
@@ -62,6 +65,18 @@ def _draw_apart(axes: Any, machine: Machine) -> None:
         aspect="equal", title="The right leg's parts at crank angle 0, from the person outward"
     )
     axes.axis("off")
+
+
+def _overlaps(edges: list[tuple[Points, int]], step: complex) -> int:
+    """Count the pairs of parts that would hide each other."""
+    boxes = [as_pairs(edge + level * step) for edge, level in edges]
+    return sum(
+        bool(
+            (one.min(axis=0) < other.max(axis=0)).all()
+            and (other.min(axis=0) < one.max(axis=0)).all()
+        )
+        for one, other in itertools.combinations(boxes, 2)
+    )
 
 
 def _draw_piece(axes: Any, piece: Piece, name: str, shift: complex, level: int) -> None:

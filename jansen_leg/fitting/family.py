@@ -118,8 +118,8 @@ class Families(NamedTuple):
 
 def _together(parts: Sequence[Linearised], slots: Ints, weights: Floats) -> Linearised:
     for part, weight in zip(parts, weights, strict=True):
-        for values in part[:2]:
-            values *= weight
+        part.errors[...] *= weight
+        part.error_slopes[...] *= weight
     rows, joined = np.arange(slots.shape[1])[:, None], []
     for values, slopes in (
         zip(*(part[at : at + 2] for part in parts), strict=True) for at in (0, 2)
