@@ -25,7 +25,12 @@ GAIT = """
 import numpy as np
 print("LOADED")
 def ripple(robot):
-    return lambda phase: 1 + 0.2 * np.sin(2 * np.pi * (phase - np.arange(1, 10) / 10))
+    def lengths(phase, reading):
+        depth = 0.2 * min(phase, 1) * (reading.header.slope > 0.4)
+        return 1 + depth * np.sin(2 * np.pi * (phase - np.arange(1, 10) / 10))
+    return lengths
+def steady(robot):
+    return lambda estimate: 0.5
 """
 
 
@@ -198,6 +203,16 @@ def test_an_imu_gives_the_slope_only_once_it_measures_and_its_mounting_is_known(
         rig.insist("gait_manager/start")
 
 
+def test_the_nodes_crawl_in_mujoco_and_a_weak_spike_is_over_its_limit(tmp_path):
+    pytest.importorskip("mujoco")
+    keys = "physics=mujoco", "course.length=2", "robot.segments=5", "plant.max_spike_force=10"
+    (weak := tmp_path / "weak.yaml").write_text(to_yaml(load_scenario("ramp", keys)))
+    with Rig(tmp_path) as rig:
+        rig.launch("sim", scenario=weak)
+        rig.until(lambda: rig.figures.get("status", "running") != "running", patience=240)
+    assert (rig.figures["status"], rig.figures["limits passed"]) == ("over_limit", "spike")
+
+
 def test_a_run_that_is_out_of_time_has_not_finished(tmp_path):
     (short := tmp_path / "short.yaml").write_text("duration: 1")
     with Rig(tmp_path) as rig:
@@ -207,9 +222,10 @@ def test_a_run_that_is_out_of_time_has_not_finished(tmp_path):
 
 
 def test_a_scenarios_code_runs_only_if_the_launch_names_it(tmp_path):
+    """This gait moves only once its reading shows the slope."""
     (tmp_path / "mine.py").write_text(GAIT)
     (scenario := tmp_path / "mine.yaml").write_text(
-        "{parts: {gait: 'mine:ripple'}, gait: {frequency: 0.2}}"
+        "{parts: {gait: 'mine:ripple', manager: 'mine:steady'}}"
     )
     with Rig(tmp_path) as rig:
         assert rig.until_ended(rig.launch("sim", scenario=scenario)) != 0
