@@ -8,7 +8,7 @@ import numpy as np
 
 from jansen_leg.export.pieces import Piece, pieces
 from jansen_leg.linkage.kinematics import FOOT, JOINTS
-from jansen_leg.linkage.parts import CRANK, FRAME, PARTS, parts_on
+from jansen_leg.linkage.parts import FRAME, PARTS, parts_on
 from jansen_leg.machine.sizes import PERSON_GAP, Sizes
 from jansen_leg.machine.stand import SOLE_BELOW_ANKLE
 from jansen_leg.machine.study import Machine
@@ -87,10 +87,8 @@ def _draw_piece(axes: Any, piece: Piece, name: str, shift: complex, level: int) 
         axes.fill(ring.real, ring.imag, fc="white", ec="black", lw=0.4, zorder=level)
         place = as_pairs(np.array(hole.place + shift))
         axes.annotate(hole.letter, place, (6, 5), textcoords="offset points", size=8, zorder=30)
-    centre, box = edge.mean(), {"fc": "white", "ec": colour, "pad": 1.5}
-    below = -22 * (name in (CRANK.name, "stirrup"))
-    options = {"textcoords": "offset points", "ha": "center", "size": 8, "bbox": box, "zorder": 31}
-    axes.annotate(name, (centre.real, centre.imag), (0, below), **options)
+    style = {"textcoords": "offset points", "ha": "center", "size": 9, "zorder": 31}
+    axes.annotate(name, (edge.real.mean(), edge.imag.min()), (0, -13), **style)
 
 
 def _thread(axes: Any, ends: Points) -> None:

@@ -205,6 +205,8 @@ def test_the_reports_descent_starts_at_jansens_lengths_and_shrinks_the_area():
     ["WinterTableA1.txt", "walk1.trc", "Gait.c3d", "Winter_normal.csv", "subject01_walk1_ik.mot"],
 )
 def test_real_recordings_get_close_safe_and_insensitive_fits(shared, name):
+    if name.endswith(".c3d"):
+        pytest.importorskip("c3d")
     gait = read_gait(shared / "data" / "gait" / name)
     design = fit_linkage(gait).design
     assert_buildable(design)

@@ -26,6 +26,12 @@ def read(tmp_path):
     return write_and_read
 
 
+def readable(file):
+    if file.suffix == ".c3d":
+        pytest.importorskip("c3d")
+    return file
+
+
 def rows(form="{},{}\n", scale=1.0, points=POINTS):
     return "".join(form.format(f"{x:.6f}", f"{y:.6f}") for x, y in scale * points)
 
@@ -342,7 +348,7 @@ def test_real_recordings_give_the_reference_paths(shared, recording, path):
     folder = shared / "data" / "gait"
     reference = np.loadtxt(folder / "paths" / f"{path}.csv", delimiter=",", skiprows=1) @ [1, 1j]
     # The references take one heading for a whole recording, and angles in one plane.
-    assert shape_rms(read_gait(folder / recording).path, reference) < 2e-3
+    assert shape_rms(read_gait(readable(folder / recording)).path, reference) < 2e-3
 
 
 @pytest.mark.parametrize(
@@ -369,7 +375,7 @@ def test_real_recordings_give_the_reference_paths(shared, recording, path):
 def test_recordings_that_were_once_misread(shared, recording, expected, options):
     folder = shared / "data" / "gait" / "misread"
     right = np.loadtxt(folder / "expected" / f"{expected}.csv", delimiter=",", skiprows=1) @ [1, 1j]
-    path = read_gait(folder / recording, GaitOptions(**options)).path
+    path = read_gait(readable(folder / recording), GaitOptions(**options)).path
     assert shape_rms(path - path.mean(), right - right.mean()) < 2e-3
 
 
@@ -385,4 +391,4 @@ def test_recordings_that_were_once_misread(shared, recording, expected, options)
 )
 def test_recordings_that_cannot_be_trusted(shared, recording, cause):
     with pytest.raises(InputError, match=cause):
-        read_gait(shared / "data" / "gait" / "misread" / recording)
+        read_gait(readable(shared / "data" / "gait" / "misread" / recording))
