@@ -41,7 +41,9 @@
   <!-- A headless robot can leave this out, with rosdep's skip-keys option. -->
   <exec_depend>rviz2</exec_depend>
 
+  <exec_depend>control_msgs</exec_depend>
   <exec_depend>controller_manager</exec_depend>
+  <exec_depend>dynamixel_hardware_interface</exec_depend>
   <exec_depend>joint_state_broadcaster</exec_depend>
   <exec_depend>joint_state_topic_hardware_interface</exec_depend>
   <exec_depend>joint_trajectory_controller</exec_depend>

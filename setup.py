@@ -12,6 +12,8 @@ NODES = {
     "odometry": "worm:odometry",
     "drive_check": "worm:drive_check",
     "servo": "servo:servo",
+    "servo_bus": "dynamixel:servo_bus",
+    "servo_watch": "dynamixel:servo_watch",
     "safety": "safety:safety",
     "wait_for_drives": "safety:wait_for_drives",
     "leg_kinematics": "leg:leg_kinematics",

@@ -10,7 +10,7 @@ from launch import LaunchDescription
 from jansen_leg.export.urdf import driven_joints, robot_description
 from jansen_leg.fitting.limits import Limits
 from jansen_leg.player import CrankPlayer, PlayOptions
-from worm_bringup import launching
+from worm_bringup import dynamixel, launching
 from worm_bringup.cli.leg import driven_design
 from worm_bringup.hardware import Hardware, hardware_arguments
 from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint, Drives
@@ -54,10 +54,11 @@ def processes(arguments: dict[str, str]) -> list:
             " linkage moves no one, delete `leg` from the file."
         )
     play = PlayOptions(**{key: arguments[key] for key in PLAY_ARGUMENTS})
+    if hardware.on_dynamixel:
+        play = dataclasses.replace(play, max_speed=min(play.max_speed, dynamixel.CRANK_SPEED))
     CrankPlayer(design.crank, play)  # refuses too fast a cadence before anything starts
-    joints = [
-        DrivenJoint(name, 0.0, play.max_speed, max_effort=0.0) for name in driven_joints(design)
-    ]
+    torque = dynamixel.CRANK_TORQUE if hardware.on_dynamixel else 0.0
+    joints = [DrivenJoint(name, 0.0, play.max_speed, torque) for name in driven_joints(design)]
     cranks = Drives(tuple(joints))
     model, actions = hardware.bring_up(robot_description(design, play.max_speed), cranks)
     parameters = {"design": arguments["design"], "drive": design.drive, "preview": hardware.preview}

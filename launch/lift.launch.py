@@ -14,6 +14,7 @@ from lift_planner.planning.scene import find_scene
 from worm_bringup import launching
 from worm_bringup.builtin import CONFIG
 from worm_bringup.hardware import Hardware, hardware_arguments
+from worm_common.errors import InputError
 
 ARGUMENTS = {
     **hardware_arguments("none"),
@@ -52,6 +53,11 @@ def task_parameters(arguments: dict[str, str]) -> dict:
 
 def processes(arguments: dict[str, str]) -> list:
     hardware = Hardware(arguments, "lift")
+    if hardware.on_dynamixel:
+        raise InputError(
+            "hardware:=dynamixel is for XL330 servos, and drops their torque at each start, which"
+            " would drop the lifter. Give hardware:=FILE, with a <ros2_control> block of your own."
+        )
     lifter = Lifter(find_body(arguments["body"], CONFIG / "lift"), arguments["payload"])
     fastest = launching.is_on(arguments["fastest"])
     pace = Pace(arguments["max_strain"], min_duration=arguments["min_duration"], fastest=fastest)

@@ -2,15 +2,15 @@
 
 from launch import LaunchDescription
 
-from worm_bringup import assembly, launching, ros2_control, worm_launch
+from worm_bringup import assembly, dynamixel, launching, ros2_control, worm_launch
 from worm_bringup.hardware import TO_DRIVES, Hardware, hardware_arguments
 from worm_common.errors import InputError
-from worm_control.model.joints import JointMap
+from worm_control.model.joints import FAULT_STRAIN, JointMap
 from worm_control.pose import description
 
 ARGUMENTS = {
     **hardware_arguments("sim"),
-    "scenario": ("ramp", "A YAML file that describes the robot, or ramp, desk or pipe."),
+    "scenario": ("ramp", "A YAML file that describes the robot, or ramp, desk, pipe or xl330."),
     **worm_launch.ARGUMENTS,
     "namespace": ("", "By default `robot` with real hardware, and `robot_sim` without."),
     "command_delay_samples": ("1", "Control periods from a command to the drives."),
@@ -29,19 +29,21 @@ def processes(arguments: dict[str, str]) -> list:
     if hardware.preview:
         raise InputError("hardware:=none: the worm's preview is sim.launch.py.")
     scenario = assembly.for_hardware(worm_launch.named_scenario(arguments))
-    if hardware.name == "mock":  # which has joints, and no other sensor
+    if hardware.name == "mock" or hardware.emulated:  # which have joints, and no other sensor
         scenario = assembly.without_sensors(scenario)
     parameters = worm_launch.scenario_parameters(scenario, arguments) | {
         "command_delay_samples": arguments["command_delay_samples"],
         "drives_node": ros2_control.DRIVE_CONTROLLER,
     }
     parameters |= launching.numbers(arguments, "imu_rpy_deg", tuple[float, float, float])
-    drives = JointMap(scenario.robot).drives(assembly.body_of(scenario))
-    model, actions = hardware.bring_up(description(scenario.robot), drives)
+    joints, truth = JointMap(scenario.robot), parameters | worm_launch.whole_scenario(scenario)
+    drives = joints.drives(assembly.body_of(scenario))
+    model, actions = hardware.bring_up(description(scenario.robot), drives, emulation=truth)
+    if hardware.on_dynamixel:
+        dynamixel.check_one_turn(joints.names, joints.ranges(FAULT_STRAIN))
     nodes = []
     if hardware.name == "sim":
-        truth = worm_launch.whole_scenario(scenario) | {"behind_ros2_control": True}
-        nodes.append(hardware.far_side("simulator", parameters | truth))
+        nodes.append(hardware.far_side("simulator", truth | {"behind_ros2_control": True}))
     names = ["drive_check"] if launching.is_on(arguments["check"]) else worm_launch.CONTROL_NODES
     nodes += [hardware.node(name, parameters) for name in names]
     nodes.append(hardware.observer("odometry", parameters))

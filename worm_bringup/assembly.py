@@ -13,10 +13,12 @@ from worm_common.user_code import is_users
 from worm_control.controller import OURS, PAPERS, USERS, Controller, new_controller
 from worm_control.model.body import Body, describe
 from worm_control.model.gaits.state import KINDS, PAPER, Gait, new_gait, swing_per_stroke
+from worm_control.model.joints import JointMap
 from worm_control.model.settings import Sensors
 from worm_control.model.storage import scalars
 from worm_control.sim.loop import DriveFunction
-from worm_control.sim.physics import new_chain
+from worm_control.sim.physics import move, new_chain
+from worm_control.sim.racks import Racks
 from worm_control.sim.referee import Referee
 from worm_control.sim.sensors import new_sensing
 from worm_control.sim.simulator import Simulator, drive, drive_with, new_simulator
@@ -88,6 +90,17 @@ def drive_function(scenario: Scenario, simulator: Simulator) -> DriveFunction:
 
     engine = MujocoEngine(scenario.truth, scenario.course, simulator.chain)
     return functools.partial(uncompiled(drive_with), engine=engine)
+
+
+def build_racks(scenario: Scenario) -> Racks:
+    """Return the true body, for emulated servos to move."""
+    chain = new_chain(scenario.truth, scenario.course, scenario.faults)
+    parts = JointMap(scenario.robot), body_of(scenario), scenario.course.length or math.inf, chain
+    if scenario.physics == "builtin":
+        return Racks(*parts, move)
+    from worm_control.sim.mujoco_engine import MujocoEngine
+
+    return Racks(*parts, MujocoEngine(scenario.truth, scenario.course, chain))
 
 
 def build_referee(scenario: Scenario, body: Body) -> Referee:

@@ -7,19 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from launch.action import Action
-from launch.actions import Shutdown
+from launch.actions import ExecuteProcess, LogInfo, Shutdown
 from launch_ros.actions import Node
 
-from worm_bringup import launching, ros2_control
+from worm_bringup import dynamixel, launching, ros2_control
 from worm_bringup.ending import Ending, Role
 from worm_bringup.hardware_choice import checked_hardware, installed_plugins
+from worm_bringup.own_block import is_block_file, read_blocks
 from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, Drives
+from worm_common.dynamixel.health import WATCHED
+from worm_common.errors import InputError
 from worm_common.memory import machine_folder, usual_memory
 
 TO_DRIVES = ("commands", f"{ros2_control.DRIVE_CONTROLLER}/joint_trajectory")
 SIMULATED_DRIVES = [(topic, f"sim/{topic}") for topic in (STATES_TOPIC, COMMANDS_TOPIC, "commands")]
 """Simulated drives have topics of their own, so that they share none with real ones."""
 PRIORITIES = {
+    "servo_bus": 45,
     "simulator": 45,
     "servo": 45,
     "adaptive_controller": 40,
@@ -37,7 +41,12 @@ def hardware_arguments(default: str) -> launching.Arguments:
     """Return the arguments that `Hardware` reads, but for `namespace`."""
     preview = "none (a preview), " if default == "none" else ""
     return {
-        "hardware": (default, f"{preview}sim, mock, topic, or the name of a ros2_control plugin."),
+        "hardware": (
+            default,
+            f"{preview}sim, mock, topic, dynamixel, the name of a ros2_control plugin, or an .xml"
+            " or .urdf file with a <ros2_control> block.",
+        ),
+        "port": ("", "The serial port for hardware:=dynamixel, or sim for emulated servos."),
         "hardware_parameters": ("", "A YAML file of the plugin's parameters."),
         "real_time": (True, "With ros2_control, run the control nodes at real-time priority."),
     }
@@ -49,7 +58,15 @@ class Hardware:
     def __init__(self, arguments: Mapping[str, str], machine: str) -> None:
         self.name = checked_hardware(arguments["hardware"], installed_plugins())
         self._parameter_file = arguments["hardware_parameters"]
-        self.preview, self.simulated = self.name == "none", self.name in ("none", "sim", "mock")
+        self.on_dynamixel, self._port = self.name == "dynamixel", arguments["port"]
+        if self._port and not self.on_dynamixel:
+            raise InputError(f"port:={self._port} would be ignored without hardware:=dynamixel.")
+        if self._parameter_file and is_block_file(self.name):
+            raise InputError(f"hardware_parameters would be ignored. Put them in {self.name}.")
+        self.preview, self.emulated = self.name == "none", self._port.lower() == "sim"
+        # Emulated servos may also run apart from the launch, behind a port of their own.
+        self._on_terminal = self.emulated or Path(self._port).resolve().is_relative_to("/dev/pts")
+        self.simulated = self.emulated or self.name in ("none", "sim", "mock")
         self.namespace = arguments["namespace"] or machine + "_sim" * self.simulated
         self._real_time = launching.is_on(arguments["real_time"]) and not self.preview
         self._ending = Ending()
@@ -66,26 +83,34 @@ class Hardware:
         }
 
     def bring_up(
-        self, description: str, drives: Drives, unparked: Callable[[], bool] = lambda: False
+        self,
+        description: str,
+        drives: Drives,
+        unparked: Callable[[], bool] = lambda: False,
+        emulation: Mapping[str, object] | None = None,
     ) -> tuple[str, list[Action]]:
         """Return the URDF to publish, and the actions that come before the machine's own nodes.
 
-        At the launch's end the drives hold on for as long as `unparked` is true.
+        At the launch's end the drives hold on for as long as `unparked` is true. `emulation` has
+        the parameters that tell emulated servos what they move.
         """
         actions: list[Action] = [launching.this_computer_only()] if self.simulated else []
         if self.preview:
             return description, actions
-        topics = self.namespace + "/sim" * self.simulated
-        description = ros2_control.with_hardware(
-            description, drives, self.name, topics, self._parameter_file
-        )
         self._ending.unparked = unparked
-        return description, [
-            *actions,
-            self._ending.action(),
-            self._own(Role.STAYS, "safety", {}, ()),
-            *self._controller_manager(description, drives),
-        ]
+        actions += [self._ending.action(), self._own(Role.STAYS, "safety", {}, ())]
+        if self.on_dynamixel:
+            description, processes = self._dynamixel(description, drives, emulation or {})
+            return description, [*actions, *processes]
+        if is_block_file(self.name):
+            blocks = read_blocks(self.name, description, drives, installed_plugins())
+            description = ros2_control.with_blocks(description, blocks)
+        else:
+            topics = self.namespace + "/sim" * self.simulated
+            description = ros2_control.with_hardware(
+                description, drives, self.name, topics, self._parameter_file
+            )
+        return description, [*actions, *self._controller_manager(description, drives)]
 
     def node(
         self, name: str, parameters: Mapping[str, object], remappings: Remappings = (TO_DRIVES,)
@@ -115,7 +140,8 @@ class Hardware:
     def _own(
         self, role: Role, name: str, parameters: Mapping[str, object], remappings: Remappings
     ) -> Node:
-        priority = PRIORITIES.get(name, 20) * (self._real_time and role is not Role.STAYS)
+        halts = role is not Role.STAYS or name == "servo_watch"
+        priority = PRIORITIES.get(name, 20) * (self._real_time and halts)
         parameters = {**self._common, **parameters, "priority": priority}
         required = self.preview or role is Role.HOLDS
         make = functools.partial(
@@ -123,21 +149,47 @@ class Hardware:
         )
         return make() if self.preview else self._ending.process(role, make)
 
-    def _controller_manager(self, description: str, drives: Drives) -> list[Node]:
+    def _dynamixel(
+        self, description: str, drives: Drives, emulation: Mapping[str, object]
+    ) -> tuple[str, list[Action]]:
+        port = str(launching.temporary_folder() / "port") if self.emulated else self._port
+        servos = dynamixel.Servos(drives, port, self._parameter_file)
+        description = ros2_control.with_blocks(description, [servos.block()])
+        wiring = {"port": port, "joints": list(servos.ids), "ids": list(servos.ids.values())}
+        reader, gpios = ros2_control.REGISTER_READER, list(map(dynamixel.gpio_name, servos.ids))
+        topics = [("registers", f"{reader}/dynamic_joint_states")]
+        watch = self._own(Role.STAYS, "servo_watch", wiring, topics)
+        registers = {"joints": gpios, "interfaces": list(WATCHED)}
+        driver = self._controller_manager(description, drives, registers)
+        if not self.emulated:
+            dynamixel.check_port(port)
+            return description, [watch, *driver]
+        # The driver gives up on a port that is not there within a second.
+        wait = ["sh", "-c", 'until [ -e "$0" ]; do sleep 0.1; done', port]
+        return description, [
+            watch,
+            self.far_side("servo_bus", {**emulation, **wiring}, ()),
+            ExecuteProcess(cmd=wait, name="wait_for_port", on_exit=_then(*driver)),
+        ]
+
+    def _controller_manager(
+        self, description: str, drives: Drives, registers: Mapping[str, Any] | None = None
+    ) -> list[Node]:
         """The controller holds the joints where it finds them, so it waits for their report."""
-        settings = launching.temporary_yaml(ros2_control.controller_settings(drives))
+        settings = launching.temporary_yaml(ros2_control.controller_settings(drives, registers))
         joints = {"joints": [joint.name for joint in drives.joints]}
         reader, driver = "joint_state_broadcaster", ros2_control.DRIVE_CONTROLLER
-        if ros2_control.is_over_topics(self.name):
+        if states := ros2_control.states_topic(description):
             # This plugin sends commands from the moment that it loads, so it must wait too.
-            states = "sim/" * self.simulated + STATES_TOPIC
             topics = [("readings", states), ("description", _STARTING_DESCRIPTION)]
             spawner = self._spawner(settings, [reader, driver])
             return [
                 self._manager(settings, [("robot_description", _STARTING_DESCRIPTION)]),
                 self._waiter(joints | {"description": description}, topics, spawner),
             ]
-        spawner = self._spawner(settings, [driver])
+        # The registers come last, since the machine may start once they are found sound.
+        last = [driver, ros2_control.REGISTER_READER] if registers else [driver]
+        spawner = self._spawner(settings, last)
         waiter = self._waiter(joints, [("readings", "joint_states")], spawner)
         return [self._manager(settings, []), self._spawner(settings, [reader], waiter)]
 
@@ -146,18 +198,21 @@ class Hardware:
         raise_all = "chrt --fifo 35"
         allowed = (
             self._real_time
+            and not self._on_terminal
             and subprocess.run([*raise_all.split(), "true"], capture_output=True).returncode == 0
         )
+        # The driver waits busily, so in real time it would starve the kernel's pseudo-terminal.
+        ordinary = [{"thread_priority": 0}] * self._on_terminal
         make = functools.partial(
             Node,
             package="controller_manager",
             executable="ros2_control_node",
             namespace=self.namespace,
-            parameters=[settings],
+            parameters=[settings, *ordinary],
             remappings=remappings,
             exec_name="ros2_control_node",
             output="screen",
-            on_exit=Shutdown(),
+            on_exit=_after_manager,
         )
         return self._ending.process(Role.HOLDS, make, raise_all * allowed)
 
@@ -174,6 +229,13 @@ class Hardware:
             arguments=[*controllers, "--param-file", str(settings), *limit],
             on_exit=_then(*then),
         )
+
+
+def _after_manager(exited: Any, context: Any) -> list[Action]:
+    if context.is_shutdown:
+        return []
+    cause = f"The controller manager has died, with code {exited.returncode}."
+    return [LogInfo(msg=f"{cause} The drives are left to their own watchdog."), Shutdown()]
 
 
 def _then(*actions: Action) -> Callable[[Any, Any], list[Action]]:

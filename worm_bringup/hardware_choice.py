@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from xml.etree import ElementTree
 
+from worm_bringup.own_block import is_block_file
 from worm_bringup.ros2_control import PLUGINS
 from worm_common.errors import InputError
 
@@ -25,14 +26,14 @@ def installed_plugins() -> set[str]:
 
 
 def checked_hardware(given: str, installed: Collection[str]) -> str:
-    """Return `none`, `sim`, `mock`, `topic` or an installed plugin's name."""
+    """Return one of our words, an installed plugin's name, or the name of a block's file."""
     words = ["none", *PLUGINS]
     name = given.lower() if given.lower() in words else given
-    if name == "none" or PLUGINS.get(name, name) in installed:
+    if name == "none" or PLUGINS.get(name, name) in installed or is_block_file(name):
         return name
     if name in words:
         raise InputError(f"hardware:={name} needs the plugin {PLUGINS[name]}: install its package.")
     choices = [*words, *sorted(installed)]
     close = difflib.get_close_matches(given, choices, n=1)
     advice = f"Did you mean `{close[0]}`?" if close else f"The choices are {', '.join(choices)}."
-    raise InputError(f"hardware:={given} is no installed plugin. {advice}")
+    raise InputError(f"hardware:={given} is no installed plugin, and no .xml or .urdf. {advice}")

@@ -1,6 +1,6 @@
 """A machine's `Drives` as ros2_control wants them: the URDF block and the controllers' settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
@@ -11,11 +11,41 @@ from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC, Dr
 DRIVE_CONTROLLER = "drive_controller"
 _QUANTITIES = ("position", "velocity", "effort")
 _TOPIC_PLUGIN = "joint_state_topic_hardware_interface/JointStateTopicSystem"
-PLUGINS = {"sim": _TOPIC_PLUGIN, "topic": _TOPIC_PLUGIN, "mock": "mock_components/GenericSystem"}
+TOPIC_PLUGINS = _TOPIC_PLUGIN, "topic_based_ros2_control/TopicBasedSystem"  # its former name
+PLUGINS = {
+    "sim": _TOPIC_PLUGIN,
+    "topic": _TOPIC_PLUGIN,
+    "mock": "mock_components/GenericSystem",
+    "dynamixel": "dynamixel_hardware_interface/DynamixelHardware",
+}
+REGISTER_READER = "servo_registers"
 
 
-def is_over_topics(hardware: str) -> bool:
-    return PLUGINS.get(hardware, hardware) == _TOPIC_PLUGIN
+def plugin_of(block: Element) -> str:
+    return block.findtext("hardware/plugin", "").strip()
+
+
+def states_topic(description: str) -> str:
+    """Return the topic on which the URDF's drives report, or "" if they are not behind topics."""
+    for block in fromstring(description).iterfind("ros2_control"):
+        if plugin_of(block) in TOPIC_PLUGINS:
+            path = "hardware/param[@name='joint_states_topic']"
+            return block.findtext(path, "/robot_joint_states").strip()
+    return ""
+
+
+def new_block(plugin: str, parameters: Mapping[str, str]) -> Element:
+    system = Element("ros2_control", name="drives", type="system")
+    device = urdf.add(system, "hardware")
+    urdf.add(device, "plugin").text = plugin
+    add_parameters(device, parameters)
+    return system
+
+
+def with_blocks(description: str, blocks: Iterable[Element]) -> str:
+    robot = fromstring(description)
+    robot.extend(blocks)
+    return urdf.to_text(robot)
 
 
 def with_hardware(
@@ -33,22 +63,18 @@ def with_hardware(
             "joint_states_topic": absolute(namespace, STATES_TOPIC),
             "trigger_joint_command_threshold": "-1",  # or commands stop while the joints rest
         } | parameters
-    robot = fromstring(description)
-    system = urdf.add(robot, "ros2_control", name="drives", type="system")
-    device = urdf.add(system, "hardware")
-    urdf.add(device, "plugin").text = plugin
-    _add_parameters(device, parameters)
+    system = new_block(plugin, parameters)
     for driven in drives.joints:
         joint = urdf.add(system, "joint", name=driven.name)
-        _add_parameters(joint, joint_parameters.get(driven.name, {}))
+        add_parameters(joint, joint_parameters.get(driven.name, {}))
         urdf.add(joint, "command_interface", name=drives.interface)
         # The topic plugin shuts down if the far side reports a value that has no interface.
-        for name in _QUANTITIES if plugin == _TOPIC_PLUGIN else _state_interfaces(drives):
+        for name in _QUANTITIES if plugin == _TOPIC_PLUGIN else state_interfaces(drives):
             state = urdf.add(joint, "state_interface", name=name)
             if hardware == "mock":
                 initial = driven.initial if name == "position" else 0.0
-                _add_parameters(state, {"initial_value": f"{initial:.9g}"})
-    return urdf.to_text(robot)
+                add_parameters(state, {"initial_value": f"{initial:.9g}"})
+    return with_blocks(description, [system])
 
 
 def starting_from(description: str, positions: Mapping[str, float]) -> str:
@@ -56,18 +82,24 @@ def starting_from(description: str, positions: Mapping[str, float]) -> str:
     robot = fromstring(description)
     for joint in robot.iterfind("ros2_control/joint"):
         for interface in [*joint.iter("command_interface"), *joint.iter("state_interface")]:
-            value = positions[joint.attrib["name"]] if interface.get("name") == "position" else 0.0
-            _add_parameters(interface, {"initial_value": repr(float(value))})
+            is_position = interface.get("name") == "position"
+            value = positions.get(joint.attrib["name"], 0.0) if is_position else 0.0
+            add_parameters(interface, {"initial_value": repr(float(value))})
     return urdf.to_text(robot)
 
 
-def controller_settings(drives: Drives) -> dict[str, Any]:
-    """Return the parameter file of the manager and its controllers, valid in any namespace."""
+def controller_settings(
+    drives: Drives, registers: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """Return the parameter file of the manager and its controllers, valid in any namespace.
+
+    `registers` are the parameters of a second broadcaster, for the states of `<gpio>` parts.
+    """
     names = [joint.name for joint in drives.joints]
     trajectory: dict[str, Any] = {
         "joints": names,
         "command_interfaces": [drives.interface],
-        "state_interfaces": _state_interfaces(drives)[:2],
+        "state_interfaces": state_interfaces(drives)[:2],
         "cmd_timeout": COMMAND_TIMEOUT,
         "allow_nonzero_velocity_at_trajectory_end": True,
         # Hold the measured position. ODrive's plugin starts with a command of 0.
@@ -83,15 +115,19 @@ def controller_settings(drives: Drives) -> dict[str, Any]:
             }
             for joint in drives.joints
         }
-    nodes = {
+    broadcaster = "joint_state_broadcaster/JointStateBroadcaster"
+    nodes: dict[str, dict[str, Any]] = {
         "controller_manager": {
             "update_rate": round(drives.rate),
             DRIVE_CONTROLLER: {"type": "joint_trajectory_controller/JointTrajectoryController"},
-            "joint_state_broadcaster": {"type": "joint_state_broadcaster/JointStateBroadcaster"},
+            "joint_state_broadcaster": {"type": broadcaster},
         },
         DRIVE_CONTROLLER: trajectory,
-        "joint_state_broadcaster": {"joints": list(names), "interfaces": _state_interfaces(drives)},
+        "joint_state_broadcaster": {"joints": list(names), "interfaces": state_interfaces(drives)},
     }
+    if registers:
+        nodes["controller_manager"][REGISTER_READER] = {"type": broadcaster}
+        nodes[REGISTER_READER] = {**registers, "use_local_topics": True}
     return {f"/**/{node}": {"ros__parameters": values} for node, values in nodes.items()}
 
 
@@ -99,10 +135,10 @@ def absolute(namespace: str, topic: str) -> str:
     return "/".join(["", *filter(None, namespace.split("/")), topic])
 
 
-def _state_interfaces(drives: Drives) -> list[str]:
+def state_interfaces(drives: Drives) -> list[str]:
     return list(_QUANTITIES) if drives.interface == "effort" else ["position"]
 
 
-def _add_parameters(parent: Element, parameters: Mapping[str, str]) -> None:
+def add_parameters(parent: Element, parameters: Mapping[str, str]) -> None:
     for name, value in parameters.items():
         urdf.add(parent, "param", name=name).text = value

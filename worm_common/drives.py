@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 COMMANDS_TOPIC, STATES_TOPIC = "hardware/joint_commands", "hardware/joint_states"
+PROBLEM_TOPIC = "drive_problem"
+"""A latched String. While it is not empty the machine halts, and gives it as the cause."""
 COMMAND_TIMEOUT = 0.1
 """[s] of silence after which a drive holds still. Three times the worst loop latency measured."""
 

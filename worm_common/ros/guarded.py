@@ -10,7 +10,7 @@ from std_msgs.msg import Empty, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
-from worm_common.drives import COMMAND_TIMEOUT
+from worm_common.drives import COMMAND_TIMEOUT, PROBLEM_TOPIC
 from worm_common.errors import InfeasibleError
 from worm_common.ros import emergency
 from worm_common.ros.messages import seconds
@@ -50,6 +50,8 @@ class GuardedNode(HealthNode):
         self._heard_at: float | None = None
         self._sequence = -1
         self._problem, self._problem_at = "", -SETTLING_TIME
+        self._drive_problem = ""
+        self.create_subscription(String, PROBLEM_TOPIC, self._hear_drives, LATCHED)
         self.create_subscription(JointState, "joint_states", self._read, NEWEST)
         self.create_steady_timer(stale_after / 2, self._check_age)
         self._created_at, self._stops = time.monotonic(), 0
@@ -85,6 +87,8 @@ class GuardedNode(HealthNode):
 
     def reading_problem(self) -> str:
         """Return why the joint states cannot be trusted now, or an empty string."""
+        if self._drive_problem:
+            return self._drive_problem
         if time.monotonic() - self._problem_at < SETTLING_TIME:
             return self._problem
         return "waiting for joint_states" if self._heard_at is None else ""
@@ -115,7 +119,9 @@ class GuardedNode(HealthNode):
 
     def health(self) -> Health:
         if self.interlock.fault:
-            return ERROR, self.interlock.fault
+            # The drives' own word comes later than its symptoms, and explains them.
+            cause = "" if self.interlock.emergency else self._drive_problem
+            return ERROR, cause or self.interlock.fault
         if problem := self.reading_problem():
             return WARN, problem
         return OK, "running" if self.interlock.running else "waiting for start"
@@ -143,6 +149,11 @@ class GuardedNode(HealthNode):
                 self.step(sample)
         except JointError as error:
             self.refuse(str(error))
+
+    def _hear_drives(self, problem: String) -> None:
+        self._drive_problem = problem.data
+        if problem.data and self.interlock.running:
+            self.halt(problem.data)
 
     def _check_source(self, sequence: int | None) -> None:
         if sequence is None:  # this middleware does not number its messages

@@ -1,0 +1,1 @@
+"""ROBOTIS XL330 servos: their facts, their faults, and an emulated bus of them."""
