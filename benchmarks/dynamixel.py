@@ -32,6 +32,7 @@ def main(crawls: int, trials: int, faults: tuple[str, ...]) -> None:
             for fault in faults:
                 trial = rig.trial(fault, JOINTS[number % len(JOINTS)], draw.random())
                 click.echo(f"{fault}: {'passed' if trial.passed else 'FAILED'}: {trial}")
+        click.echo(f"Launches that a busy computer spoilt: {rig.spoilt_launches}")
 
 
 if __name__ == "__main__":

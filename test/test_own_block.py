@@ -35,7 +35,11 @@ def test_the_block_alone_is_taken_whole(tmp_path, frame, encoding):
 def test_a_block_over_topics_is_waited_for_on_its_own_topic(tmp_path):
     """Or that plugin would send NaN to the drives."""
     own = f'{TOPIC}</plugin><param name="joint_states_topic">/mine</param>'
-    model = described(tmp_path, BLOCK.replace("a/B </plugin>", own))
+    block = BLOCK.replace("a/B </plugin>", own)
+    with pytest.raises(InputError, match="velocity"):  # on which the plugin would shut down
+        described(tmp_path, block)
+    states = '<state_interface name="velocity"/><state_interface name="effort"/></joint>'
+    model = described(tmp_path, block.replace("</joint>", states))
     assert ros2_control.states_topic(model) == "/mine"
     assert ros2_control.states_topic(described(tmp_path, BLOCK)) == ""
 

@@ -14,9 +14,9 @@ from worm_common.dynamixel import xl330
 from worm_common.dynamixel.health import WATCHED
 from worm_common.errors import InputError
 
-WATCHDOG = 0.2
-"""[s] of silence after which a servo stops. It is still by then, at its last goal."""
-CRANK_TORQUE, CRANK_SPEED = 0.75 * xl330.STALL_TORQUE, 0.65 * xl330.NO_LOAD_SPEED
+WATCHDOG = 0.5
+"""[s] of silence until a servo ignores goals. It has stopped long before, at the last one."""
+CRANK_TORQUE, CRANK_SPEED = 0.75 * xl330.STALL_TORQUE, 0.7 * xl330.NO_LOAD_SPEED
 """[N m] and [rad/s] for the leg. The servo limits its voltage, so less torque is less speed."""
 _SLOWEST_ADAPTER = 2  # [ms]
 _IDS = range(253)

@@ -187,9 +187,12 @@ class Hardware:
                 self._manager(settings, [("robot_description", _STARTING_DESCRIPTION)]),
                 self._waiter(joints | {"description": description}, topics, spawner),
             ]
-        # The registers come last, since the machine may start once they are found sound.
-        last = [driver, ros2_control.REGISTER_READER] if registers else [driver]
-        spawner = self._spawner(settings, last)
+        if registers:
+            # ROBOTIS' driver has read every servo by now. The machine may start once the registers
+            # are found sound, so they come last.
+            controllers = reader, driver, ros2_control.REGISTER_READER
+            return [self._manager(settings, []), self._spawner(settings, controllers)]
+        spawner = self._spawner(settings, [driver])
         waiter = self._waiter(joints, [("readings", "joint_states")], spawner)
         return [self._manager(settings, []), self._spawner(settings, [reader], waiter)]
 

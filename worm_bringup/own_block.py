@@ -58,7 +58,7 @@ def _joint_problem(blocks: list[Element], drives: Drives, known: list[str]) -> s
     if unknown := [joint.get("name") for joint in joints if joint.get("name") not in known]:
         return f"the machine has no joint `{unknown[0]}`. {listed}"
     needed: list[tuple[str, str]] = [("command_interface", drives.interface)]
-    needed += [("state_interface", name) for name in state_interfaces(drives)]
+    needed += [("state_interface", name) for name in state_interfaces(drives, plugin_of(blocks[0]))]
     for name in driven:
         found = [joint for joint in joints if joint.get("name") == name]
         if len(found) != 1:

@@ -68,8 +68,7 @@ def with_hardware(
         joint = urdf.add(system, "joint", name=driven.name)
         add_parameters(joint, joint_parameters.get(driven.name, {}))
         urdf.add(joint, "command_interface", name=drives.interface)
-        # The topic plugin shuts down if the far side reports a value that has no interface.
-        for name in _QUANTITIES if plugin == _TOPIC_PLUGIN else state_interfaces(drives):
+        for name in state_interfaces(drives, plugin):
             state = urdf.add(joint, "state_interface", name=name)
             if hardware == "mock":
                 initial = driven.initial if name == "position" else 0.0
@@ -135,8 +134,10 @@ def absolute(namespace: str, topic: str) -> str:
     return "/".join(["", *filter(None, namespace.split("/")), topic])
 
 
-def state_interfaces(drives: Drives) -> list[str]:
-    return list(_QUANTITIES) if drives.interface == "effort" else ["position"]
+def state_interfaces(drives: Drives, plugin: str = "") -> list[str]:
+    # The topic plugin shuts down if the far side reports a value that has no interface.
+    needs_all = drives.interface == "effort" or plugin in TOPIC_PLUGINS
+    return list(_QUANTITIES) if needs_all else ["position"]
 
 
 def add_parameters(parent: Element, parameters: Mapping[str, str]) -> None:

@@ -1,21 +1,25 @@
 """Faults on a bus of emulated servos, under ROBOTIS' own driver."""
 
 import os
+import re
 import signal
 import time
 from dataclasses import dataclass
 
 from faults.injector import MANAGER
 from rig import Rig
-from trajectory_msgs.msg import JointTrajectory
+from sensor_msgs.msg import JointState
 
 from worm_bringup import load_scenario
+from worm_common.dynamixel.health import WAITING
+from worm_common.ros.messages import seconds
 
 SCENARIO = load_scenario("xl330")
 JOINTS = [joint.name for joint in SCENARIO.robot.links]
 FAULTS = "unplugged", "overloaded", "killed", "frozen"
 _FIGURES = "run time [s]", "peak spike [N]", "peak actuator [N]", "peak strain"
 _STILL = 2e-4  # [m]
+_MOVING = 0.05  # [rad] in three samples
 
 
 @dataclass
@@ -71,9 +75,8 @@ class BusInjector(Rig):
     def __init__(self, folder):
         super().__init__(folder, "robot")
         self._port = folder / "port"
-        self._commanded_at = 0.0
-        topic = "drive_controller/joint_trajectory"
-        self.node.create_subscription(JointTrajectory, topic, self._note_command, 1)
+        self._states = self.record(JointState, "joint_states")
+        self.spoilt_launches = 0  # in which a busy computer tripped the watchdog
 
     def power_up(self):
         wiring = {"port": self._port, "joints": JOINTS, "scenario": "xl330", "priority": 45}
@@ -82,11 +85,11 @@ class BusInjector(Rig):
         self._bring_up()
 
     def trial(self, fault, joint, phase):
-        starts = 0
-        while not starts or time.time() - self._commanded_at > 0.05:
+        starts = 1
+        while not self._set_going(phase):
             starts += 1
-            self.insist("gait_manager/start")
-            self.wait(1.0 + phase)
+            if starts % 5 == 0:
+                self._recover("")
         logged, struck = len(self.log), time.time()
         expected = self._strike(fault, joint)
         self.wait(2.5)
@@ -107,6 +110,19 @@ class BusInjector(Rig):
             within_limits=within_limits(self),
         )
 
+    def _set_going(self, phase):
+        """Say whether the worm is under way, with no complaint, soon after a start."""
+        self.call("gait_manager/stop")
+        self.wait(0.6)
+        if not self.call("gait_manager/start").success:
+            return False
+        began = len(self.log)
+        self.wait(0.6 + 0.7 * phase)
+        first, *_, last = self._states[-4:]
+        swing = max(abs(a - b) for a, b in zip(first.position, last.position, strict=True))
+        fresh = time.time() - seconds(last.header.stamp) < 0.05
+        return fresh and swing > _MOVING and not re.search(r"\[worm_.*ERROR", self.log[began:])
+
     def _strike(self, fault, joint):
         """Cause the fault, and return the words that must name it."""
         if fault == "killed":
@@ -114,7 +130,7 @@ class BusInjector(Rig):
             return "The controller manager has died"
         if fault == "frozen":
             os.kill(self.pid(MANAGER), signal.SIGSTOP)
-            self.wait(0.35)
+            self.wait(0.7)
             os.kill(self.pid(MANAGER), signal.SIGCONT)
             return "the bus watchdog has tripped"
         assert not self.set_parameter("servo_bus", fault, joint)
@@ -133,9 +149,10 @@ class BusInjector(Rig):
         self._launched = self.launch(
             "robot", scenario="xl330", hardware="dynamixel", port=self._port
         )
-        self.reports("servo_watch", "every servo is sound")
+        self.until(lambda: self.health.get("servo_watch", WAITING) != WAITING)
+        self.wait(0.3)
+        if "launch again" in self.health["servo_watch"].lower():
+            self.spoilt_launches += 1
+            self._recover("")
         self.reports("adaptive_controller", "waiting for start")
         self.set_parameter("servo_bus", "overloaded", "none")
-
-    def _note_command(self, _):
-        self._commanded_at = time.time()

@@ -69,4 +69,4 @@ def test_each_machine_runs_on_a_block_of_the_users(tmp_path, machine, node, argu
         rig.launch(machine, hardware=file, **arguments)
         rig.until_driven()
         rig.until(lambda: state() == "ready" and node in rig.health)
-        assert "'mine'" in rig.log
+        assert "Successful 'activate' of hardware 'mine'" in rig.log
