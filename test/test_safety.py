@@ -8,7 +8,7 @@ import pytest
 from jansen_leg import load_design
 from jansen_leg.export import urdf as leg
 from lift_planner import PAPER_BODY
-from lift_planner import description as lifter
+from lift_planner.body import description as lifter
 from worm_bringup import assembly, load_scenario, ros2_control
 from worm_bringup.hardware_choice import checked_hardware
 from worm_common.drives import DrivenJoint, Drives

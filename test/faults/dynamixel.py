@@ -112,16 +112,19 @@ class BusInjector(Rig):
 
     def _set_going(self, phase):
         """Say whether the worm is under way, with no complaint, soon after a start."""
-        self.call("gait_manager/stop")
-        self.wait(0.6)
+        self.wait(0.3)
+        began = len(self.log)
         if not self.call("gait_manager/start").success:
             return False
-        began = len(self.log)
-        self.wait(0.6 + 0.7 * phase)
+        self.wait(0.5 + 0.5 * phase)
+        deadline = time.monotonic() + 1.0
+        self.until(lambda: self._is_moving() or time.monotonic() > deadline)
+        return self._is_moving() and not re.search(r"\[worm_.*ERROR", self.log[began:])
+
+    def _is_moving(self):
         first, *_, last = self._states[-4:]
         swing = max(abs(a - b) for a, b in zip(first.position, last.position, strict=True))
-        fresh = time.time() - seconds(last.header.stamp) < 0.05
-        return fresh and swing > _MOVING and not re.search(r"\[worm_.*ERROR", self.log[began:])
+        return swing > _MOVING and time.time() - seconds(last.header.stamp) < 0.1
 
     def _strike(self, fault, joint):
         """Cause the fault, and return the words that must name it."""
@@ -155,4 +158,5 @@ class BusInjector(Rig):
             self.spoilt_launches += 1
             self._recover("")
         self.reports("adaptive_controller", "waiting for start")
+        self.reports("gait_manager", "waiting for start")
         self.set_parameter("servo_bus", "overloaded", "none")
