@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,6 +76,9 @@ class Result:
         for name in "speed_m_s", "best_known_speed", "share_of_best":
             values[name] = getattr(self, name)
         values["gait_changes"] = [dataclasses.asdict(change) for change in self.gait_changes]
+        if math.isnan(self.energy_j):  # a log without forces
+            values["peak_link_power_w"] = None
+        values |= {k: None for k, v in values.items() if isinstance(v, float) and math.isnan(v)}
         if not self.reason:
             del values["reason"]
         return values

@@ -9,6 +9,7 @@ import click
 
 from worm_bringup.cli.batch import compare, sweep
 from worm_bringup.cli.gaits import gaits
+from worm_bringup.cli.identify import identify
 from worm_bringup.cli.leg import leg
 from worm_bringup.cli.lift import lift
 from worm_bringup.cli.worm import report, sim
@@ -18,7 +19,7 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[sim, compare, sweep, gaits, report, leg, lift],
+    commands=[sim, compare, sweep, gaits, report, identify, leg, lift],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="worm_bringup")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,7 +69,10 @@ def sim(
 @output.animate_option
 @output.json_option
 def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_json: bool) -> int:
-    """Give a recorded run the figures and plots of `worm sim`. BAG is what `record:=` made."""
+    """Give a recorded run the figures and plots of `worm sim`.
+
+    BAG is what `record:=` made, or a CSV log as `worm identify` takes it.
+    """
     from worm_bringup.studies.report import report
 
     output.prepare_out(out, animate, _RUN_FILES)
@@ -131,4 +135,8 @@ def _print_run(result: Result, as_json: bool) -> None:
         "gait changes": str(len(result.gait_changes)),
         "failed": ", ".join(f"spike {i}" for i in result.failed_spikes),
     }
+    if math.isnan(result.peak_spike_n):
+        rows[f"peak {robot.anchor} force"] = "not logged"
+    if math.isnan(result.peak_actuator_n):
+        rows |= dict.fromkeys(["peak actuator force", "mean power", "peak link power"], "not logged")
     output.print_table([name, text] for name, text in rows.items() if text)

@@ -72,6 +72,10 @@ def draw_limits(axes: Any, *values: float | None, label: str = "limit") -> None:
 def finish(axes: Any, label: str, from_zero: bool = False) -> None:
     """Label the values, and put the legend above the axes, where it hides nothing."""
     axes.set_ylabel(label)
+    if axes.lines and np.isnan(axes.lines[0].get_ydata()).all():
+        axes.text(0.5, 0.5, "not logged", color=NEUTRAL, ha="center", transform=axes.transAxes)
+        axes.set_yticks([])
+        return
     axes.grid(alpha=0.25)
     if from_zero:
         axes.set_ylim(min(axes.dataLim.ymin, 0.0), 1.06 * max(axes.dataLim.ymax, 1e-9))

@@ -57,7 +57,8 @@ def plot_gait(result: Result, path: Path) -> None:
     finish(power, "power of all links [W]", from_zero=True)
     power.set_xlabel("time [s]")
     slope, speed = round(trace["slope"].mean()), trace["v"].mean()
-    title = f"The gait on {slope}\N{DEGREE SIGN}: {speed:.3g} m/s for {total.mean():.3g} W"
+    title = f"The gait on {slope}\N{DEGREE SIGN}: {speed:.3g} m/s"
+    title += f" for {total.mean():.3g} W" if np.isfinite(total).all() else ""
     figure.suptitle(title, fontsize=11)
     figure.savefig(path, dpi=DPI)
 

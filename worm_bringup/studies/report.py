@@ -7,8 +7,11 @@ import numpy as np
 
 from worm_bringup.assembly import body_of, build_referee, sensors_of
 from worm_bringup.result import GaitChange, Result, judged, link_powers, progress_along
-from worm_bringup.scenario import Scenario, load_scenario
-from worm_bringup.studies.bag import SCENARIO_FILE, TOPICS, Series, read_bag
+from worm_bringup.scenario import Scenario
+from worm_bringup.studies.bag import TOPICS, Series, read_bag
+from worm_bringup.studies.identify_motion import noise_of
+from worm_bringup.studies.log import Log, bag_in, is_table, read_log, scenario_of
+from worm_bringup.studies.log_trace import log_trace
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
 from worm_control.sim.referee import AT_REST, FINISHED, Peaks
@@ -23,18 +26,11 @@ _ROUND_OFF = 1e-6
 
 
 def report(folder: Path, scenario_source: str | None = None) -> Result:
-    """Read a bag, or the folder that `record:=` made. Distances are odometry."""
-    bag = folder / "bag" if (folder / "bag").is_dir() else folder
-    if not bag.exists():
-        raise InputError(f"{folder}: no such recording.")
-    beside = [
-        path
-        for path in (bag.parent / SCENARIO_FILE, bag.parent.parent / SCENARIO_FILE)
-        if path.is_file()
-    ]
-    if not (scenario_source or beside):
-        raise InputError(f"{folder}: no {SCENARIO_FILE} lies beside the bag. Give --scenario.")
-    scenario = load_scenario(scenario_source or beside[0])
+    """Read a CSV log, a bag, or the folder that `record:=` made. Distances are odometry."""
+    scenario, bag = scenario_of(folder, scenario_source), bag_in(folder)
+    if is_table(folder):
+        log = read_log(folder, scenario)
+        return _result(scenario, log_trace(log, scenario), "", _log_doubts(log, scenario))
     series, reason = read_bag(bag, scenario.robot)
     active = [time for time, is_active in series["estimate.active"] if is_active]
     if not active or not series["reference"] or not series["lengths"]:
@@ -114,7 +110,7 @@ def _result(scenario: Scenario, whole: Recording, reason: str, doubts: Peaks) ->
         FINISHED if finished else AT_REST,
         reason or f"the recording ends after {distance:.3g} m",
         Peaks(*(float(np.abs(values).max()) for values in limited)),
-        (errors.max(), np.sqrt(np.mean(errors**2))) if len(errors) else None,
+        (errors.max(), np.sqrt(np.mean(errors**2))) if np.isfinite(errors).any() else None,
         doubts=doubts,
         time_s=float(time[-1]),
         distance_m=distance,
@@ -142,3 +138,11 @@ def _doubts(scenario: Scenario, has_rates: bool) -> Peaks:
 def _rate_window(scenario: Scenario) -> float:
     """Return [s] either way over which lengths give a rate. No servo changes speed much quicker."""
     return max(scenario.robot.drive_lag, 1.0 / scenario.sensors.rate)
+
+
+def _log_doubts(log: Log, scenario: Scenario) -> Peaks:
+    """A log's forces may be measured ones, with a noise that no key states."""
+    doubts = _doubts(scenario, has_rates=False)
+    if log.forces is None:
+        return doubts
+    return doubts._replace(actuator=doubts.actuator + _NOISE_PEAK * noise_of(log.forces))

@@ -1,0 +1,60 @@
+"""The fitted model against the log."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from worm_bringup.studies.identify import Identification
+from worm_bringup.studies.identify_balance import Balance, View
+from worm_common.plotting import NEUTRAL, OURS, PAPER, new_figure
+
+_SECONDS_SHOWN = 6.0
+_MOST_DOTS = 4000
+
+
+def plot_fit(found: Identification, path: Path) -> None:
+    movement = found.movement
+    times = movement.log.times
+    busiest = np.convolve(movement.moving()[:, 0], np.ones(round(_SECONDS_SHOWN / times[1])))
+    shown = times <= times[min(busiest.argmax(), len(times) - 1)]
+    shown &= times >= times[shown][-1] - _SECONDS_SHOWN
+    if found.balance:
+        figure, grid = new_figure(2, 2, (12.0, 7.0), width_ratios=[2, 1])
+        axes = dict(zip(["force", "all", "speed", "misfit"], grid.flat, strict=True))
+    else:
+        figure, only = new_figure()
+        axes = {"speed": only}
+    for segment, name, colour in (0, "head", OURS), (-1, "tail", NEUTRAL):
+        axes["speed"].plot(times[shown], movement.speeds[shown, segment], colour, label=name)
+    axes["speed"].set(title="Speed along the ground", xlabel="time [s]", ylabel="[m/s]")
+    if found.balance:
+        _plot_forces(axes, found.balance, shown)
+        axes["force"].sharex(axes["speed"])
+    for plot in axes.values():
+        plot.legend(loc="upper right", fontsize="small")
+    figure.savefig(path)
+
+
+def _plot_forces(axes: dict[str, Any], balance: Balance, shown: np.ndarray) -> None:
+    """Draw the actuators' net force on a moving segment, and what each model needs to move it."""
+    view, times = View(balance, 4, thinned=False), balance.movement.log.times
+    if not view.heard[shown, 0].any():  # moves too short for a wide, quiet window
+        view = View(balance, 0, thinned=False)
+    logged, moving = view.actuator_pulls(balance.values), view.heard & view.moving
+    logged[~moving] = np.nan
+    stride = max(1, int(moving.sum()) // _MOST_DOTS)
+    axes["force"].plot(times[shown], logged[shown, 0], "black", linewidth=3, alpha=0.3, label="log")
+    for name, values, colour in ("stated", balance.stated, PAPER), ("fitted", balance.values, OURS):
+        misfits = np.full(logged.shape, np.nan)
+        misfits[view.heard] = view.misfits(values)
+        misfits *= balance.masses(values)
+        needed, errors = logged - misfits, misfits[moving]
+        axes["force"].plot(times[shown], needed[shown, 0], colour, linewidth=1, label=name)
+        dots = logged[moving][::stride], needed[moving][::stride]
+        axes["all"].plot(*dots, ".", color=colour, markersize=2, label=name)
+        label = f"{name}: {np.sqrt(np.mean(errors**2)):.2g} N rms"
+        axes["misfit"].hist(errors, 80, color=colour, histtype="step", density=True, label=label)
+    axes["force"].set(title="Actuator force on the head while it moves", ylabel="[N]")
+    axes["all"].set(title="All segments, whole log", xlabel="log [N]", ylabel="model [N]")
+    axes["misfit"].set(title="Log minus model", xlabel="[N]", yticks=[])
