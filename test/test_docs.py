@@ -27,7 +27,9 @@ def run(folder, *arguments):
     assert done.returncode == 0, f"{arguments}\n{done.stderr}"
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/worm.md", "docs/identify.md", "docs/leg.md", "docs/lift.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/worm.md", "docs/identify.md", "docs/leg.md", "docs/lift.md"]
+)
 def test_the_commands_succeed(tmp_path, name):
     if name != "README.md":
         pytest.importorskip("numba", reason="minutes without it; the README's commands still run")

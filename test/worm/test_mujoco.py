@@ -9,7 +9,7 @@ import pytest
 from worm_bringup import Scenario, Simulation
 from worm_common.errors import InputError
 from worm_control import Course, Fault, Robot, Section, Sensors
-from worm_control.model.body import CATCH_DISTANCE, describe
+from worm_control.model.body import catch_distance, describe
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import new_command
 from worm_control.sim.mujoco_engine import MujocoEngine
@@ -94,7 +94,7 @@ def test_a_spike_catches_a_fall_through_its_backlash_within_its_stroke():
     robot = pair(mass=5.0, backlash=0.01, max_spike_force=2 * weight)
     thrown = [pushed(robot, ground(90), t, speed=1.0) for t in np.arange(0.16, 0.24, 0.01)]
     fall = 0.5 / GRAVITY - min(chain.positions[0] for chain in thrown)
-    assert fall == pytest.approx(0.01 + CATCH_DISTANCE, rel=0.04)
+    assert fall == pytest.approx(0.01 + catch_distance(robot), rel=0.04)
     assert thrown[-1].state.peak_spike == pytest.approx(2 * weight, rel=0.06)
 
 

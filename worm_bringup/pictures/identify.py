@@ -17,7 +17,7 @@ def plot_fit(found: Identification, path: Path) -> None:
     movement = found.movement
     times = movement.log.times
     busiest = np.convolve(movement.moving()[:, 0], np.ones(round(_SECONDS_SHOWN / times[1])))
-    shown = times <= times[min(busiest.argmax(), len(times) - 1)]
+    shown = times <= times[min(int(busiest.argmax()), len(times) - 1)]
     shown &= times >= times[shown][-1] - _SECONDS_SHOWN
     if found.balance:
         figure, grid = new_figure(2, 2, (12.0, 7.0), width_ratios=[2, 1])

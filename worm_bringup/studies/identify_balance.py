@@ -118,7 +118,10 @@ class View:
 
     def tells_rubbing_from_damping(self) -> bool:
         """Links that all run at one speed do not."""
-        rates, signs = (np.diff(x, axis=1, prepend=0.0, append=0.0)[self.heard] for x in (self._rates, self._rubbing))
+        rates, signs = (
+            np.diff(x, axis=1, prepend=0.0, append=0.0)[self.heard]
+            for x in (self._rates, self._rubbing)
+        )
         return bool((rates @ signs) ** 2 < _ALIKE * (rates @ rates) * (signs @ signs))
 
     def _see(self, signal: Floats) -> Floats:
@@ -220,7 +223,9 @@ class Balance:
         heard = movement.smooth(movement.throughout(clear).astype(float)) + 1e-3 * free
         with np.errstate(invalid="ignore"):
             acceleration = (told * heard).sum(axis=1) / heard.sum(axis=1)
-        holds = movement.throughout(movement.loaded | pressed) | movement.throughout(wide, movement.width // 2)
+        holds = movement.throughout(movement.loaded | pressed) | movement.throughout(
+            wide, movement.width // 2
+        )
         movement.follow(holds, acceleration)
         return movement.throughout(wide), holds
 
@@ -239,17 +244,30 @@ class Balance:
             values = self.stated + steps * self._priors
             # With fixed weights a heavier, slower model would win, for passing less of the noise.
             noises = np.sqrt(others + force_variance * gains(values))
-            misfits = np.concatenate([v.misfits(values) / n for v, n in zip(views, noises, strict=True)])
+            misfits = np.concatenate(
+                [v.misfits(values) / n for v, n in zip(views, noises, strict=True)]
+            )
             # Cauchy's loss, on the log alone. Windows overlap, so a row counts for less than one.
             softened = np.sign(misfits) * _OUTLIER * np.sqrt(np.log1p((misfits / _OUTLIER) ** 2))
-            return np.append(softened / math.sqrt(_ROWS_A_WINDOW), [*steps, 0.0 if whole_mass else 1e3 * steps[_MASSES].mean()])
+            return np.append(
+                softened / math.sqrt(_ROWS_A_WINDOW),
+                [*steps, 0.0 if whole_mass else 1e3 * steps[_MASSES].mean()],
+            )
 
         for _ in range(2):  # the first fit shows how large the noise is
             noises = np.array([max(spread(view.misfits(self.values)), 1e-6) for view in views])
             force_variance = min(self._force_noise**2, *noises**2 / gains(self.values))
             others = np.maximum(noises**2 - force_variance * gains(self.values), 0.0)
             start = (self.values - self.stated) / self._priors
-            solved = least_squares(residuals, start, bounds=((self._bounds - self.stated) / self._priors), x_scale="jac", ftol=1e-3, max_nfev=12, args=(force_variance, others))
+            solved = least_squares(
+                residuals,
+                start,
+                bounds=((self._bounds - self.stated) / self._priors),
+                x_scale="jac",
+                ftol=1e-3,
+                max_nfev=12,
+                args=(force_variance, others),
+            )
             self.values = self.stated + solved.x * self._priors
         self._doubts = self._priors * _scatter(solved.jac, solved.fun, views)
         return True
@@ -276,4 +294,3 @@ def _scatter(jacobian: Floats, residuals: Floats, views: list[View]) -> Floats:
     scatter = blocks.T @ blocks + np.eye(jacobian.shape[1])
     variances = np.maximum(np.diag(inverse @ scatter @ inverse), 0.5 * np.diag(inverse))
     return np.sqrt(variances)
-

@@ -45,7 +45,7 @@ class Log:
 
     @property
     def times(self) -> Floats:
-        return self.period * np.arange(len(self.lengths))
+        return np.arange(len(self.lengths), dtype=np.float64) * self.period
 
 
 def is_table(path: Path) -> bool:
