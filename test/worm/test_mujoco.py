@@ -127,7 +127,8 @@ def test_both_engines_move_alike_under_the_same_forces(keys, faults):
     assert theirs.positions == pytest.approx(ours.positions, abs=0.02 * slack**2)
     assert theirs.spike_impulses == pytest.approx(ours.spike_impulses, rel=0.05, abs=0.2 * slack)
     assert theirs.state.work == pytest.approx(ours.state.work, rel=0.02)
-    assert theirs.state.peak_spike == pytest.approx(ours.state.peak_spike, rel=0.15 * slack)
+    if not robot.backlash:  # a catch's peak is the spring's own, and has its closed form above
+        assert theirs.state.peak_spike == pytest.approx(ours.state.peak_spike, rel=0.15)
 
 
 @pytest.mark.parametrize(
