@@ -1,36 +1,44 @@
-"""Our method on random robots and courses: `python benchmarks/robustness.py [COUNT] [SEED]`."""
+"""Our method on random robots with poor parts: `python benchmarks/robustness.py [COUNT] [SEED]`.
+
+A tenth as many again lose a spike, and as many an actuator.
+"""
 
 import sys
-from collections import Counter
 from pathlib import Path
 
 from joblib import Parallel, delayed
 
-sys.path.append(str(Path(__file__).parents[1] / "test"))
+ROOT = Path(__file__).parents[1]
+sys.path[:0] = str(ROOT), str(ROOT / "test")
 
-from worm.random_worms import broken_limits, random_scenario, stop_is_true
+from worm.random_worms import blames_a_sound_part, random_scenario  # noqa: E402
 
-from worm_bringup import simulate
-
-
-def outcome(seed):
-    result = simulate(random_scenario(seed))
-    if broken := broken_limits(result):
-        return f"FAILED: seed {seed} passed a limit: {broken}"
-    if result.status == "finished":
-        return "finished within limits"
-    return (
-        "stopped for a true reason"
-        if stop_is_true(result)
-        else f"FAILED: seed {seed}: {result.reason}"
-    )
+from worm_bringup import simulate  # noqa: E402
+from worm_control.model.joints import FAULT_STRAIN  # noqa: E402
 
 
-def main(count=200, first_seed=0):
-    seeds = range(first_seed, first_seed + count)
-    outcomes = Counter(Parallel(-1, prefer="threads")(map(delayed(outcome), seeds)))
-    for text, number in outcomes.most_common():
-        print(f"{number} of {count} random worms: {text}")
+def shortcomings(seed, failure):
+    scenario, effects = random_scenario(seed, failure)
+    result = simulate(scenario)
+    found = {"blame a sound part": blames_a_sound_part(result)}
+    if failure:
+        named = result.failed_spikes or "has failed" in result.reason
+        strained = result.peak_strain > FAULT_STRAIN * scenario.robot.max_strain
+        found |= {"do not name it": not named, f"pass {FAULT_STRAIN} ranges": strained}
+    else:
+        arrived = result.status in ("finished", "over_limit")
+        found |= {"do not finish": not arrived, "pass a limit": bool(result.limits_passed)}
+    if any(found.values()):
+        print(f"  {seed}, {', '.join(effects)}: {[k for k in found if found[k]]} {result.reason}")
+    return found
+
+
+def main(count=2000, first_seed=100_000):
+    for failure, robots in (None, count), ("spike", count // 10), ("actuator", count // 10):
+        seeds = range(first_seed, first_seed + robots)
+        runs = Parallel(-1, prefer="threads")(delayed(shortcomings)(s, failure) for s in seeds)
+        counts = ", ".join(f"{sum(run[key] for run in runs)} {key}" for key in runs[0])
+        print(f"Of {robots} robots{f' with a failed {failure}' if failure else ''}: {counts}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 # The paper's opening example: three masses whose links follow sines a quarter period apart.
 # Its amplitude, phase, frequency and slope are our choice.
 method: paper
+judge_limits: false  # the paper has set none yet
 parts: {gait: sine}
 duration: 40
 robot: {segments: 3}

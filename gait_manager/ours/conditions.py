@@ -52,7 +52,7 @@ _MODEL_SHIFT = 0.3
 """Ranges by which a link strays, for each share by which the forces are off."""
 _PULSE_ACCELERATION, _PLAYS_IN_A_PULSE = 1.5 * GRAVITY, 4.0
 _TOGETHER_ROOM = 0.25
-"""A dead link parts the body's halves by speed^2 / drag. The others make up this share of their ranges."""
+"""A dead link parts the body by speed^2 / drag. The others give this share of their ranges."""
 _PROOF_SAMPLES = 2.0
 """That it takes to name a dead actuator."""
 _FAULT_ROOM = 0.6
@@ -167,7 +167,9 @@ def _allow_for_stiff_servos(conditions: Conditions, body: Body, total_drag: floa
             conditions.holds[i] = min(conditions.holds[i], load - 0.5 * conditions.drags[i])
     # A body that sags onto its next spike at acceleration a adds sqrt(2 M a load) to the load.
     mass = sum(conditions.masses)
-    limits.acceleration = (strength - load) ** 2 / (2.0 * _JOLT_RESERVE * mass * max(load, mass * LEAST_DRAG))
+    limits.acceleration = (strength - load) ** 2 / (
+        2.0 * _JOLT_RESERVE * mass * max(load, mass * LEAST_DRAG)
+    )
 
 
 @kernel

@@ -41,7 +41,7 @@ _ASTRAY = 0.4
 _ERROR_MEMORY = 3.0
 """[s] for which the stroke leaves room for an error that was seen."""
 _STRAY, _BACK_OFF, _RECOVERY, _LEAST_TRUST = 0.8, 1.0, 0.1, 0.3
-"""Past this share of the tube or of a spike's limit the pace falls, and recovers, so much a second."""
+"""Past this share of the tube the pace falls, and later recovers, by so much a second."""
 
 
 @dataclass

@@ -157,6 +157,15 @@ def test_a_refit_changes_only_the_free_lengths():
     assert result.measurements()["rms_mm"] < 5.0
 
 
+def test_a_toys_stride_is_fitted_too():
+    assert (
+        fit_linkage(Gait(0.08 * walks.gait().path), limits=Limits(min_length=0.005)).measurements()[
+            "rms_mm"
+        ]
+        < 0.2
+    )
+
+
 def test_limits_that_cannot_be_met_are_named():
     base = load_design("default").linkage
     with pytest.raises(InfeasibleError, match="transmission angle falls"):
@@ -196,6 +205,8 @@ def test_the_reports_descent_starts_at_jansens_lengths_and_shrinks_the_area():
     ["WinterTableA1.txt", "walk1.trc", "Gait.c3d", "Winter_normal.csv", "subject01_walk1_ik.mot"],
 )
 def test_real_recordings_get_close_safe_and_insensitive_fits(shared, name):
+    if name.endswith(".c3d"):
+        pytest.importorskip("c3d")
     gait = read_gait(shared / "data" / "gait" / name)
     design = fit_linkage(gait).design
     assert_buildable(design)

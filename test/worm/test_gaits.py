@@ -1,59 +1,58 @@
-"""Gaits and the inverse dynamics, for any number of segments."""
+"""Gaits and the sharing of loads, for any number of segments."""
 
 import numpy as np
 import pytest
-from gait_manager.candidates import candidates, spread_out
 from hypothesis import given
 from hypothesis import strategies as st
-from worm_control.dynamics import inverse_dynamics, segment_motion, share_load
-from worm_control.gaits import PAPER, WAVE, advance_gait, new_gait, settle
+from scipy.optimize import linprog
 
+from worm_control import Robot, Sensors
 from worm_control.model.body import describe
-from worm_control.model.settings import Robot, Sensors
+from worm_control.model.forces import fits, new_loads, segment_speeds, share_load
+from worm_control.model.gaits.gait import advance_gait
+from worm_control.model.gaits.state import PAPER, WAVE, new_gait
 from worm_control.model.signals import new_motion, new_order
-from worm_control.model.storage import vector, zeros
+from worm_control.model.storage import zeros
 
-STEP = 0.01
+WAVES = [0, 0, 1], [0, 0, 1, 1, 1], [0, 0, 0, 0.5, 1, 1, 0.5], [0, 0, 1 / 3, 2 / 3, 1, 2 / 3, 1 / 3]
 
 
 class Walker:
-    def __init__(self, segments, kind, stroke):
-        self.body = describe(Robot(segments), Sensors())
-        self.gait, self.order, self.motion = (
-            new_gait(self.body, kind),
-            new_order(self.body),
-            new_motion(self.body),
-        )
+    def __init__(self, segments, kind, stroke, **robot):
+        self.body = describe(Robot(segments, **robot), Sensors())
+        self.gait, self.order = new_gait(self.body, kind), new_order(self.body)
+        self.motion = new_motion(self.body)
         header = self.order.header
         header.stroke, header.pace, header.rise, header.fall = stroke, 4.0, 10.0, 10.0
 
-    def rest(self, indices):
-        self.order.resting[:] = [float(i in indices) for i in range(self.body.segments)]
+    def follow(self, pattern):
+        self.order.header.steps, self.order.header.ends = len(pattern), 0
+        self.order.pattern[: len(pattern)] = list(map(float, pattern))
 
-    def choose(self, choice):
-        gaits = candidates(self.body, WAVE, 0.4)
-        waves, resting, _ = gaits[choice % len(gaits)]
-        self.rest(spread_out(self.body.segments, waves, resting))
-        return resting
+    def together(self, ends, link_speed, acceleration):
+        header = self.order.header
+        header.ends, header.link_speed, header.coasting = ends, link_speed, 3.0
+        header.push = header.turn = acceleration
 
-    def go(self, count, step=STEP):
-        """Return the lengths, rates, accelerations and segment speeds at each sample."""
-        rows, speeds = [], zeros(self.body.segments)
+    def go(self, count, step=0.01):
+        """Return the lengths, rates, clamps and segment speeds at each sample."""
+        rows, speeds, motion = [], zeros(self.body.segments), self.motion
         for _ in range(count):
-            advance_gait(self.gait, self.order, step, self.motion)
-            segment_motion(self.motion.rates, self.motion.accelerations, speeds, zeros(len(speeds)))
-            rows.append([np.array(values) for values in (*self.motion, speeds)])
+            advance_gait(self.gait, self.order, step, motion)
+            segment_speeds(motion.rates, motion.clamps, zeros(len(speeds)), speeds)
+            rows.append(
+                [np.array(x) for x in (motion.lengths, motion.rates, motion.clamps, speeds)]
+            )
         return map(np.array, zip(*rows, strict=True))
 
 
-@given(st.integers(3, 41), st.integers(0, 99))
-def test_a_wave_keeps_its_momentum_constant(segments, choice):
-    walker = Walker(segments, WAVE, 0.7)
-    resting = walker.choose(choice)
-    settle(walker.gait, walker.order)
-    walker.gait.header.pace = 4.0
-    *_, speeds = walker.go(120)
-    assert speeds[25:].sum(axis=1) == pytest.approx(0.7 * 4 * (segments - resting))
+@given(st.integers(1, 5), st.sampled_from(WAVES))
+def test_whole_waves_grow_to_their_stroke_and_keep_the_momentum_constant(waves, pattern):
+    walker = Walker(waves * len(pattern), WAVE, 0.7)
+    walker.follow(pattern)
+    lengths, *_, speeds = walker.go(100 * len(pattern) * waves)
+    assert speeds[-50:].mean(axis=1) == pytest.approx(0.7 * 4 * np.mean(pattern))
+    assert lengths[-200:].min(axis=0) == pytest.approx(0.65, abs=1e-3)
 
 
 @given(
@@ -63,29 +62,50 @@ def test_a_wave_keeps_its_momentum_constant(segments, choice):
 def test_any_start_stop_or_change_of_wave_is_smooth_and_in_range(segments, changes):
     walker, parts = Walker(segments, WAVE, 0.7), []
     for choice, stops in changes:
-        walker.choose(choice)
+        walker.follow(WAVES[choice % len(WAVES)])
         walker.order.header.pace = 0.0 if stops else 4.0
         parts.append(list(walker.go(150 + choice, 0.004)))
-    lengths, rates, accelerations, _ = map(np.vstack, zip(*parts, strict=True))
+    lengths, rates, *_ = map(np.vstack, zip(*parts, strict=True))
     assert np.abs(lengths - 1).max() <= 0.35 + 1e-9
     assert np.diff(lengths, axis=0) == pytest.approx(0.002 * (rates[1:] + rates[:-1]), abs=1e-4)
-    assert np.diff(rates, axis=0) == pytest.approx(
-        0.002 * (accelerations[1:] + accelerations[:-1]), abs=0.02
-    )
+    assert np.abs(np.diff(rates, axis=0)).max() <= 0.004 * (2 * 0.7 * 4**2 + 0.7 * 10)
 
 
-def test_a_wave_grows_to_its_whole_stroke_from_a_relaxed_body():
-    walker = Walker(10, WAVE, 0.76)
-    walker.rest({0, 1, 5, 6})
-    lengths, *_, speeds = walker.go(800)
-    assert np.ptp(lengths[-200:], axis=0) == pytest.approx([0.76] * 9, abs=1e-3)
-    assert speeds[-1].mean() == pytest.approx(0.76 * 4 * 0.6)
+@given(st.integers(2, 20), st.integers(1, 3), st.floats(0.2, 1.0))
+def test_all_links_together_keep_their_bounds_and_gear_up_the_link_speed(segments, ends, speed):
+    ends = min(ends, segments // 2)
+    walker = Walker(segments, WAVE, 0.7)
+    walker.together(ends, speed, 5.0)
+    lengths, rates, _, speeds = walker.go(800)
+    assert np.abs(lengths - 1).max() <= 0.35 + 1e-9
+    assert np.abs(rates).max() <= speed * 1.01
+    assert np.abs(np.diff(rates, axis=0)).max() <= 0.01 * 5.0 * 1.5
+    assert speeds.mean(axis=1).max() == pytest.approx((segments + 1 - 2 * ends) / 2 * speed, 0.01)
+    walker.order.header.pace = 0.0
+    *_, speeds = walker.go(600)
+    assert (speeds[-1].any(), walker.gait.state.steps) == (False, 0)
+
+
+@pytest.mark.parametrize("heading", [1, -1])
+@pytest.mark.parametrize("together", [True, False])
+def test_with_clamps_one_is_always_closed_and_each_opens_before_its_segment_moves(
+    heading, together
+):
+    walker = Walker(6, WAVE, 0.7, anchor="clamp", clamp_time=0.05)
+    walker.order.header.heading = heading
+    walker.together(1, 1.0, 5.0) if together else walker.follow([0, 0, 0, 1, 1, 1])
+    _, _, clamps, speeds = walker.go(600)
+    moving = np.abs(speeds) > 1e-9
+    assert clamps.any(axis=1).all()
+    assert not any((moving[4:] & (clamps[lead : lead - 4] > 0)).any() for lead in range(4))
+    assert (heading * speeds).min() >= -1e-9
+    assert heading * speeds.mean() > 0.5
 
 
 @given(st.sets(st.integers(0, 6), min_size=1, max_size=6), st.sampled_from([1, -1]))
 def test_the_papers_gait_returns_to_rest_length_at_the_speed_of_eq_11(resting, direction):
     walker = Walker(7, PAPER, 0.4)
-    walker.rest(resting)
+    walker.follow([i not in resting for i in range(7)])
     walker.order.header.direction, walker.order.header.at_period_end = direction, True
     lengths, *_, speeds = walker.go(175)
     assert lengths[-1] == pytest.approx([1] * 6)
@@ -93,16 +113,24 @@ def test_the_papers_gait_returns_to_rest_length_at_the_speed_of_eq_11(resting, d
     assert set(np.flatnonzero(speeds[37] < 1e-9)) == {(i + direction) % 7 for i in resting}
 
 
-@given(
-    st.lists(
-        st.tuples(st.floats(0.1, 10), st.floats(-50, 50), st.booleans()), min_size=3, max_size=30
+@pytest.mark.parametrize("seed", range(40))
+def test_loads_fit_just_when_a_linear_program_finds_tensions(seed):
+    random = np.random.default_rng(seed)
+    count = int(random.integers(2, 12))
+    most = random.uniform(-10, 20, count)
+    least = most - random.uniform(20, 60, count) * (random.uniform(size=count) < 0.4)
+    loads = new_loads(count)
+    loads.least[:], loads.most[:] = least.tolist(), most.tolist()
+    loads.slackest[:], loads.tightest[:] = [-25.0] * (count - 1), [25.0] * (count - 1)
+    net = np.eye(count, count - 1, -1) - np.eye(count, count - 1)
+    program = linprog(
+        np.zeros(count - 1), np.vstack([net, -net]), [*most, *-least], bounds=(-25, 25)
     )
-)
-def test_inverse_dynamics_gives_each_segment_its_demand_and_loads_only_anchors(segments):
-    drags, demands, anchors = (np.array(column, float) for column in zip(*segments, strict=True))
-    anchors[1] = 1.0
-    shares, tensions = zeros(len(drags)), zeros(len(drags) - 1)
-    share_load(vector(drags), vector(anchors), int(anchors.sum()), shares)
-    reactions = inverse_dynamics(vector(demands), shares, tensions) * np.array(shares)
-    assert -np.diff([0, *tensions, 0]) + reactions == pytest.approx(demands, abs=1e-9)
-    assert not reactions[anchors == 0].any()
+    assert fits(loads) == program.success
+    if program.success:
+        share_load(loads)
+        forces = net @ np.array(loads.tensions)
+        assert (np.clip(forces, least, most), max(map(abs, loads.tensions)) <= 25) == (
+            pytest.approx(forces),
+            True,
+        )

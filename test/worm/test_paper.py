@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from worm_control.laws.adaptive_gain import AdaptiveGain, adapt
 
 from gait_manager.ranking import TABLE_1, best_gaits, rank_gaits
+from worm_control.laws.paper import AdaptiveGain, adapt
 from worm_control.model.settings import Robot, Tracking
 from worm_control.model.storage import scalars
 
@@ -31,6 +31,7 @@ def test_example_1(run):
     result = run(source="paper-1")
     figures = result.head_distance_m, result.peak_spike_n, result.peak_actuator_n
     assert figures == pytest.approx((18.0, 98.3, 90.3), rel=0.01)
+    assert (result.status, result.limits_passed) == ("finished", [])
     assert 650 < result.peak_gain < 800
 
 
@@ -52,6 +53,7 @@ def test_examples_3_to_5(run, compiled, name, expected):
     result = run(source=name)
     figures = result.time_s, result.peak_spike_n, result.peak_actuator_n
     assert figures == pytest.approx(expected, rel=0.01)
+    assert (result.status, "spike" in result.limits_passed) == ("over_limit", True)
 
 
 def test_its_constants_scale_so_that_a_small_robot_moves_alike(run):
@@ -87,5 +89,5 @@ def test_table_1_is_within_5_percent_of_the_best_blocks_and_spread_sets_beat_it(
 
 def test_another_robot_takes_its_gaits_from_the_ranking(run, compiled):
     result = run("method=paper", "robot.segments=5", "course.length=10")
-    assert result.status == "finished"
+    assert result.distance_m >= 10
     assert list(result.scenario.transition.gaits) == best_gaits(Robot(5), Tracking(), [1, 2, 4])

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from worm_control import Course, Fault, Robot, Section, Sensors
 from worm_control.model.body import describe
-from worm_control.model.settings import GRAVITY, Course, Fault, Plant, Robot, Section, Sensors
+from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import new_command
 from worm_control.sim.physics import move, new_chain
 
@@ -16,7 +17,7 @@ from worm_control.sim.physics import move, new_chain
 def chain_on(slope_deg, friction=0.0, faults=(), speed=0.0, **robot):
     robot = Robot(**{"segments": 3} | robot)
     course = Course(friction=friction, sections=(Section(0, slope_deg),))
-    chain = new_chain(robot, course, Plant(), faults)
+    chain = new_chain(robot, course, faults)
     chain.speeds[:] = [speed] * robot.segments
     drives = new_command(describe(robot, Sensors()))
     drives.p_gains[:] = drives.d_gains[:] = [0.0] * (robot.segments - 1)
@@ -75,6 +76,58 @@ def test_a_failed_actuator_gives_no_force():
     drives.forces[:] = [3.0, 3.0]
     advance(chain, drives, 0.5)
     assert list(chain.actuator_impulses) == pytest.approx([1.5, 0])
+
+
+def test_a_lagging_actuator_loses_one_lag_of_its_impulse():
+    chain, drives = chain_on(0, force_lag=0.02)
+    drives.forces[:] = [3.0, 3.0]
+    advance(chain, drives, 0.5)
+    assert list(chain.actuator_impulses) == pytest.approx([3.0 * 0.48] * 2, rel=0.002)
+
+
+def test_a_motor_settles_where_its_line_meets_the_load():
+    chain, drives = chain_on(30, segments=2, stiffness=0, damping=0, no_load_speed=0.5)
+    drives.forces[:] = [-90.0]
+    move(chain, drives, 90.0, 0.0, 0.2)
+    assert chain.speeds[0] == pytest.approx(0.5 * (1 - 0.5 * GRAVITY / 90))
+
+
+@pytest.mark.parametrize(("force", "acceleration"), [(3.5, 0.0), (6.0, 2.0)])
+def test_friction_holds_a_link_until_the_force_passes_it(force, acceleration):
+    chain, drives = chain_on(0, segments=2, stiffness=0, damping=0, link_friction=4)
+    drives.forces[:] = [-force]
+    advance(chain, drives, 0.5)
+    assert chain.speeds[0] == pytest.approx(0.5 * acceleration, abs=0.01)
+
+
+def test_a_spike_lets_a_segment_fall_through_its_backlash_and_then_catches_it_hard():
+    chain, drives = chain_on(90, speed=1.0, backlash=0.01)
+    advance(chain, drives, 0.5)
+    assert chain.positions[0] == pytest.approx(0.5 / GRAVITY - 0.01, abs=3e-4)
+    assert chain.state.peak_spike == pytest.approx(2 * GRAVITY, rel=0.03)
+
+
+@pytest.mark.parametrize("slope_deg", [-90, 90])
+def test_a_clamp_holds_both_ways_until_it_has_opened(slope_deg):
+    chain, drives = chain_on(slope_deg, anchor="clamp", clamp_time=0.1)
+    advance(chain, drives, 0.5)
+    drives.target.clamps[:] = [0.0] * 3
+    speeds = []
+    for _ in range(40):
+        advance(chain, drives, 0.005)
+        speeds.append(chain.speeds[0])
+    assert speeds[16] == 0
+    assert speeds[-1] == pytest.approx(-math.copysign(0.105 * GRAVITY, slope_deg), rel=0.02)
+
+
+def test_preload_a_tether_and_a_sections_own_friction_all_brake():
+    robot = Robot(segments=2, preload=10, tether_drag=4, stiffness=1e4, damping=100)
+    chain = new_chain(robot, Course(friction=0.1, sections=(Section(0, 0, friction=0.5),)))
+    chain.speeds[:] = [5.0, 5.0]
+    drives = new_command(describe(robot, Sensors()))
+    drives.p_gains[:] = drives.d_gains[:] = [0.0]
+    advance(chain, drives, 0.25)
+    assert np.mean(chain.speeds) == pytest.approx(5 - 0.25 * (0.5 * (GRAVITY + 10) + 2))
 
 
 @pytest.fixture(scope="module", params=["ramp", "paper-1"])
