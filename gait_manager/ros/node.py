@@ -18,7 +18,7 @@ from worm_control.ros.records import RecordWriter, read_record
 
 _SILENCE = 0.5
 _PLANNING_SHARE = 0.3
-"""Of a tick, for rating gaits. The rest is for setting the pace, and for the other nodes."""
+"""For rating gaits: of a tick, or in lockstep of the time that the reference waits for us."""
 
 
 class GaitManagerNode(HealthNode):
@@ -27,7 +27,7 @@ class GaitManagerNode(HealthNode):
     ) -> None:
         super().__init__("gait_manager", **options)
         self._runs, self._autostart, self._silence = runs, autostart, _SILENCE + patience
-        runs.manager.time_allowed = _PLANNING_SHARE * max(TICK, 0.025 * patience)
+        runs.manager.time_allowed = _PLANNING_SHARE * max(TICK, 0.5 * patience)
         self._writer = RecordWriter(runs.order, run=0.0)
         self._gait_state: ParameterEvent | None = None
         self._heard_at = {"estimate": -math.inf, "gait_state": -math.inf}
