@@ -199,9 +199,9 @@ def test_a_respawned_lifter_still_sets_its_load_down(make):
     os.kill(rig.pid(rig.guard), signal.SIGKILL)
     rig.until(lambda: rig.state() == "down")
     rig.until(lambda: rig.state() == "ready")
-    assert rig.interrupt(rig.process) == 0
-    rig.wait(1.0)
-    assert rig.has_parked()
+    rig.process.send_signal(signal.SIGINT)
+    assert rig.until_ended(rig.process) == 0
+    rig.until(rig.has_parked)
 
 
 @pytest.mark.parametrize("file", ["robot", "leg", "lift"])
