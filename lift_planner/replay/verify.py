@@ -74,7 +74,7 @@ class Replay:
         tilt, slip, shares = self.tilts_deg.max(), self.slips.max(), self.peaks
         found = [f"{contact.parts} meet at {contact.time:.2f} s" for contact in self.contacts]
         if not tilt < FALLEN_DEG:
-            return [f"it falls at {self.times[-1]:.2f} s"]
+            return [*found[:1], f"it falls at {self.times[-1]:.2f} s"]
         if tilt > MAX_TILT_DEG:
             found.append(f"its foot tips by {tilt:.1f} degrees")
         if slip > self.max_slip:

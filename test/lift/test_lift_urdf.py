@@ -12,7 +12,6 @@ from lift_planner import (
     PAPER_BODY,
     JointMap,
     Lifter,
-    Pace,
     Scene,
     Start,
     Surface,
@@ -200,15 +199,16 @@ def test_the_replay_agrees_on_the_peak_and_catches_each_kind_of_fault():
 
     lift = Lift(PAPER_BODY, plan.task, 30, 0.0, plan.trajectory)
     ceiling = Task(box=(0.3, 0.3), scene=Scene(shelves=[Surface((-1, 1), 2.12)]))
-    thrown = plan_lift(20, low, pace=Pace(fastest=True), task=Task(collisions=False))
+    times, _, speeds = plan.trajectory
+    thrown = plan.trajectory._replace(times=times / 8, speeds=speeds * 8)
     for change, words in [
         ({"payload": 90}, "falls"),
         ({"task": ceiling}, "box and shelf at 2.12 m meet"),
         ({"body": PAPER_BODY.with_link("waist", max_torque=150)}, "waist needs"),
-        ({"task": thrown.task, "motion": thrown.trajectory, "payload": 20}, "falls|slips|tips"),
+        ({"motion": thrown}, "falls|slips|tips"),
     ]:
         faults = " ".join(replay_all(lift._replace(**change))[1][1].faults)
-        assert any(word in faults for word in words.split("|")), faults
+        assert any(word in faults for word in words.split("|")), (words, faults)
 
 
 @pytest.mark.parametrize(
