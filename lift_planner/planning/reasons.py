@@ -139,7 +139,7 @@ def explain_no_path(route: Route, ends: list[Ends], path: Path) -> None:
     crossed = np.flatnonzero((figures.at(pairs).prod(axis=1) < 0.0).all(axis=0))
     if not len(crossed):
         return
-    gates = [figures.only([row]).both_ways() for row in crossed]
+    gates = [figures.only([int(row)]).both_ways() for row in crossed]
     if route.stance is None:  # the robot must pass there without a step
         assert route.grip is not None
         search = PostureSearch(route, ratios)
