@@ -33,6 +33,8 @@ _UNSEEN_DESCENT = 0.25 * GRAVITY
 """[m/s^2] that the ground ahead may pull with: 30 degrees down, with a friction of 0.3."""
 _BRAKING_SHARE, _BRAKING_DELAY = 0.8, 0.12
 """The share of the drag that a stop uses, and the time [s] until it begins."""
+_RESERVE = 0.5
+"""The share of the tail's drag that the whole body must keep, as it goes over an edge."""
 _SMOOTHING = 0.25
 """[s] over which the segments' drags are averaged."""
 _ANSWER_LAGS = 3.0
@@ -51,7 +53,7 @@ _SHARED_LOAD = 0.5
 _MODEL_SHIFT = 0.3
 """Ranges by which a link strays, for each share by which the forces are off."""
 _PULSE_ACCELERATION, _PLAYS_IN_A_PULSE = 1.5 * GRAVITY, 4.0
-_TOGETHER_ROOM = 0.25
+_TOGETHER_ROOM, _WAVE_ROOM = 0.25, 0.68
 """A dead link parts the body by speed^2 / drag. The others give this share of their ranges."""
 _PROOF_SAMPLES = 2.0
 """That it takes to name a dead actuator."""
@@ -231,6 +233,9 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, trus
     limits.swing = 0.5 * (1.0 - _PULSE_SHARE) * body.max_swing
     limits.link_speed = (1.0 - _PULSE_SHARE) * body.max_link_speed
     limits.acceleration = _PULSE_ACCELERATION
+    shift = _drift(body, estimate, surprise, 3.0 * limits.pulse)[0]
+    if shift > body.max_swing and not body.backlash:  # even so short a pulse must be gentler
+        limits.swing *= body.max_swing / shift
 
 
 @kernel
@@ -258,16 +263,22 @@ def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -
         limits.together_speed = math.inf
         return
     ahead = (sum(drags) - drags[-1]) / mass + lead * masses[-1] / mass
-    limits.slides = max(lead, ahead) + 2.0 * doubt < LEAST_DRAG
+    # Once the head is on ground that does not brake, only the body behind it can stop the worm.
+    descends = lead + 2.0 * doubt < LEAST_DRAG
+    reserve = max(_RESERVE * drags[-1] / masses[-1], LEAST_DRAG) if descends else 0.0
+    limits.slides = descends and ahead < reserve
     energy, drag = 0.0, max(mean, LEAST_DRAG)
-    limits.together_speed = math.sqrt(_TOGETHER_ROOM * body.segments * body.max_swing * drag)
+    room = body.segments * body.max_swing * drag
+    limits.together_speed = math.sqrt(_TOGETHER_ROOM * room)
     limits.sure_share = math.sqrt(max(mean - doubt, LEAST_DRAG) / drag)
     for i in range(body.segments - 1, -1, -1):
         energy += _BRAKING_SHARE * drag * body.rest_length
         drag -= (drags[i] - min(lead, -_UNSEEN_DESCENT) * masses[i]) / mass
-        if drag <= 0.0:
+        if drag <= reserve:
             break
     wait = (
         _BRAKING_SHARE * max(mean, LEAST_DRAG) * (_BRAKING_DELAY + loop_lag(body, estimate.header))
     )
     limits.stopping_speed = math.sqrt(wait**2 + 2.0 * energy) - wait
+    if not body.position_drive:
+        limits.stopping_speed = min(limits.stopping_speed, math.sqrt(_WAVE_ROOM * room))

@@ -17,7 +17,7 @@ from gait_manager.ours.conditions import (
     feel_ground,
     new_conditions,
 )
-from gait_manager.ours.instant import ANCHOR, CLAMPS
+from gait_manager.ours.instant import ANCHOR, CLAMPS, SPEED_CAP
 from gait_manager.ours.rating import copy_order
 from gait_manager.ours.search import Search, choose, new_search
 from gait_manager.ours.stepping import set_pace
@@ -26,7 +26,7 @@ from worm_common.arrays import Floats
 from worm_common.compile import kernel, prepared
 from worm_control.model.body import Body
 from worm_control.model.forces import loop_lag, spike_strength, weight_on_spike
-from worm_control.model.gaits.state import Gait, swing_per_stroke
+from worm_control.model.gaits.state import WAVE, Gait, swing_per_stroke
 from worm_control.model.reference import LEAD
 from worm_control.model.signals import TICK, Estimate, Order
 from worm_control.model.storage import clip, copy, scalars, zeros
@@ -38,6 +38,7 @@ _SETBACKS, _WARINESS = 5, 0.85
 """So many restarts on one spot end the run. Each lowers the pace for good, to this share."""
 _ASTRAY = 0.4
 """The error, in ranges, at which the gait stops and begins anew."""
+_MOST_MAKING_UP = 3.0
 _ERROR_MEMORY = 3.0
 """[s] for which the stroke leaves room for an error that was seen."""
 _STRAY, _BACK_OFF, _RECOVERY, _LEAST_TRUST = 0.8, 1.0, 0.1, 0.3
@@ -150,6 +151,11 @@ def plan(
     if state.pulsing:
         ordered.rise = ordered.fall = ordered.pace / body.period
     elif not ordered.ends:
+        advance = sum(gait.advances) / body.segments
+        if chosen.merit.limit == SPEED_CAP and advance and gait.state.kind == WAVE:
+            # The first steps from rest are short, so the pace makes up for them.
+            pace = share * chosen.merit.speed / advance
+            ordered.pace = min(pace, _MOST_MAKING_UP * ordered.pace)
         set_pace(order, gait, planner.search.trial, conditions, body, estimate.header)
 
 

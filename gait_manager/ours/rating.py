@@ -8,6 +8,8 @@ from worm_control.model.body import Body
 from worm_control.model.signals import Order, new_order
 from worm_control.model.storage import copy, scalars
 
+AT_CAP = 0.97
+"""A gait that reaches this share of a speed cap is as fast as any, and is rated by its energy."""
 HALVINGS = 7
 """Steps of a bisection, which finds a limit to 1%."""
 

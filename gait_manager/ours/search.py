@@ -7,8 +7,7 @@ from typing import NamedTuple
 from gait_manager.ours.candidates import ENDS, candidates
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.deadline import is_past
-from gait_manager.ours.instant import SPEED_CAP
-from gait_manager.ours.rating import Rating, copy_rating, new_rating
+from gait_manager.ours.rating import AT_CAP, Rating, copy_rating, new_rating
 from gait_manager.ours.stepping import rate_steps
 from gait_manager.ours.together import rate_together
 from worm_common.arrays import Floats
@@ -87,10 +86,14 @@ def choose(
             if challenger.merit.speed > fastest.merit.speed:
                 copy_rating(challenger, fastest)
         margin = _WORTH_A_CHANGE if moving else 1.0
-        if moving and chosen.order.header.ends == gait.state.ends != search.candidates[row][ENDS]:
+        if moving and search.candidates[row][ENDS] != chosen.order.header.ends:
             margin = _WORTH_A_STOP
-        capped = chosen.merit.limit == SPEED_CAP and chosen.merit.speed > 0.0
-        to_beat = 0.99 * cap if capped else min(margin * chosen.merit.speed, 0.99 * cap)
+        capped = chosen.merit.speed >= AT_CAP * cap
+        to_beat = (
+            0.5 * (1.0 + AT_CAP) * cap
+            if capped
+            else min(margin * chosen.merit.speed, 0.5 * (1.0 + AT_CAP) * cap)
+        )
         rate(search, challenger, row, conditions, body, learned, cap, to_beat)
         reaches = challenger.merit.speed >= to_beat and challenger.merit.speed > 0.0
         if reaches and not (capped and margin * challenger.merit.energy >= chosen.merit.energy):

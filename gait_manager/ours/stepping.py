@@ -15,7 +15,7 @@ from gait_manager.ours.instant import (
     misfit,
     power,
 )
-from gait_manager.ours.rating import HALVINGS, Rating
+from gait_manager.ours.rating import AT_CAP, HALVINGS, Rating
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.model.body import Body
@@ -100,7 +100,7 @@ def rate_steps(
         next_step(trial, order)
         if step_misfit(trial, conditions, body, learned, _CREEP * pace, 0.0):
             return  # it could not stop
-        for k in range(2 if merit.limit == SPEED_CAP or merit.pulsed else 0):
+        for k in range(2 if pace * share * ordered.stroke >= AT_CAP * cap else 0):
             phase = 0.25 + 0.5 * k
             _pose(trial, conditions, phase, pace, 0.0)
             misfit(conditions, body, learned, HELD_FIRMLY)

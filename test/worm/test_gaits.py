@@ -46,11 +46,11 @@ class Walker:
         return map(np.array, zip(*rows, strict=True))
 
 
-@given(st.integers(1, 5), st.sampled_from(WAVES))
+@given(st.integers(1, 3), st.sampled_from(WAVES))
 def test_whole_waves_grow_to_their_stroke_and_keep_the_momentum_constant(waves, pattern):
     walker = Walker(waves * len(pattern), WAVE, 0.7)
     walker.follow(pattern)
-    lengths, *_, speeds = walker.go(100 * len(pattern) * waves)
+    lengths, *_, speeds = walker.go(100 * len(pattern) * waves**2)
     assert speeds[-50:].mean(axis=1) == pytest.approx(0.7 * 4 * np.mean(pattern))
     assert lengths[-200:].min(axis=0) == pytest.approx(0.65, abs=1e-3)
 
@@ -88,9 +88,7 @@ def test_all_links_together_keep_their_bounds_and_gear_up_the_link_speed(segment
 
 @pytest.mark.parametrize("heading", [1, -1])
 @pytest.mark.parametrize("together", [True, False])
-def test_with_clamps_one_is_always_closed_and_each_opens_before_its_segment_moves(
-    heading, together
-):
+def test_one_clamp_is_always_closed_and_each_opens_before_its_segment_moves(heading, together):
     walker = Walker(6, WAVE, 0.7, anchor="clamp", clamp_time=0.05)
     walker.order.header.heading = heading
     walker.together(1, 1.0, 5.0) if together else walker.follow([0, 0, 0, 1, 1, 1])

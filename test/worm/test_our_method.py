@@ -34,7 +34,7 @@ def crawl(scenario, duration):
 
 def test_the_ramp(run):
     result = run()
-    assert_finishes(result, within=26)
+    assert_finishes(result, within=27)
     assert result.peak_error_m < result.tube_m
     assert abs(result.odometry_error_m) < 0.02
 

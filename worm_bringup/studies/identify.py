@@ -13,6 +13,7 @@ from worm_bringup.studies.identify_balance import MASS_FACTOR, Balance
 from worm_bringup.studies.identify_motion import SURE, Movement
 from worm_bringup.studies.log import Log
 from worm_common.errors import InfeasibleError
+from worm_control.model.body import backlash_of_free_fall
 from worm_control.model.settings import GRAVITY
 
 UNITS = {
@@ -185,7 +186,15 @@ def _note_anchors(found: Identification) -> None:
     elif fall := identify_anchors.backlash(movement):
         noise = 0.5 * movement.length_noise
         play = fall[0] if fall[0] > 2.0 * math.hypot(fall[1], noise) else 0.0
-        found.note("backlash", play, fall[1], _SMALL_BACKLASH * robot.rest_length, noise)
+        whole = backlash_of_free_fall(play, robot.rest_length)
+        spread = backlash_of_free_fall(play + fall[1], robot.rest_length) - whole
+        found.note(
+            "backlash",
+            whole,
+            spread if play else fall[1],
+            _SMALL_BACKLASH * robot.rest_length,
+            noise,
+        )
     else:
         found.not_shown["backlash"] = "too few spikes bite: log a longer run"
     if movement.spikes is None:

@@ -331,5 +331,9 @@ def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) ->
     state.lost_time = state.lost_time + elapsed if lost else 0.0
     if lost:
         header.suspect_actuator = header.suspect_actuator or link + 1
-    if state.lost_time > _RETURN_LAGS * body.drive_lag:
+    strays = 0
+    for error in estimator.length_errors:
+        strays += abs(error) > allowed
+    # Where several are off, the cause may as well be their bus or their supply.
+    if state.lost_time > _RETURN_LAGS * body.drive_lag and strays == 1:
         header.failed_actuator = header.failed_actuator or link + 1

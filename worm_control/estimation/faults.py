@@ -64,7 +64,7 @@ def watch_actuators(
     """Suspect the link that moves as it would with no actuator."""
     learned, masses, links = estimate.header, estimate.masses, len(twin.lengths)
     following = 1.0 - math.exp(-elapsed / (3.0 * learned.lag_doubt + 1e-6))
-    worst = 0
+    worst, best_fit, proven = 0, 0.0, False
     for j in range(links):
         force = twin.forces[j]
         evidence.sure_forces[j] += following * (force - evidence.sure_forces[j])
@@ -90,9 +90,11 @@ def watch_actuators(
         if abs(lost) > _TELLING * GRAVITY * min(masses[j], masses[j + 1]):
             gain = min((match - _DEAD * size) / variance, 0.55 * _PROOF)  # no one sample proves it
             evidence.dead[j] = max(evidence.dead[j] + gain, 0.0)
-        if evidence.dead[j] > evidence.dead[worst]:
-            worst = j
-    if evidence.dead[worst] > _PROOF:
+            # A neighbour's loss can look alike. The link whose own explains most is the suspect.
+            if evidence.dead[j] > 0.0 and match - 0.5 * size > best_fit:
+                worst, best_fit = j, match - 0.5 * size
+        proven = proven or evidence.dead[j] > _PROOF
+    if proven and best_fit:
         learned.suspect_actuator = worst + 1
         fill(evidence.dead, 0.0)
         fill(estimate.drag_offsets, 0.0)
@@ -145,7 +147,8 @@ def watch_spikes(
             math.copysign(1.0, load) if body.clamps else 1.0,
             abs(load) if body.clamps else load,
         )
-        if abs(twin.speeds[i]) > speeds[i] + noise:  # it has surely left that spot
+        leaving = abs(twin.speeds[i]) * (1.0 - twin.closures[i]) if body.clamps else twin.speeds[i]
+        if leaving > speeds[i] + noise:
             speeds[i] = slips[i] = 0.0
         if twin.reserves[i] == 0.0 or observer.jolts[i] or load <= 0.0:
             slips[i] += max(speeds[i] - noise, 0.0) * elapsed
@@ -153,6 +156,7 @@ def watch_spikes(
         missing = side * _giving_way(observer.surprises, i) * mass / elapsed
         sliding, held = side * _giving_way(observer.misfits, i) - noise, load - missing
         if body.has_spike_force:
+            sliding = max(sliding, -side * twin.speeds[i] - noise)
             held, missing = measured, min(missing, load - measured)
             sliding = sliding if held < 0.5 * load else -noise
         doubt = SURPRISE * mass + (_FORCE_ERROR + learned.model_doubt) * load

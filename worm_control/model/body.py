@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from worm_control.model.settings import GRAVITY, Robot, Sensors
 from worm_control.model.storage import scalars
 
@@ -71,6 +73,13 @@ def catch_distance(robot: Robot) -> float:
         robot.backlash / (1.0 + math.sqrt(robot.backlash / (SPIKE_GIVE * robot.rest_length)))
         or 1e-12
     )
+
+
+def backlash_of_free_fall(fall: float, rest_length: float) -> float:
+    """Return the backlash [m] whose part before the catch is `fall`: what a log shows."""
+    give = SPIKE_GIVE * rest_length
+    roots = np.roots([1.0, 0.0, -fall / give, -fall / give])  # in sqrt(backlash / give)
+    return give * float(roots.real.max()) ** 2
 
 
 def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:

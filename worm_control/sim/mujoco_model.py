@@ -55,6 +55,6 @@ def _catch(robot: Robot, mass: float) -> str:
     if not robot.backlash:
         return _AT_ONCE
     stroke = catch_distance(robot)
-    energy = robot.max_spike_force * stroke * robot.backlash / (stroke + robot.backlash)
+    energy = robot.max_spike_force * stroke * (1.0 - stroke / robot.backlash)
     frequency = _CATCH_STROKE * math.sqrt(2.0 * energy / mass) / stroke
     return f"{1.0 / (_CATCH_DAMPING * frequency)} {_CATCH_DAMPING}"

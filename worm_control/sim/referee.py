@@ -96,8 +96,7 @@ def judge(referee: Referee, chain: Chain) -> None:
         referee.moved_at = time
     referee.returning = referee.and_back and (referee.returning or distance >= referee.length)
     arrived = distance <= 0.0 if referee.returning else distance >= referee.length
-    coasts_to_rest = referee.stop_time <= time and _is_braked(chain)
-    if time - referee.held_at >= referee.slide_time - _ROUND_OFF and not coasts_to_rest:
+    if time - referee.held_at >= referee.slide_time - _ROUND_OFF and not _is_braked(chain):
         referee.verdict = SLIDING
     elif referee.stop_time <= time:
         rested = time - max(referee.moved_at, referee.stop_time) >= _REST_TIME
