@@ -4,7 +4,9 @@
 PYTHON ?= python3
 VENV := .venv/main
 BIN := $(VENV)/bin
-TEST_TOOLS := pytest hypothesis ruff mypy types-PyYAML import-linter build uv mujoco gymnasium
+TEST_TOOLS := pytest hypothesis ruff mypy types-PyYAML import-linter build uv
+# Without these, the tests of the optional features are skipped.
+EXTRAS := c3d,gymnasium,mujoco,robots
 BENCH_PEERS := casadi pylinkage psutil
 # The Python that runs the node tests: a sourced ROS 2, or else wheels of rclpy on x86_64.
 NODE_PYTHON ?= $(shell test/node_python.sh)
@@ -33,9 +35,9 @@ $(VENV)/installed: setup.py
 	touch .venv/COLCON_IGNORE $@
 
 $(VENV)/test-tools: $(VENV)/installed Makefile
-	$(BIN)/pip install --quiet $(TEST_TOOLS)
+	$(BIN)/pip install --quiet $(TEST_TOOLS) --editable '.[$(EXTRAS)]'
 	touch $@
 
 $(VENV)/bench-peers: $(VENV)/installed Makefile
-	$(BIN)/pip install --quiet $(BENCH_PEERS)
+	$(BIN)/pip install --quiet $(BENCH_PEERS) --editable '.[$(EXTRAS)]'
 	touch $@

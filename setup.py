@@ -25,6 +25,7 @@ setup(
     version="0.1.0",
     description="A crawling worm, a Jansen leg and a lift planner for ROS 2",
     license="Apache-2.0",
+    python_requires=">=3.10",
     packages=find_packages(
         include=["worm_*", "gait_manager*", "jansen_leg*", "lift_planner*"],
         exclude=["worm_bringup.config*"],
@@ -36,7 +37,6 @@ setup(
         (f"{SHARE}/launch", glob("launch/*.launch.py")),
     ],
     install_requires=[
-        "c3d",
         "click>=8.1",
         "ezdxf",
         "joblib>=1.3",
@@ -49,10 +49,11 @@ setup(
         "scipy>=1.11",
     ],
     extras_require={
+        "c3d": ["c3d"],
         "gymnasium": ["gymnasium>=1.0"],
         "mujoco": ["mujoco>=3.3"],
-        "test": ["pytest", "hypothesis"],
         "robots": ["mujoco>=4.2", "trimesh>=4", "pycollada"],
+        "test": ["pytest", "hypothesis"],
     },
     entry_points={
         "console_scripts": [
