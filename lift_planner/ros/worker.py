@@ -91,11 +91,11 @@ def serve() -> None:
 
 
 def _start_process() -> subprocess.Popen[bytes]:
+    # It takes the node's path whole, since `-c` would put the working folder on it.
+    program = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
     return subprocess.Popen(
-        [sys.executable, "-c", f"from {__name__} import serve; serve()"],
+        [sys.executable, "-c", program, *sys.path],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-        cwd="/",  # which `-c` puts on the path
         start_new_session=True,  # Ctrl-C then reaches only the node
     )
