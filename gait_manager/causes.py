@@ -17,7 +17,8 @@ from worm_control.model.signals import Estimate
     SLIPPING,
     NO_SLOPE,
     SET_POINTS,
-) = range(10)
+    SLOW_LOOP,
+) = range(11)
 
 
 @dataclass
@@ -67,6 +68,10 @@ def explain(cause: Cause) -> str:
         ACTUATORS: f"too steep or heavy for the actuators on {ground}{failed}: {shortage}",
         SPIKES: f"too steep or heavy for the spikes on {ground}{failed}: {shortage}",
         SLIPPING: f"it slips on {ground}{failed}: {shortage}",
+        SLOW_LOOP: (
+            f"with these sensors, an edge on {ground} could take a force drive past max_link_speed "
+            "or max_strain before it is seen: use quicker sensors, or servos"
+        ),
         NO_SLOPE: f"the paper's method has no f_max on a slope of {degrees:.0f} deg: fix a `gait`",
         SET_POINTS: f"too heavy: the loads on {degrees:.0f} deg pass their set-points at any pace",
     }[cause.kind]

@@ -79,6 +79,7 @@ class Limits:
     together_speed: float = 0.0  # from which that gait can stop with a dead actuator
     sure_share: float = 1.0  # of that speed, while the friction is in doubt
     slides: bool = False  # one more link's length, and nothing would stop it
+    out_of_hand: bool = False  # any surprise would pass a limit, and clamps allow no pulses
     heading: int = 0
 
 
@@ -201,6 +202,7 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, trus
     swing = body.max_swing - body.backlash - shift - 4.0 * min(noise, body.position_noise)
     link_speed = body.max_link_speed - surge - 3.0 * body.velocity_noise
     least = _LEAST_SHARE * (1.3 if limits.pulse else 1.0)
+    limits.out_of_hand = body.clamps and min(swing, link_speed) <= 0.0
     if body.clamps:  # they take longer than a pulse, and stop any segment that runs away
         swing, link_speed = (
             max(swing, 2.0 * least * body.max_swing),
@@ -233,9 +235,6 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, trus
     limits.swing = 0.5 * (1.0 - _PULSE_SHARE) * body.max_swing
     limits.link_speed = (1.0 - _PULSE_SHARE) * body.max_link_speed
     limits.acceleration = _PULSE_ACCELERATION
-    shift = _drift(body, estimate, surprise, 3.0 * limits.pulse)[0]
-    if shift > body.max_swing and not body.backlash:  # even so short a pulse must be gentler
-        limits.swing *= body.max_swing / shift
 
 
 @kernel

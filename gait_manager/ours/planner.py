@@ -6,7 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gait_manager.causes import ACTUATORS, LOST_LINK, NO_GRIP, SLIPPING, SPIKES, Cause, note_faults
+from gait_manager.causes import (
+    ACTUATORS,
+    LOST_LINK,
+    NO_GRIP,
+    SLIPPING,
+    SLOW_LOOP,
+    SPIKES,
+    Cause,
+    note_faults,
+)
 from gait_manager.manager import Manager
 from gait_manager.ours.conditions import (
     ANCHOR_SHARE,
@@ -36,7 +45,7 @@ _PATIENCE = 0.5
 """[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
 _SETBACKS, _WARINESS = 5, 0.85
 """So many restarts on one spot end the run. Each lowers the pace for good, to this share."""
-_ASTRAY = 0.4
+_ASTRAY, _ASTRAY_IN_PULSES = 0.4, 0.6
 """The error, in ranges, at which the gait stops and begins anew."""
 _MOST_MAKING_UP = 3.0
 _ERROR_MEMORY = 3.0
@@ -53,8 +62,9 @@ class PlannerState:
     sliding_for: float = 0.0
     astray: bool = False  # so the gait is to begin anew from the measured shape
     rested_for: float = 0.0
+    moved_for: float = 0.0
     astray_at: float = 0.0
-    setbacks: int = 0  # within a rest length of there
+    setbacks: int = 0  # within a link's range of there
     most_trust: float = 1.0
     stuck_for: float = 0.0
     stuck_at: float = math.nan  # [m] where no gait last fitted
@@ -123,7 +133,8 @@ def plan(
         cause.slope = cause.slope if body.has_imu else math.nan
         state.sliding_for = state.sliding_for + TICK if limits.slides and cap > 0.0 else 0.0
         cause.kind = NO_GRIP if state.sliding_for > _PATIENCE else 0
-    if halts or cap <= 0.0 or limits.slides:
+        cause.kind = SLOW_LOOP if limits.out_of_hand and cap > 0.0 else cause.kind
+    if halts or cause.kind or cap <= 0.0 or limits.slides:
         _stop(planner, body, estimate, gait, order)
         return
     choose(planner.search, conditions, body, estimate.header, gait, cap)
@@ -189,17 +200,21 @@ def _recovers(
     if moving and state.rested_for:
         state.astray = False
     state.rested_for = 0.0 if moving or learned.suspect_actuator else state.rested_for + TICK
-    far = learned.error > _ASTRAY * body.max_swing + 3.0 * body.position_noise
-    if (learned.suspect_actuator or (far and gait.state.steps > 2)) and not state.astray:
-        progress = abs(learned.head_position - state.astray_at) > body.rest_length
+    state.moved_for = state.moved_for + TICK if moving else 0.0
+    settling = 2.0 * LEAD + 3.0 * loop_lag(body, learned)
+    astray = (_ASTRAY_IN_PULSES if state.pulsing else _ASTRAY) * body.max_swing
+    far = learned.error > astray + 3.0 * body.position_noise and state.moved_for > settling
+    if (learned.suspect_actuator or far) and not state.astray:
+        progress = abs(learned.head_position - state.astray_at) > body.max_swing
         state.astray, state.setbacks = True, 1 if progress else state.setbacks + 1
         state.astray_at = learned.head_position if progress else state.astray_at
         state.most_trust = max(_WARINESS * state.most_trust, _LEAST_TRUST)
-    # A servo that was suspected stays where it was sent.
-    hopeless = state.setbacks > _SETBACKS or (body.position_drive and learned.suspect_actuator > 0)
+    # A servo that was suspected stays where it was sent, and clamps stay closed.
+    untested = (body.position_drive or body.clamps) and learned.suspect_actuator > 0
+    hopeless = state.setbacks > _SETBACKS or untested
     if hopeless and not cause.kind and (learned.settled or not body.position_drive) and not moving:
         cause.kind, cause.part = LOST_LINK, learned.suspect_actuator or learned.worst_link
-    return state.astray and state.rested_for < 2.0 * LEAD + 3.0 * loop_lag(body, learned)
+    return state.astray and state.rested_for < settling
 
 
 @kernel

@@ -259,9 +259,7 @@ def _follow_forces(
         for i in range(len(twin.speeds)):
             twin.speeds[i] -= surplus
     if estimate.header.suspect_actuator:
-        if body.clamps:  # they have closed, and no push would move a link
-            estimate.header.failed_actuator = estimate.header.suspect_actuator
-        if not estimate.header.failed_actuator:
+        if not (body.clamps or estimate.header.failed_actuator):  # closed clamps allow no test
             rests = max(estimator.wanted.rates) == 0.0 == min(estimator.wanted.rates)
             try_suspect(estimator.probe, twin, body, estimate, rests, elapsed)
     elif state.regular_samples > len(estimator.sent_forces):

@@ -167,10 +167,13 @@ def watch_spikes(
                 speeds[i] *= 0.5
             continue
         evidence.held[i] += 0.5 * (held / load - evidence.held[i])
-        if slips[i] > play:
+        # A light load may be only a misplaced edge of a slope.
+        if slips[i] > (2.0 * play if body.has_spike_force and load < GRAVITY * mass else play):
             normal, held = normal_force(body, estimate, i), evidence.held[i] * load
-            friction = 0.0 if body.has_spike_force else max(learned.friction, 0.0) * normal
-            if held < friction + _NO_GRIP * max(mass * GRAVITY, load):
+            failed = held < _NO_GRIP * max(mass * GRAVITY, load)
+            if not body.has_spike_force:  # `held` is rough: one spike fails, and many slip
+                failed = failed or max(estimate.failed_spikes) == 0.0
+            if failed:
                 estimate.failed_spikes[i] = 1.0
             elif not body.clamps:
                 _lower_grip(evidence, estimate, held / normal)

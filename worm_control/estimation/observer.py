@@ -35,6 +35,8 @@ _FREE, _FIRM = 0.01, 20.0
 """How much the twin's speed counts beside a link's reading: in motion, and pressed to rest."""
 _OFFSET_GAIN = 0.15
 """The share of an unexplained force that becomes drag offset in one lag of the loop."""
+_PULSE_GAIN = 0.5
+"""The same in the first two samples of a move, where noise allows."""
 _LARGEST_OFFSET = 1.5
 """In normal forces plus weights along a wall: no ground explains more."""
 
@@ -151,6 +153,11 @@ def explain(
         calm = grounded and max(observer.jolts[max(i - 1, 0) : i + 2]) == 0.0
         if corrections[i] and calm:
             share = _OFFSET_GAIN * elapsed / max(min(lag, observer.moving_times[i]), elapsed)
+            if observer.moving_times[i] <= 2.0 * elapsed:  # a pulse must learn within its samples
+                share = max(
+                    share,
+                    min(0.1 * SURPRISE * elapsed / max(body.velocity_noise, 1e-9), _PULSE_GAIN),
+                )
             most = _LARGEST_OFFSET * (mass * GRAVITY + body.preload)
             change = share * mass * corrections[i] / elapsed
             estimate.drag_offsets[i] = clip(offset - change, -most, most)

@@ -32,8 +32,8 @@ _FRICTION_DRIFT, _SLOPE_DRIFT = 0.01, 0.05
 """In a second of motion. With no IMU, friction has to follow the slope as well."""
 _OUTLIER = 2.0
 """Deviations past which a balance counts for less and less: an edge or a fault lies in it."""
-_MASS_RANGE, _LINK_RANGE = 2.5, 4.0
-"""Factors from the description past which an estimate is not believed."""
+_BELIEVABLE = 2.5
+"""The factor from the description past which an estimate is not believed."""
 
 
 class Learner(NamedTuple):
@@ -121,14 +121,14 @@ def apply_learning(learner: Learner, body: Body, estimate: Estimate, segment: in
     """Put the shared parameters, their doubts and one segment's mass into the estimate."""
     header, shared, covariance = estimate.header, learner.shared, learner.covariance
     header.friction = shared[FRICTION]
-    header.stiffness = max(shared[STIFFNESS], body.stiffness / _LINK_RANGE)
-    header.damping = max(shared[DAMPING], body.damping / _LINK_RANGE)
+    header.stiffness = max(shared[STIFFNESS], body.stiffness / _BELIEVABLE)
+    header.damping = max(shared[DAMPING], body.damping / _BELIEVABLE)
     header.link_friction = max(shared[LINK_FRICTION], 0.0)
     header.force_lag = max(shared[FORCE_LAG], 0.0)
     mass, stated = learner.bases[segment], learner.stated_masses[segment]
     for k in range(_SHARED):
         mass += learner.couplings[segment][k] * shared[k]
-    estimate.masses[segment] = clip(mass, stated / _MASS_RANGE, stated * _MASS_RANGE)
+    estimate.masses[segment] = clip(mass, stated / _BELIEVABLE, stated * _BELIEVABLE)
     header.friction_doubt = math.sqrt(covariance[FRICTION][FRICTION])
     header.lag_doubt = math.sqrt(covariance[FORCE_LAG][FORCE_LAG])
     # A link's parameter matters as far as its force compares with a segment's weight.

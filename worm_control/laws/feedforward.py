@@ -204,6 +204,8 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
         inertia *= share
         if not (work.anchors[i] or (body.clamps and work.speeds_then[i] == 0.0)):
             ahead = speed + work.accelerations[i] * body.period > 0.0
+            if body.clamps:  # friction against the plan's way, or else its sign would chatter
+                ahead = work.speeds_then[i] > 0.0
             loads.least[i] = loads.most[i] = inertia + (forward if ahead else -backward)
         elif body.clamps:
             closure = work.twin.closures[i]
