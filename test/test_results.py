@@ -9,11 +9,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from worm.logged_runs import STATED, crawl, write_log
 
+from worm_bringup import load_scenario
 from worm_bringup.cli.main import worm as command_line
 from worm_common.errors import InputError
 from worm_common.files import read_bytes
 from worm_common.results import LEDGER, claim, staged
+from worm_common.settings import to_yaml
 
 ROOT = Path(__file__).parents[1]
 SHORT = "--set", "course.length=0.5"
@@ -22,6 +25,7 @@ COMMANDS = {
     "ranking.csv": ("gaits", "--segments", "3"),
     "compare.csv": ("compare", *SHORT, "--gait", "wave", "--seeds", "1"),
     "sweep.csv": ("sweep", *SHORT, "--vary", "robot.mass=1,2"),
+    "fit.png": ("identify",),
     "gait.png": ("leg", "read", "example"),
     "design.json": ("leg", "fit", "example"),
     "parts.dxf": ("leg", "build"),
@@ -29,6 +33,16 @@ COMMANDS = {
     "lift.json": ("lift", "capacity", "--load-at", "0.4,0.2", "--up-to", "9", "--no-collisions"),
 }
 each_command = pytest.mark.parametrize("name", COMMANDS)
+
+
+@pytest.fixture
+def command(name, tmp_path_factory):
+    """The words of the command that writes `name`, with a log if it needs one."""
+    if COMMANDS[name] != ("identify",):
+        return COMMANDS[name]
+    folder = tmp_path_factory.mktemp("log")
+    (folder / "scenario.yaml").write_text(to_yaml(load_scenario("ramp", STATED)))
+    return "identify", write_log(folder / "log.csv", crawl([], 4)[0])
 
 
 def contents(folder):
@@ -57,20 +71,20 @@ def test_every_command_that_writes_is_held_to_these_rules():
 
 
 @each_command
-def test_a_users_file_is_refused_before_the_work(worm, tmp_path, name):
+def test_a_users_file_is_refused_before_the_work(worm, tmp_path, name, command):
     (tmp_path / name).write_bytes(b"mine")
-    done = worm(*COMMANDS[name], "--out", tmp_path)
+    done = worm(*command, "--out", tmp_path)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert name in done.stderr
     assert contents(tmp_path) == {name: b"mine"}
 
 
 @each_command
-def test_a_full_disk_keeps_the_earlier_results_and_json_still_prints(worm, tmp_path, name):
-    assert worm(*COMMANDS[name], "--out", tmp_path).returncode == 0
+def test_a_full_disk_keeps_the_earlier_results_and_json_still_prints(worm, tmp_path, name, command):
+    assert worm(*command, "--out", tmp_path).returncode == 0
     earlier = contents(tmp_path)
     done = subprocess.run(
-        [sys.executable, "-B", "-m", "worm_bringup", *COMMANDS[name], "--json", "--out", tmp_path],
+        [sys.executable, "-B", "-m", "worm_bringup", *command, "--json", "--out", tmp_path],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)),
         capture_output=True,
         cwd=ROOT,
