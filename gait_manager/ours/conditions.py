@@ -235,6 +235,8 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, trus
     limits.swing = 0.5 * (1.0 - _PULSE_SHARE) * body.max_swing
     limits.link_speed = (1.0 - _PULSE_SHARE) * body.max_link_speed
     limits.acceleration = _PULSE_ACCELERATION
+    if _drift(body, estimate, surprise, 3.0 * limits.pulse)[0] > body.max_swing:
+        limits.swing *= _PULSE_SHARE  # no pulse can be shorter, so it must be smaller
 
 
 @kernel

@@ -35,8 +35,8 @@ _FREE, _FIRM = 0.01, 20.0
 """How much the twin's speed counts beside a link's reading: in motion, and pressed to rest."""
 _OFFSET_GAIN = 0.15
 """The share of an unexplained force that becomes drag offset in one lag of the loop."""
-_PULSE_GAIN = 0.5
-"""The same in the first two samples of a move, where noise allows."""
+_PULSE_GAIN, _CLEAR = 0.5, 10.0
+"""The same early in a move, if one sample's surprise is this many times the noise."""
 _LARGEST_OFFSET = 1.5
 """In normal forces plus weights along a wall: no ground explains more."""
 
@@ -154,10 +154,8 @@ def explain(
         if corrections[i] and calm:
             share = _OFFSET_GAIN * elapsed / max(min(lag, observer.moving_times[i]), elapsed)
             if observer.moving_times[i] <= 2.0 * elapsed:  # a pulse must learn within its samples
-                share = max(
-                    share,
-                    min(0.1 * SURPRISE * elapsed / max(body.velocity_noise, 1e-9), _PULSE_GAIN),
-                )
+                clarity = SURPRISE * elapsed / (_CLEAR * max(body.velocity_noise, 1e-9))
+                share = max(share, _PULSE_GAIN * min(clarity, 1.0))
             most = _LARGEST_OFFSET * (mass * GRAVITY + body.preload)
             change = share * mass * corrections[i] / elapsed
             estimate.drag_offsets[i] = clip(offset - change, -most, most)
