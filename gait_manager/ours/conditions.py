@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
-from worm_control.model.body import Body
+from worm_control.model.body import SERVO_SAG, Body
 from worm_control.model.forces import (
     LEAST_DRAG,
     Loads,
@@ -46,7 +46,9 @@ _PULSE_SHARE = 0.6
 """The share of each that a surprise in the middle of a pulse may take."""
 _SERVO_BRAKING = 0.6
 """The share of the drag with which a wave on servos may slow the body. A stop has the rest."""
-_JOLT_RESERVE = 1.5
+_RING_TIMES = 3.5
+"""Most of the period of a chain held at one end, which is 4 sqrt(mass * compliance)."""
+_JOLT_RESERVE = 1.7
 """A jolt may meet the ringing that the last one left."""
 _SHARED_LOAD = 0.5
 """The share of a spike's strength that servos plan on, as their sag is only roughly known."""
@@ -186,7 +188,10 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, trus
     limits.link_speed = min(SPEED_SHARE * body.max_link_speed, body.no_load_speed)
     lag = loop_lag(body, learned)
     if body.position_drive:
-        limits.shortest_step = max(2.0 * body.period, 1.5 * body.drive_lag)
+        # A change of speed must outlast the ringing of the body on its servos' stiffness.
+        compliance = body.segments * SERVO_SAG * body.rest_length / body.max_force
+        ringing = _RING_TIMES * math.sqrt(compliance * sum(conditions.masses))
+        limits.shortest_step = max(3.0 * body.period, 1.5 * body.drive_lag, ringing)
         return
     limits.shortest_step = 2.0 * body.period + 2.0 * (learned.force_lag + learned.lag_doubt)
     surprise = _LEAST_SURPRISE  # at a crest, a segment's drag can vanish
@@ -201,6 +206,7 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, trus
     shift += _MODEL_SHIFT * learned.model_doubt * body.max_swing
     swing = body.max_swing - body.backlash - shift - 4.0 * min(noise, body.position_noise)
     link_speed = body.max_link_speed - surge - 3.0 * body.velocity_noise
+    link_speed -= 2.0 * math.sqrt(GRAVITY * body.backlash)  # a pressed segment falls through it
     least = _LEAST_SHARE * (1.3 if limits.pulse else 1.0)
     limits.out_of_hand = body.clamps and min(swing, link_speed) <= 0.0
     if body.clamps:  # they take longer than a pulse, and stop any segment that runs away

@@ -261,7 +261,7 @@ def _follow_forces(
     if estimate.header.suspect_actuator:
         if not (body.clamps or estimate.header.failed_actuator):  # closed clamps allow no test
             rests = max(estimator.wanted.rates) == 0.0 == min(estimator.wanted.rates)
-            try_suspect(estimator.probe, twin, body, estimate, rests, elapsed)
+            try_suspect(estimator.probe, twin, body, estimate, reading.rates, rests, elapsed)
     elif state.regular_samples > len(estimator.sent_forces):
         watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
         watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)

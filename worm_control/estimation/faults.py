@@ -12,7 +12,7 @@ from worm_common.compile import kernel
 from worm_control.estimation.observer import SURPRISE, Observer
 from worm_control.estimation.twin import Twin
 from worm_control.model.body import SPIKE_GIVE, Body
-from worm_control.model.forces import normal_force, weight_on_spike
+from worm_control.model.forces import normal_force, quiet_time, weight_on_spike
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
 from worm_control.model.storage import fill, flag, zeros
@@ -133,11 +133,8 @@ def watch_spikes(
     """
     learned, speeds, slips = estimate.header, evidence.slip_speeds, evidence.slips
     noise = 4.0 * body.velocity_noise
-    play = (
-        body.backlash
-        + _UNSTATED_PLAY * body.rest_length
-        + 2.0 * (noise + SURPRISE * elapsed) * elapsed
-    )
+    blur = 2.0 * (noise + SURPRISE * elapsed) * quiet_time(body)
+    play = body.backlash + _UNSTATED_PLAY * body.rest_length + blur
     for i in range(len(speeds)):
         mass, measured = estimate.masses[i], abs(estimate.spike_forces[i])
         if body.has_spike_force and _bears_load(body, estimate, i):
@@ -175,7 +172,7 @@ def watch_spikes(
                 failed = failed or max(estimate.failed_spikes) == 0.0
             if failed:
                 estimate.failed_spikes[i] = 1.0
-            elif not body.clamps:
+            elif not (body.clamps or body.has_spike_force):  # cells show slipping more surely
                 _lower_grip(evidence, estimate, held / normal)
             slips[i] = 0.0
             fill(estimate.drag_offsets, 0.0)  # they took the slip for a change of the ground

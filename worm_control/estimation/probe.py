@@ -6,6 +6,7 @@ Evidence gathered at speed is enough to brake for. Only this test names an actua
 import math
 from dataclasses import dataclass
 
+from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.estimation.twin import Twin
 from worm_control.model.body import Body
@@ -34,8 +35,15 @@ class Probe:
 
 @kernel
 def try_suspect(
-    probe: Probe, twin: Twin, body: Body, estimate: Estimate, gait_rests: bool, elapsed: float
+    probe: Probe,
+    twin: Twin,
+    body: Body,
+    estimate: Estimate,
+    rates: Floats,
+    gait_rests: bool,
+    elapsed: float,
 ) -> None:
+    """`rates` are as measured: the twin takes the suspect for dead, and is slow to see it move."""
     learned, v, link = estimate.header, twin.speeds, estimate.header.suspect_actuator - 1
     rate, noise = v[link] - v[link + 1], 4.0 * body.velocity_noise
     probe.waited += elapsed
@@ -47,7 +55,7 @@ def try_suspect(
         probe.side = 1.0 if twin.lengths[link] > body.rest_length else -1.0
     if probe.pushed_for == 0.0:
         probe.rate_before = rate
-    duration = max(math.sqrt(_REACH * body.max_swing / _FIRST_PUSH), 3.0 * noise / _FIRST_PUSH)
+    duration = max(math.sqrt(_REACH * body.max_swing / _FIRST_PUSH), 5.0 * noise / _FIRST_PUSH)
     duration += learned.force_lag
     mover = link + 1 if probe.side > 0.0 else link
     force = abs(resistances(body, estimate, mover)[0]) + 2.0 * learned.link_friction
@@ -56,7 +64,7 @@ def try_suspect(
     force = min(force, body.max_force, 0.5 * spike_strength(body))
     probe.force = probe.side * force if probe.pushed_for < duration else 0.0
     probe.pushed_for += elapsed
-    if probe.side * (probe.rate_before - rate) > 0.3 * _FIRST_PUSH * duration:
+    if probe.side * (probe.rate_before - rates[link]) > 0.3 * _FIRST_PUSH * duration:
         learned.suspect_actuator = 0
     elif probe.pushed_for > duration + 2.0 * loop_lag(body, learned) + 3.0 * body.period:
         probe.pushes, probe.pushed_for = probe.pushes + 1, 0.0
