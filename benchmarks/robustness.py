@@ -33,7 +33,7 @@ def shortcomings(seed, failure):
     return found
 
 
-def main(count=2000, first_seed=200_000):
+def main(count=2000, first_seed=300_000):
     for failure, robots in (None, count), ("spike", count // 10), ("actuator", count // 10):
         seeds = range(first_seed, first_seed + robots)
         runs = Parallel(-1, prefer="threads")(delayed(shortcomings)(s, failure) for s in seeds)

@@ -52,6 +52,8 @@ _JOLT_RESERVE = 1.7
 """A jolt may meet the ringing that the last one left."""
 _SHARED_LOAD = 0.5
 """The share of a spike's strength that servos plan on, as their sag is only roughly known."""
+_SHIFT_RESERVE = 1.4
+"""Two surprises may follow one another, as at both edges of a bump."""
 _MODEL_SHIFT = 0.3
 """Ranges by which a link strays, for each share by which the forces are off."""
 _PULSE_ACCELERATION, _PLAYS_IN_A_PULSE = 1.5 * GRAVITY, 4.0
@@ -192,6 +194,10 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, trus
         compliance = body.segments * SERVO_SAG * body.rest_length / body.max_force
         ringing = _RING_TIMES * math.sqrt(compliance * sum(conditions.masses))
         limits.shortest_step = max(3.0 * body.period, 1.5 * body.drive_lag, ringing)
+        # A servo that is quicker than its commands goes in jerks, from each to the next.
+        jerkiness = max(0.5 + body.period / body.drive_lag, 1.0)
+        limits.link_speed /= jerkiness
+        limits.haste *= jerkiness
         return
     limits.shortest_step = 2.0 * body.period + 2.0 * (learned.force_lag + learned.lag_doubt)
     surprise = _LEAST_SURPRISE  # at a crest, a segment's drag can vanish
@@ -204,7 +210,12 @@ def allow_for_parts(conditions: Conditions, body: Body, estimate: Estimate, trus
     # A force that saturates on its way is a whole lag late, as fast as a fall through the range.
     shift += (learned.force_lag + learned.lag_doubt) * math.sqrt(GRAVITY * body.max_swing)
     shift += _MODEL_SHIFT * learned.model_doubt * body.max_swing
-    swing = body.max_swing - body.backlash - shift - 4.0 * min(noise, body.position_noise)
+    swing = (
+        body.max_swing
+        - body.backlash
+        - _SHIFT_RESERVE * shift
+        - 4.0 * min(noise, body.position_noise)
+    )
     link_speed = body.max_link_speed - surge - 3.0 * body.velocity_noise
     link_speed -= 2.0 * math.sqrt(GRAVITY * body.backlash)  # a pressed segment falls through it
     least = _LEAST_SHARE * (1.3 if limits.pulse else 1.0)

@@ -153,6 +153,8 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
     header.worst_link = worst + 1
     if header.active and body.position_drive:
         _watch_servo(estimator, body, worst, elapsed)
+    if header.failed_actuator:  # it has misled the watch on the spikes
+        fill(estimate.failed_spikes, 0.0)
     return elapsed
 
 
@@ -260,6 +262,9 @@ def _follow_forces(
             twin.speeds[i] -= surplus
     if estimate.header.suspect_actuator:
         if not (body.clamps or estimate.header.failed_actuator):  # closed clamps allow no test
+            # The suspect may have been a dead link's neighbour.
+            if not estimator.probe.pushes:
+                watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
             rests = max(estimator.wanted.rates) == 0.0 == min(estimator.wanted.rates)
             try_suspect(estimator.probe, twin, body, estimate, reading.rates, rests, elapsed)
     elif state.regular_samples > len(estimator.sent_forces):

@@ -197,7 +197,7 @@ def read_cells(
         observer.unloaded[i] = flag(rested and measured < 0.3 * load - 3.0 * body.spike_noise)
         bears = _bears_load(body, estimate, i)
         if bears and evidence.loaded[i]:
-            ghost = max(ghost, before[i])
+            ghost = max(ghost, before[i] if v[i] > 0.0 else 0.0)
         evidence.loaded[i] = flag(bears)
         grip = measured / max(normal_force(body, estimate, i), 1e-12)
         grips[i] = max(grip, grips[i] * (1.0 - body.period / _MEMORY))
