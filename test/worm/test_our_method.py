@@ -13,7 +13,7 @@ from worm_control.sim.simulator import drive
 
 DESK = "robot={mass: 0.1, rest_length: 0.08}", "course.length=1.5"
 SMALL = "robot={segments: 8, mass: 0.1, rest_length: 0.08, damping: 0.5, max_actuator_force: 6}"
-BLIND_CREST = "with 0.2 s of delay, one pulse over the crest can take a link 10% past its range"
+BLIND_CREST = "with 0.2 s of delay, one pulse over the crest can take a link 30% past its range"
 SOME = slice(None, None, 1 if JIT else 12)
 
 
