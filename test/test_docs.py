@@ -43,6 +43,8 @@ def test_the_commands_succeed(tmp_path, name):
     "code", [code for page in PAGES for code in blocks(page, "python")], ids=lambda code: code[:30]
 )
 def test_the_python_examples_run(tmp_path, code):
+    for extra in re.findall(r"# pip install (\w+)", code):
+        pytest.importorskip(extra)
     run(tmp_path, "-c", code)
 
 
