@@ -302,7 +302,8 @@ def _follow_reference(
         if twin.speeds[i]:
             normal += math.copysign(normal_force(body, estimate, i), twin.speeds[i])
     if body.has_spike_force and estimate.header.active and normal:
-        watch_idle_spikes(estimator.evidence, twin, body, estimate, elapsed)
+        if body.position_drive:  # a softer drive may rest a segment at any time
+            watch_idle_spikes(estimator.evidence, twin, body, estimate, elapsed)
         impulse = (sum(estimate.spike_forces) - weight - body.tether_drag) * elapsed - gained
         learn_friction(estimator.learner, body, estimate, impulse, normal * elapsed, elapsed)
 
