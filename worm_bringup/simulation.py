@@ -13,7 +13,7 @@ from gait_manager.causes import explain
 from worm_bringup import assembly
 from worm_bringup.result import GaitChange, Result, judged
 from worm_bringup.scenario import Scenario
-from worm_common.compile import prepared, uncompiled
+from worm_common.compile import precompile, uncompiled
 from worm_common.errors import InputError
 from worm_control.controller import control_built_in
 from worm_control.estimation.estimator import restart_peaks
@@ -193,5 +193,5 @@ def _runner(scenario: Scenario, loop: Loop, move: DriveFunction) -> Callable[[Lo
         "move": move,
     }
     if list(parts.values()) == [advance_gait, control_built_in, drive]:
-        return prepared(run_built_in, loop, 0)
+        return precompile(run_built_in, loop, 0)
     return functools.partial(uncompiled(run_samples), **parts)

@@ -9,7 +9,7 @@ from worm_bringup import assembly
 from worm_bringup.scenario import Scenario
 from worm_bringup.simulation import Run
 from worm_common.arrays import Floats
-from worm_common.compile import kernel, prepared, uncompiled
+from worm_common.compile import kernel, precompile, uncompiled
 from worm_control.controller import Controller, stand_by
 from worm_control.model.gaits.state import Gait, stand
 from worm_control.model.reference import Reference, append
@@ -27,7 +27,7 @@ class SteeredRun(Run):
         super().__init__(scenario, trace)
         simulator = self.loop.simulator
         self._steered, self._run_controlled = False, self._run_samples
-        self._sense = prepared(sense, simulator.sensing, simulator.chain, simulator.reading)
+        self._sense = precompile(sense, simulator.sensing, simulator.chain, simulator.reading)
 
     def next_reading(self) -> Reading:
         """Return the reading that the next sample will begin with."""
@@ -72,7 +72,7 @@ class SteeredRun(Run):
     @functools.cached_property
     def _run_steered(self) -> Callable[[Loop, int], None]:
         if self._move is drive:
-            return prepared(_run_open_loop, self.loop, 0)
+            return precompile(_run_open_loop, self.loop, 0)
         run = uncompiled(run_samples)
         return functools.partial(run, advance=_stand_still, control=_keep_command, move=self._move)
 

@@ -52,14 +52,11 @@ def kernel(function: Function) -> Function:
     return call
 
 
-def precompile(function: Callable[..., Any], *arguments: Any) -> None:
-    """Get a kernel ready for these arguments without running it, so that no call stalls."""
-    if dispatcher := getattr(function, "dispatcher", None):
-        dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
+def precompile(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+    """Get a kernel ready for these arguments without running it, so that no call stalls.
 
-
-def prepared(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
-    """Return a kernel for arguments of just these types, without the slow check of them."""
+    Return it for arguments of just these types, without the slow check of them.
+    """
     dispatcher = getattr(function, "dispatcher", None)
     if dispatcher is None:
         return function

@@ -32,7 +32,7 @@ from gait_manager.ours.search import Search, choose, new_search
 from gait_manager.ours.stepping import set_pace
 from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
-from worm_common.compile import kernel, prepared
+from worm_common.compile import kernel, precompile
 from worm_control.model.body import Body
 from worm_control.model.forces import loop_lag, spike_strength, weight_on_spike
 from worm_control.model.gaits.state import WAVE, Gait, swing_per_stroke
@@ -92,7 +92,7 @@ class OurManager(Manager):
 
     def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:
         arguments = self.planner, self.body, estimate, gait, float(self.speed), order, self.cause
-        self._plan = self._plan or prepared(plan, *arguments)
+        self._plan = self._plan or precompile(plan, *arguments)
         self.planner.search.state.deadline = time.monotonic() + self.time_allowed
         self._plan(*arguments)
 

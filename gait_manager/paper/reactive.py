@@ -12,7 +12,7 @@ from gait_manager.causes import ACTUATORS, NO_SLOPE, SET_POINTS, SPIKES, Cause, 
 from gait_manager.manager import Manager
 from gait_manager.settings import FixedGait, StepGait, Transition
 from worm_common.arrays import Floats
-from worm_common.compile import kernel, prepared
+from worm_common.compile import kernel, precompile
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import Gait
 from worm_control.model.settings import GRAVITY
@@ -64,7 +64,7 @@ class PaperManager(Manager):
 
     def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:
         arguments = self._reactive, self.body, estimate, gait, float(self.speed), order, self.cause
-        self._react = self._react or prepared(react, *arguments)
+        self._react = self._react or precompile(react, *arguments)
         self._react(*arguments)
 
 
