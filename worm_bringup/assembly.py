@@ -11,9 +11,11 @@ from worm_common.compile import uncompiled
 from worm_common.errors import InputError
 from worm_common.user_code import is_users
 from worm_control.controller import OURS, PAPERS, USERS, Controller, new_controller
+from worm_control.laws.rehearsal import tight_bend
 from worm_control.model.body import Body, describe
 from worm_control.model.gaits.state import KINDS, PAPER, Gait, new_gait, swing_per_stroke
 from worm_control.model.joints import JointMap
+from worm_control.model.route import new_route
 from worm_control.model.settings import Sensors
 from worm_control.model.storage import scalars
 from worm_control.sim.loop import DriveFunction
@@ -22,6 +24,7 @@ from worm_control.sim.racks import Racks
 from worm_control.sim.referee import Referee
 from worm_control.sim.sensors import new_sensing
 from worm_control.sim.simulator import Simulator, drive, drive_with, new_simulator
+from worm_control.sim.world import Course
 
 STOPPING_MARGIN = 0.35
 """The share of a link's range that hardware leaves free, for the overshoot of an unplanned stop."""
@@ -44,23 +47,26 @@ def for_hardware(scenario: Scenario) -> Scenario:
 
 
 def without_truth(scenario: Scenario) -> Scenario:
-    """Return what a control node may know: no course, no true parts, no faults and no biases."""
+    """Return what a control node may know: the route, but no ground, truth, faults or biases."""
     sensors = dataclasses.replace(scenario.sensors, seed=0, spike_bias=0.0, imu_bias_deg=0.0)
-    known = "method", "robot", "gait", "pacing", "tracking", "transition", "parts"
-    return Scenario(sensors=sensors, **{key: getattr(scenario, key) for key in known})
+    sensors = dataclasses.replace(sensors, imu_drift_deg=0.0)
+    keys = "method", "robot", "gait", "pacing", "tracking", "transition", "parts"
+    known = {key: getattr(scenario, key) for key in keys}
+    return Scenario(sensors=sensors, course=Course(route=scenario.course.route), **known)
 
 
 def without_sensors(scenario: Scenario) -> Scenario:
     """Return the scenario for a robot that senses only its joints."""
-    sensors = dataclasses.replace(scenario.sensors, spike_force=False, imu=False)
+    sensors = dataclasses.replace(scenario.sensors, spike_force=False, imu=False, pose=False)
     return dataclasses.replace(scenario, sensors=sensors)
 
 
 def sensors_of(scenario: Scenario) -> Sensors:
     """The paper's law runs as published, with ideal sensors."""
-    return (
-        Sensors.ideal(scenario.sensors.rate) if scenario.law_name == "paper" else scenario.sensors
-    )
+    stated = scenario.sensors
+    sensors = Sensors.ideal(stated.rate) if scenario.law_name == "paper" else stated
+    pose = scenario.course.route is not None if stated.pose is None else stated.pose
+    return dataclasses.replace(sensors, pose=pose and scenario.robot.steering is not None)
 
 
 def body_of(scenario: Scenario, latency: int = 0) -> Body:
@@ -95,7 +101,7 @@ def drive_function(scenario: Scenario, simulator: Simulator) -> DriveFunction:
 def build_racks(scenario: Scenario) -> Racks:
     """Return the true body, for emulated servos to move."""
     chain = new_chain(scenario.truth, scenario.course, scenario.faults)
-    parts = JointMap(scenario.robot), body_of(scenario), scenario.course.length or math.inf, chain
+    parts = JointMap(scenario.robot), body_of(scenario), scenario.course.way or math.inf, chain
     if scenario.physics == "builtin":
         return Racks(*parts, move)
     from worm_control.sim.mujoco_engine import MujocoEngine
@@ -106,7 +112,7 @@ def build_racks(scenario: Scenario) -> Racks:
 def build_referee(scenario: Scenario, body: Body) -> Referee:
     return scalars(
         Referee(
-            length=scenario.course.length or math.inf,
+            length=scenario.course.way or math.inf,
             duration=scenario.duration,
             settling_time=0.0 if scenario.law_name == "paper" else SETTLING_TIME,
             rest_speed=max(1e-3 * scenario.robot.rest_length, 1.5 * body.velocity_noise),
@@ -118,7 +124,19 @@ def build_referee(scenario: Scenario, body: Body) -> Referee:
 def build_controller(scenario: Scenario, body: Body) -> Controller:
     law = {"feedforward": OURS, "paper": PAPERS}.get(scenario.law_name, USERS)
     max_force = force_clip(scenario, scenario.robot.max_actuator_force)
-    return new_controller(scenario.robot, body, law, scenario.tracking, max_force)
+    controller = new_controller(scenario.robot, body, law, scenario.tracking, max_force)
+    route = new_route(scenario.course.waypoints, body.rest_length, body.segments, True)
+    return controller._replace(route=route)
+
+
+def route_problem(scenario: Scenario) -> str:
+    """Return why the robot cannot follow the scenario's route, or an empty string."""
+    course = scenario.course
+    if not (course.route and course.waypoints):
+        return ""
+    bend = tight_bend(course.waypoints, body_of(scenario))
+    unlisted = len(course.waypoints) - len(course.route)
+    return f"course.route[{max(bend.point - unlisted, 0)}]: {bend.problem}" if bend else ""
 
 
 def build_gait(scenario: Scenario, body: Body) -> Gait:

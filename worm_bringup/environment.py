@@ -27,7 +27,8 @@ class WormEnv(gymnasium.Env):  # type: ignore[name-defined]
         self._swing = robot.max_strain * robot.rest_length
         seen = self._flatten(self.simulation.reset()[0])
         self.observation_space = gymnasium.spaces.Box(-_WIDEST, _WIDEST, seen.shape)
-        self.action_space = gymnasium.spaces.Box(-1, 1, (robot.segments - 1 + len(robot.clamps),))
+        drives = robot.segments - 1 + len(robot.clamps) + bool(robot.steering)
+        self.action_space = gymnasium.spaces.Box(-1, 1, (drives,))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -38,7 +39,10 @@ class WormEnv(gymnasium.Env):  # type: ignore[name-defined]
 
     def step(self, action: ArrayLike) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         robot, values = self._robot, np.array(action, dtype=float, ndmin=1)
-        links, clamps = values[: robot.segments - 1], values[robot.segments - 1 :]
+        links, others = values[: robot.segments - 1], values[robot.segments - 1 :]
+        clamps, steering = others[: len(robot.clamps)], others[len(robot.clamps) :]
+        if robot.steering:
+            steering *= np.radians(robot.steering.max_angle_deg)
         if robot.drive == "position":
             links[:] = robot.rest_length + self._swing * links
         else:
@@ -59,6 +63,9 @@ class WormEnv(gymnasium.Env):  # type: ignore[name-defined]
             parts.append(reading.spike_forces / robot.max_spike_force)
         if sensors.imu:
             parts.append(np.array([reading.header.slope]))
+        if robot.steering:
+            parts.append(np.array([reading.header.steering]))
+            parts.append(np.array([reading.header.bank, reading.header.yaw] if sensors.imu else []))
         return np.concatenate(parts).clip(-_WIDEST, _WIDEST).astype(np.float32)
 
 

@@ -17,6 +17,7 @@ from worm_control.sim.trace import Recording
 from worm_control.sim.world import Course
 
 _EXACT = Peaks(0.0, 0.0, 0.0, 0.0)
+_WHERE_KNOWN = "peak_side_force_n", "peak_steering_deg", "route_error_m", "goal_error_m"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ class Result:
     odometry_error_m: float | None = None
     failed_spikes: tuple[int, ...] = ()
     seconds: float = 0.0
+    peak_side_force_n: float | None = None  # on a worm that steers
+    peak_steering_deg: float | None = None
+    route_error_m: float | None = None  # the head's furthest from its route
+    goal_error_m: float | None = None
 
     @property
     def speed_m_s(self) -> float:
@@ -81,7 +86,7 @@ class Result:
         values |= {k: None for k, v in values.items() if isinstance(v, float) and math.isnan(v)}
         if not self.reason:
             del values["reason"]
-        return values
+        return {k: v for k, v in values.items() if v is not None or k not in _WHERE_KNOWN}
 
 
 def judged(
@@ -103,7 +108,7 @@ def judged(
     """
     certain = Peaks(*(peak - doubt for peak, doubt in zip(peaks, doubts, strict=True)))
     passed = limits_passed(certain, scenario.truth) if scenario.judge_limits else []
-    goal = scenario.course.length
+    goal = scenario.course.way
     progress = f"{distance_m:.3g} m{f' of {goal:g} m' if goal else ''} in {time_s:.4g} s"
     weight = sum(scenario.truth.masses) * GRAVITY
     return Result(
@@ -128,6 +133,8 @@ def judged(
 
 def progress_along(course: Course, trace: Recording) -> Floats:
     """Return the distance [m] covered at each row. A way back that the course asks for adds."""
+    if course.route:
+        return trace["x"][:, 0] - trace["x"][0, 0]
     distances = trace["x"].mean(axis=1) - trace["x"][0].mean()
     if not (course.and_back and course.length):
         return distances
@@ -137,4 +144,4 @@ def progress_along(course: Course, trace: Recording) -> Floats:
 
 def link_powers(trace: Recording) -> Floats:
     """Return the power [W] that each actuator puts in at each row. None is won back."""
-    return np.maximum(trace["actuator"] * np.diff(trace["v"], axis=1), 0.0)
+    return np.maximum(-trace["actuator"] * trace.link_rates(), 0.0)

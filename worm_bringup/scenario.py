@@ -21,6 +21,7 @@ from worm_common.settings import (
 )
 from worm_common.user_code import Part, Plugins, bind, is_users, load_plugins, name_of, resolve
 from worm_control.model.body import TUBE
+from worm_control.model.route import LONGEST_ROUTE
 from worm_control.model.settings import Robot, Sensors, Tracking
 from worm_control.sim.world import Course, Fault, Plant, check_time_step
 
@@ -121,6 +122,7 @@ class Scenario(Settings):
         if not all(0 < resting < count for resting in self.transition.resting_counts):
             raise SettingError("transition.resting_counts", f"each must be from 1 to {count - 1}.")
         self._check_parts()
+        self._check_steering()
         check_time_step(self.robot, self.plant)
 
     def _check_parts(self) -> None:
@@ -135,6 +137,22 @@ class Scenario(Settings):
             raise SettingError("robot.anchor", "only our gaits and manager work clamps.")
         if self.course.and_back and not (self.robot.clamps and self.course.length):
             raise SettingError("course.and_back", "needs `robot.anchor: clamp` and a length.")
+
+    def _check_steering(self) -> None:
+        course, longest = self.course, LONGEST_ROUTE * self.robot.rest_length
+        if course.route and not self.robot.steering:
+            example = "{max_angle_deg: 45, max_rate_deg: 180}"
+            problem = f"this robot cannot steer. Give it `robot.steering`, as {example}."
+            raise SettingError("course.route", problem)
+        if course.route and (course.way or 0.0) > longest:
+            problem = f"is {course.way:.6g} m long, and this robot's may be {longest:g} m."
+            raise SettingError("course.route", problem)
+        if self.robot.steering and course.and_back:
+            problem = "a worm that steers cannot back out: it would fold, as trailers do."
+            raise SettingError("course.and_back", problem)
+        if self.robot.steering and course.slope_change == "together":
+            problem = "a worm that steers meets each section `per_segment`."
+            raise SettingError("course.slope_change", problem)
 
 
 def built_in_names() -> list[str]:

@@ -19,7 +19,7 @@ from worm_control.controller import control_built_in
 from worm_control.estimation.estimator import restart_peaks
 from worm_control.model.gaits.gait import advance_gait
 from worm_control.model.reference import LEAD
-from worm_control.model.signals import TICK
+from worm_control.model.signals import TICK, has_arrived
 from worm_control.plugins import control_function, gait_function
 from worm_control.sim.loop import (
     CONTINUOUS_RATE,
@@ -30,7 +30,8 @@ from worm_control.sim.loop import (
     run_samples,
 )
 from worm_control.sim.physics import mean_distance
-from worm_control.sim.referee import peaks_of
+from worm_control.sim.plane import goal_distance
+from worm_control.sim.referee import AT_REST, peaks_of
 from worm_control.sim.sensors import NOISE_ROWS, draw_noise
 from worm_control.sim.simulator import drive
 from worm_control.sim.trace import ROW_TIME, Recording, column_names, new_trace, write_row
@@ -54,7 +55,8 @@ class Run:
     """One run of a scenario. The manager decides between stretches of the compiled loop."""
 
     def __init__(self, scenario: Scenario, trace: bool = False) -> None:
-        values = scenario.duration / ROW_TIME * len(column_names(scenario.robot.segments))
+        columns = column_names(scenario.robot.segments, scenario.robot.steering is not None)
+        values = scenario.duration / ROW_TIME * len(columns)
         if trace and values > MAX_TRACE_VALUES:
             longest = scenario.duration * MAX_TRACE_VALUES / values
             raise InputError(f"duration: a trace of this robot is limited to {longest:.0f} s.")
@@ -66,7 +68,7 @@ class Run:
             assembly.build_controller(running, body),
             assembly.build_gait(running, body),
             assembly.build_referee(running, body),
-            new_trace(body.segments, body.period, NOISE_ROWS if trace else 0),
+            new_trace(body.segments, body.period, NOISE_ROWS if trace else 0, body.steers),
             lead=LEAD if running.manager_name == "predictive" else 0.0,
         )
         self.manager = assembly.build_manager(running, body)
@@ -74,6 +76,9 @@ class Run:
         # The paper's manager must see all of a period.
         self._tick = max(1, round((ROW_TIME if reacts else TICK) / body.period))
         self._move = assembly.drive_function(running, self.loop.simulator)
+        self._refusal = assembly.route_problem(running)
+        if self._refusal:
+            self.loop.referee.verdict = AT_REST
         self._run_samples = _runner(running, self.loop, self._move)
         self._random = np.random.default_rng(scenario.sensors.seed)
         self._changes: list[GaitChange] = []
@@ -119,7 +124,7 @@ class Run:
         return judged(
             self.scenario,
             int(referee.verdict),
-            explain(self.manager.cause),
+            self._refusal or explain(self.manager.cause) or self._missed_goal(),
             peaks_of(chain),
             errors if referee.errors else None,
             time_s=round(float(chain.state.time), 9),
@@ -136,7 +141,25 @@ class Run:
             gait_changes=self._changes[1:],
             seconds=self._seconds,
             trace=Recording(np.concatenate(self._blocks), body.segments) if self._blocks else None,
+            **self._steering_figures(),
         )
+
+    def _steering_figures(self) -> dict[str, Any]:
+        plane, figures = self.loop.simulator.chain.plane, {}
+        if plane.state.steers:
+            figures["peak_side_force_n"] = float(plane.state.peak_side_force)
+            figures["peak_steering_deg"] = math.degrees(plane.state.peak_steering)
+        if len(plane.route.east):
+            figures["route_error_m"] = float(plane.state.peak_route_error)
+            figures["goal_error_m"] = float(uncompiled(goal_distance)(plane))
+        return figures
+
+    def _missed_goal(self) -> str:
+        if not has_arrived(self.manager.body, self.loop.controller.estimator.estimate):
+            return ""
+        miss = uncompiled(goal_distance)(self.loop.simulator.chain.plane)
+        hint = "" if self.manager.body.has_pose else ": odometry drifts, so use `sensors.pose`"
+        return f"it came to rest {miss:.3g} m from its goal{hint}"
 
     def _decide(self) -> None:
         loop, manager = self.loop, self.manager
@@ -144,6 +167,8 @@ class Run:
         now = float(estimate.header.time)
         if referee.returning:  # as an operator would
             manager.speed = -abs(manager.speed)
+        if has_arrived(manager.body, estimate):
+            manager.speed, referee.stop_time = 0.0, min(referee.stop_time, now)
         manager.choose(estimate, loop.gait, loop.order)
         uncompiled(restart_peaks)(estimate)
         if manager.cause.kind:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from worm_bringup import assembly
 from worm_bringup.result import Result
 from worm_bringup.scenario import Scenario, load_scenario
-from worm_bringup.steering import SteeredRun
+from worm_bringup.takeover import TakeoverRun
 from worm_common.errors import InputError
 from worm_control.model.signals import Reading
 from worm_control.plugins import as_arrays
@@ -51,26 +51,27 @@ class Simulation:
         if seed is not None:
             sensors = dataclasses.replace(scenario.sensors, seed=int(seed))
             scenario = dataclasses.replace(scenario, sensors=sensors)
-        self._run, self._distance = SteeredRun(scenario, self._trace), 0.0
+        self._run, self._distance = TakeoverRun(scenario, self._trace), 0.0
         return as_arrays(self._run.next_reading()), self._info()
 
     def step(self, action: ArrayLike | None = None) -> Step:
         """Hold `action` for one step. With none, the scenario's own controller drives.
 
         An action is each link's force [N], positive to contract, or on servos its length [m].
-        On a robot with clamps each segment's closure follows, from 0 to 1. Values are clipped.
+        On a robot with clamps each segment's closure follows, from 0 to 1, and on one that steers
+        the angle [rad] to the left. Values are clipped.
         """
-        run, links = self._run, self.scenario.robot.segments - 1
+        run, robot = self._run, self.scenario.robot
+        links = robot.segments - 1
         if run.ended:
             raise InputError("The run has ended. Call reset() before the next step().")
         if action is None:
             run.release()
         else:
-            values = self._checked(action)
-            run.steer(values[:links], values[links:])
+            run.take_over(*np.split(self._checked(action), [links, links + len(robot.clamps)]))
         run.advance(self._samples)
         before, self._distance = self._distance, run.distance()
-        verdict, endless = run.loop.referee.verdict, self.scenario.course.length is None
+        verdict, endless = run.loop.referee.verdict, self.scenario.course.way is None
         truncated = bool(verdict == TIMED_OUT or (verdict == FINISHED and endless))
         observation, gain = as_arrays(run.next_reading()), self._distance - before
         return Step(observation, gain, run.ended and not truncated, truncated, self._info())
@@ -84,7 +85,7 @@ class Simulation:
 
     def _checked(self, action: ArrayLike) -> np.ndarray:
         robot = self.scenario.robot
-        count = robot.segments - 1 + len(robot.clamps)
+        count = robot.segments - 1 + len(robot.clamps) + bool(robot.steering)
         try:
             values = np.asarray(action, dtype=float)
         except (TypeError, ValueError):
@@ -92,12 +93,15 @@ class Simulation:
         if values.shape != (count,) or not np.isfinite(values).all():
             each = f"a {'length' if robot.drive == 'position' else 'force'} for each link"
             each += ", then a closure for each clamp" if robot.clamps else ""
+            each += ", then the steering angle" if robot.steering else ""
             raise InputError(f"action: expected {count} finite values: {each}.")
         return values
 
     def _info(self) -> dict[str, Any]:
         chain, judged = self._run.loop.simulator.chain, self.scenario.judge_limits
-        return {
+        plane = chain.plane
+        places = {"east": np.array(plane.east), "north": np.array(plane.north)}
+        return (places if plane.state.steers else {}) | {
             "time_s": float(chain.state.time),
             "distance_m": self._distance,
             "positions": np.array(chain.positions),

@@ -25,9 +25,11 @@ from worm_control.laws.feedforward import (
 )
 from worm_control.laws.paper import AdaptiveGain, new_gain, track
 from worm_control.laws.servo import lead_servos
+from worm_control.laws.steering import Helm, note_progress, steering_angle
 from worm_control.model.body import Body
 from worm_control.model.forces import hastened_lag
-from worm_control.model.reference import Reference, motion_at
+from worm_control.model.reference import Reference, gear, motion_at
+from worm_control.model.route import Route, no_route
 from worm_control.model.settings import Robot, Tracking
 from worm_control.model.signals import Command, Reading
 from worm_control.model.storage import copy, fill, flag, scalars
@@ -47,6 +49,8 @@ class Controller(NamedTuple):
     work: Workspace
     brakes: Brakes
     gain: AdaptiveGain
+    helm: Helm
+    route: Route
 
 
 Law = Callable[[Controller, Reading, Reference, Command, float], None]
@@ -59,7 +63,8 @@ def new_controller(
     """`tracking` and `max_force` serve the paper's law."""
     estimator = new_estimator(robot, body, knows_forces=law == OURS and not body.position_drive)
     parts = new_workspace(body), new_brakes(body), new_gain(robot, tracking, max_force)
-    return Controller(scalars(ControllerState(law)), body, estimator, *parts)
+    state = scalars(ControllerState(law))
+    return Controller(state, body, estimator, *parts, scalars(Helm()), no_route())
 
 
 @inlined
@@ -69,12 +74,21 @@ def control(
     """Answer a reading with a command."""
     body, estimator = controller.body, controller.estimator
     header = estimator.estimate.header
+    if not header.active:  # a run begins from the lengths as they are
+        reference.state.bent = False
     motion_at(reference, reading.header.time - body.delay * body.period, estimator.wanted)
     if body.position_drive and header.suspect_actuator:  # the servos stay where they were sent
         copy(command.target.lengths, estimator.wanted.lengths)
         fill(estimator.wanted.rates, 0.0)
     elapsed = observe(estimator, body, reading)
     header.active = True
+    if body.steers:
+        gear(reference, body, estimator.estimate.gearings, estimator.wanted, elapsed)
+        note_progress(controller.route, body, estimator.estimate)
+        speed, advance = estimator.twin.speeds[0], estimator.navigation.state.advance
+        command.steering[0] = steering_angle(
+            controller.helm, controller.route, body, estimator.estimate, speed, advance
+        )
     law(controller, reading, reference, command, elapsed)
     if body.clamps and header.suspect_actuator:
         fill(command.target.clamps, 1.0)
@@ -106,6 +120,9 @@ def stand_by(controller: Controller, reading: Reading) -> None:
     fill(estimator.twin.forces, 0.0)
     fill(work.forces, 0.0)
     note_command(estimator, body, work.forces, wanted.clamps, observe(estimator, body, reading))
+    if body.steers:
+        controller.helm.heading = header.yaw
+        note_progress(controller.route, body, estimator.estimate)
 
 
 @inlined

@@ -85,6 +85,9 @@ class Limits:
     slides: bool = False  # one more link's length, and nothing would stop it
     out_of_hand: bool = False  # any surprise would pass a limit, and clamps allow no pulses
     heading: int = 0
+    turn_force: float = math.inf  # what a turn has lowered `tension` to
+    turn_speed: float = math.inf  # and `stopping_speed`
+    goal_speed: float = math.inf  # from which it stops at its goal, in the gait that it has
 
 
 class Conditions(NamedTuple):

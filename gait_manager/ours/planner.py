@@ -30,6 +30,7 @@ from gait_manager.ours.instant import ANCHOR, CLAMPS, SPEED_CAP
 from gait_manager.ours.rating import copy_order
 from gait_manager.ours.search import Search, choose, new_search
 from gait_manager.ours.stepping import set_pace
+from gait_manager.ours.turning import allow_for_turning, straight_shape
 from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
 from worm_common.compile import kernel, precompile
@@ -38,7 +39,7 @@ from worm_control.model.forces import loop_lag, spike_strength, weight_on_spike
 from worm_control.model.gaits.state import WAVE, Gait, swing_per_stroke
 from worm_control.model.reference import LEAD
 from worm_control.model.signals import TICK, Estimate, Order
-from worm_control.model.storage import clip, copy, scalars, zeros
+from worm_control.model.storage import clip, scalars, zeros
 
 _LIMITS = "", "actuator", "spike", "stopping", "link_speed", "sensor_rate", "stopping", "max_speed"
 _PATIENCE = 0.5
@@ -152,9 +153,10 @@ def plan(
         _stop(planner, body, estimate, gait, order)
         return
     ordered.reshapes = state.astray
-    copy(estimate.lengths, order.shape)
+    straight_shape(body, estimate, order.shape)
     copy_order(chosen.order, order)
     share = min(limits.sure_share * limits.stopping_speed / chosen.merit.speed, 1.0)
+    share = min(share, limits.goal_speed / chosen.merit.speed)
     ordered.link_speed *= share
     ordered.pace *= 1.0 if chosen.merit.pulsed else share
     planner.limit_times[chosen.merit.limit] += TICK
@@ -189,6 +191,8 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     state.recent_error = max(learned.error, state.recent_error * (1.0 - TICK / _ERROR_MEMORY))
     clear = max(body.max_swing - state.recent_error + noise, 0.5 * conditions.limits.swing)
     conditions.limits.swing = min(conditions.limits.swing, state.max_swing, clear)
+    if body.steers:
+        allow_for_turning(conditions, body, estimate)
 
 
 @kernel

@@ -11,7 +11,7 @@ from worm_control.model.body import describe
 from worm_control.model.forces import fits, new_loads, segment_speeds, share_load
 from worm_control.model.gaits.gait import advance_gait
 from worm_control.model.gaits.state import PAPER, WAVE, new_gait
-from worm_control.model.signals import new_motion, new_order
+from worm_control.model.signals import new_estimate, new_motion, new_order
 from worm_control.model.storage import zeros
 
 WAVES = [0, 0, 1], [0, 0, 1, 1, 1], [0, 0, 0, 0.5, 1, 1, 0.5], [0, 0, 1 / 3, 2 / 3, 1, 2 / 3, 1 / 3]
@@ -21,7 +21,7 @@ class Walker:
     def __init__(self, segments, kind, stroke, **robot):
         self.body = describe(Robot(segments, **robot), Sensors())
         self.gait, self.order = new_gait(self.body, kind), new_order(self.body)
-        self.motion = new_motion(self.body)
+        self.motion, self.estimate = new_motion(self.body), new_estimate(Robot(segments))
         header = self.order.header
         header.stroke, header.pace, header.rise, header.fall = stroke, 4.0, 10.0, 10.0
 
@@ -39,7 +39,7 @@ class Walker:
         rows, speeds, motion = [], zeros(self.body.segments), self.motion
         for _ in range(count):
             advance_gait(self.gait, self.order, step, motion)
-            segment_speeds(motion.rates, motion.clamps, zeros(len(speeds)), speeds)
+            segment_speeds(motion.rates, motion.clamps, self.estimate, speeds)
             rows.append(
                 [np.array(x) for x in (motion.lengths, motion.rates, motion.clamps, speeds)]
             )

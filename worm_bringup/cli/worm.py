@@ -43,7 +43,7 @@ def sim(
     animate: bool,
     as_json: bool,
 ) -> int:
-    """Simulate the worm. SCENARIO is a YAML file, or ramp, desk, pipe, or paper-0 to paper-5."""
+    """Simulate the worm. SCENARIO is a YAML file, ramp, desk, pipe, slalom, or paper-0 to -5."""
     from worm_bringup.scenario import load_scenario, require_code
 
     scenario = load_scenario(source, overrides, plugins)
@@ -91,11 +91,10 @@ def _write_run(result: Result, folder: Path, animate: bool) -> None:
 
     from worm_bringup.pictures import gait, run
     from worm_common.settings import to_yaml
-    from worm_control.sim.trace import column_names
 
     assert result.trace
     (folder / _SCENARIO_FILE).write_text(to_yaml(result.scenario), encoding="utf-8")
-    header = ",".join(column_names(result.trace.segments))
+    header = ",".join(result.trace.names)
     np.savetxt(folder / "trace.csv", result.trace.rows, "%.10g", ",", header=header, comments="")
     run.plot_motion(result, folder / "motion.png")
     run.plot_loads(result, folder / "loads.png")
@@ -135,6 +134,13 @@ def _print_run(result: Result, as_json: bool) -> None:
         "gait changes": str(len(result.gait_changes)),
         "failed": ", ".join(f"spike {i}" for i in result.failed_spikes),
     }
+    if robot.steering and result.peak_side_force_n is not None:
+        rows["peak side force"] = f"{result.peak_side_force_n:.4g} N of {robot.max_side_force:g} N"
+        most = robot.steering.max_angle_deg
+        rows["peak steering"] = f"{result.peak_steering_deg:.3g} deg of {most:g} deg"
+    if result.route_error_m is not None:
+        rows["off the route"] = f"{result.route_error_m:.3g} m at most"
+        rows["from the goal"] = f"{result.goal_error_m:.3g} m"
     if math.isnan(result.peak_spike_n):
         rows[f"peak {robot.anchor} force"] = "not logged"
     if math.isnan(result.peak_actuator_n):

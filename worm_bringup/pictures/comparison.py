@@ -35,7 +35,7 @@ def plot_side_by_side(results: Mapping[str, Result], path: Path) -> None:
         for axes, values in (
             (anchor, run.highest(np.abs(trace["spike"]))),
             (actuator, run.highest(np.abs(trace["actuator"]))),
-            (rate, run.highest(np.abs(np.diff(trace["v"], axis=1)))),
+            (rate, run.highest(np.abs(trace.link_rates()))),
             (power, run.mean(link_powers(trace).sum(axis=1))),
         ):
             axes.plot(along, values, lw=1.3, **style)

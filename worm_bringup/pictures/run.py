@@ -26,7 +26,7 @@ def plot_motion(result: Result, path: Path) -> None:
     run.band(length, -np.diff(trace["x"], axis=1), "range of all links")
     draw_limits(length, *(robot.rest_length * (1.0 + side * robot.max_strain) for side in (-1, 1)))
     finish(length, "link length [m]")
-    run.band(rate, -np.diff(trace["v"], axis=1), "range of all links")
+    run.band(rate, trace.link_rates(), "range of all links")
     if robot.max_link_speed:
         draw_limits(rate, robot.max_link_speed, -robot.max_link_speed)
     finish(rate, "link speed [m/s]")

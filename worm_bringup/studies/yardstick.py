@@ -18,10 +18,10 @@ MAX_SIZE = 400
 def best_known_speed(scenario: Scenario, length: float) -> float | None:
     """Return the mean speed of the true robot if it took each section at its best steady speed.
 
-    None if some section has no steady gait, or the job is past `MAX_SIZE`.
+    None on a route, if some section has no steady gait, or if the job is past `MAX_SIZE`.
     """
     robot, course = scenario.truth, scenario.course
-    if robot.segments**2 > MAX_SIZE:
+    if course.route or robot.segments**2 > MAX_SIZE:
         return None
     # The body meets a section with its middle, which starts behind the head.
     middle = 0.5 * (robot.segments - 1) * robot.rest_length

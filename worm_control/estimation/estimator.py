@@ -18,6 +18,7 @@ from worm_control.estimation.faults import (
     watch_idle_spikes,
     watch_spikes,
 )
+from worm_control.estimation.navigation import Navigation, navigate, new_navigation
 from worm_control.estimation.observer import (
     Observer,
     compare,
@@ -34,6 +35,7 @@ from worm_control.model.body import SERVO_SAG, Body
 from worm_control.model.forces import (
     AT_REST,
     LEAST_DRAG,
+    link_rate,
     normal_force,
     passive_tension,
     resistances,
@@ -82,6 +84,7 @@ class Estimator(NamedTuple):
     evidence: Evidence
     probe: Probe
     terrain: Terrain
+    navigation: Navigation
     wanted_speeds: Floats
     known_drags: Floats  # as they were at the last reading, less their offsets
     spike_biases: Floats
@@ -113,6 +116,7 @@ def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
         evidence=new_evidence(body),
         probe=scalars(Probe()),
         terrain=new_terrain(body),
+        navigation=new_navigation(body),
         wanted_speeds=zeros(count),
         known_drags=vector([math.nan] * count),
         spike_biases=zeros(count),
@@ -139,7 +143,9 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
         _follow_reference(estimator, body, reading, state.momentum - momentum, elapsed)
     copy(twin.lengths, estimate.lengths)
     walk(estimator.terrain, estimator.observer.before.speeds, twin.speeds, elapsed, estimate)
-    survey(estimator.terrain, reading.header.slope, estimate)
+    navigation = estimator.navigation
+    navigate(navigation, body, estimate, estimator.observer.before.lengths, reading, elapsed)
+    survey(estimator.terrain, reading, navigation.headings, estimate)
     _update_contacts(estimator, body)
     square, worst, errors = 0.0, 0, estimator.length_errors
     still = 4.0 * body.velocity_noise + 0.01 * body.rest_length
@@ -216,7 +222,7 @@ def _infer_spike_forces(estimator: Estimator, body: Body, forces: Floats) -> Non
     for i in range(len(v)):
         behind = 0.0
         if i < len(forces):
-            rate = v[i] - v[i + 1]
+            rate = link_rate(estimate, v, i)
             behind = forces[i] + passive_tension(body, estimate.header, estimate.lengths[i], rate)
         load = behind - ahead + estimate.masses[i] * GRAVITY * estimate.slope_sines[i]
         estimate.spike_forces[i], ahead = 0.0 if v[i] else max(load, 0.0), behind
@@ -226,15 +232,16 @@ def _infer_spike_forces(estimator: Estimator, body: Body, forces: Floats) -> Non
 def _plan_speeds(estimator: Estimator, body: Body, elapsed: float) -> float:
     """Find the segments' speeds under the reference. Return that of the slowest, if all coast."""
     estimate, wanted, speeds = estimator.estimate, estimator.wanted, estimator.wanted_speeds
-    fastest = segment_speeds(wanted.rates, wanted.clamps, estimate.failed_spikes, speeds)
+    fastest = segment_speeds(wanted.rates, wanted.clamps, estimate, speeds)
     momentum, drag, mass = 0.0, sum(estimator.contacts.forward), sum(estimate.masses)
     for i in range(len(speeds)):
-        momentum += estimate.masses[i] * speeds[i]
+        momentum += estimate.masses[i] * speeds[i] / estimate.gearings[i]
     left = estimator.state.momentum - max(drag, mass * LEAST_DRAG) * elapsed
     coasting = 0.0 if body.clamps else max(left - momentum, 0.0) / mass
     estimator.state.momentum = momentum + mass * coasting
     for i in range(len(speeds)):
-        speeds[i] = coasting + (speeds[i] if abs(speeds[i]) > AT_REST * fastest else 0.0)
+        speed = speeds[i] if abs(speeds[i]) > AT_REST * fastest else 0.0
+        speeds[i] = coasting * estimate.gearings[i] + speed
     return coasting
 
 
@@ -250,16 +257,17 @@ def _follow_forces(
         note_falls(observer, twin, body, elapsed)
     if body.has_spike_force and not body.clamps:
         read_cells(estimator.evidence, observer, twin, body, estimate)
-    compare(observer, twin, reading, estimate.masses)
+    compare(observer, twin, reading, estimate)
     correct(observer, twin, body, estimate, reading, elapsed)
     # No reading shows the speed that all segments share. So it must not outlast the plan's.
     slowest = math.inf
     for i in range(len(twin.speeds)):
-        slowest = slowest if estimate.failed_spikes[i] else min(slowest, twin.speeds[i])
+        if not estimate.failed_spikes[i]:
+            slowest = min(slowest, twin.speeds[i] / estimate.gearings[i])
     surplus = (slowest - coasting) * min(elapsed / _LANDING_TIME, 1.0)
     if 0.0 < surplus < math.inf:
         for i in range(len(twin.speeds)):
-            twin.speeds[i] -= surplus
+            twin.speeds[i] -= surplus * estimate.gearings[i]
     if estimate.header.suspect_actuator:
         if not (body.clamps or estimate.header.failed_actuator):  # closed clamps allow no test
             # The suspect may have been a dead link's neighbour.
@@ -275,7 +283,7 @@ def _follow_forces(
     wanted = estimator.wanted
     for j in range(len(twin.lengths)):
         estimator.length_errors[j] = twin.lengths[j] - wanted.lengths[j]
-        estimator.rate_errors[j] = twin.speeds[j] - twin.speeds[j + 1] - wanted.rates[j]
+        estimator.rate_errors[j] = link_rate(estimate, twin.speeds, j) - wanted.rates[j]
 
 
 @inlined

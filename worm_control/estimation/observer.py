@@ -24,7 +24,7 @@ from worm_control.estimation.parameters import (
 )
 from worm_control.estimation.twin import Twin, new_twin
 from worm_control.model.body import Body
-from worm_control.model.forces import loop_lag, normal_force, rubbing
+from worm_control.model.forces import link_rate, loop_lag, normal_force, rubbing
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate, Reading
 from worm_control.model.storage import clip, zeros
@@ -73,20 +73,20 @@ def note_falls(observer: Observer, twin: Twin, body: Body, elapsed: float) -> No
 
 
 @kernel
-def compare(observer: Observer, twin: Twin, reading: Reading, masses: Floats) -> None:
+def compare(observer: Observer, twin: Twin, reading: Reading, estimate: Estimate) -> None:
     """Find the corrections to the segments' speeds that best explain the links' misfits.
 
     Readings give only differences of speeds. The common part comes from trusting the twin most
     where it presses a segment firmly to rest. That least-squares problem is tridiagonal.
     """
     v, misfits, links = twin.speeds, observer.misfits, len(twin.lengths)
-    corrections, pivots = observer.corrections, observer.pivots
+    corrections, pivots, masses = observer.corrections, observer.pivots, estimate.masses
     for i in range(links + 1):
         firmness = min(twin.reserves[i] / (masses[i] * SURPRISE), 0.0 if observer.jolts[i] else 1.0)
         firmness *= 1.0 - observer.unloaded[i]
         pivots[i], corrections[i] = _FREE + _FIRM * firmness**2, 0.0
         if i < links:
-            misfits[i] = reading.rates[i] - (v[i] - v[i + 1])
+            misfits[i] = reading.rates[i] - link_rate(estimate, v, i)
             observer.surprises[i] = misfits[i] - observer.leftovers[i]
             pivots[i] += 1.0
             corrections[i] += misfits[i]
@@ -114,7 +114,7 @@ def correct(
         corrections[i] = change
     length_gain = _kalman_gain((body.velocity_noise + 0.5 * drift) * elapsed, body.position_noise)
     for j in range(len(twin.lengths)):
-        observer.leftovers[j] = reading.rates[j] - (v[j] - v[j + 1])
+        observer.leftovers[j] = reading.rates[j] - link_rate(estimate, v, j)
         twin.lengths[j] += 0.5 * elapsed * observer.misfits[j]
         twin.lengths[j] += length_gain * (reading.lengths[j] - twin.lengths[j])
 
@@ -143,8 +143,9 @@ def explain(
         stretch = rate = rub = lagging = 0.0
         if i < links:
             stretch = 0.5 * (twin.lengths[i] + before.lengths[i]) - body.rest_length
-            rate = v[i] - corrections[i] - v[i + 1] + corrections[i + 1]
-            rate = 0.5 * (rate + before.speeds[i] - before.speeds[i + 1])
+            cosine = estimate.bend_cosines[i]
+            rate = (v[i] - corrections[i]) * cosine - v[i + 1] + corrections[i + 1]
+            rate = 0.5 * (rate + before.speeds[i] * cosine - before.speeds[i + 1])
             rub, lagging = rubbing(body, learned, rate), twin.forces[i] - before.forces[i]
         predicted, mass = v[i] - corrections[i], estimate.masses[i]
         moves = predicted != 0.0 and not twin.closures[i]

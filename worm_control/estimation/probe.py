@@ -10,7 +10,7 @@ from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.estimation.twin import Twin
 from worm_control.model.body import Body
-from worm_control.model.forces import loop_lag, resistances, spike_strength
+from worm_control.model.forces import link_rate, loop_lag, resistances, spike_strength
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
 
@@ -45,7 +45,7 @@ def try_suspect(
 ) -> None:
     """`rates` are as measured: the twin takes the suspect for dead, and is slow to see it move."""
     learned, v, link = estimate.header, twin.speeds, estimate.header.suspect_actuator - 1
-    rate, noise = v[link] - v[link + 1], 4.0 * body.velocity_noise
+    rate, noise = link_rate(estimate, v, link), 4.0 * body.velocity_noise
     probe.waited += elapsed
     if probe.pushes == 0:
         calm = max(v) - min(v) < _CALM * math.sqrt(GRAVITY * body.max_swing) + 2.0 * noise

@@ -71,9 +71,10 @@ def move_twin(
     for _ in range(steps):
         ahead = moved_ahead = 0.0
         for i in range(links + 1):
-            behind = 0.0
+            behind, cosine = 0.0, 1.0
             if i < links:
-                rate = v[i] - v[i + 1]
+                cosine = estimate.bend_cosines[i]
+                rate = v[i] * cosine - v[i + 1]
                 behind = passive_tension(body, learned, lengths[i] + 0.5 * step * rate, rate)
                 force = forces[i] + kept_on_average * (twin.forces[i] - forces[i])
                 twin.forces[i] = forces[i] + kept * (twin.forces[i] - forces[i])
@@ -89,7 +90,7 @@ def move_twin(
                 forward, backward = forward + grip, backward + grip
             elif not failed[i] and twin.play[i] <= 0.0:
                 backward = max(backward, spike_grip(body, estimate, i))
-            push, ahead = ahead - behind + masses[i] * v[i] / step, behind
+            push, ahead = ahead - behind * cosine + masses[i] * v[i] / step, behind
             if push > forward:
                 speed, twin.reserves[i] = (push - forward) * step / masses[i], 0.0
             elif push < -backward:
@@ -102,4 +103,4 @@ def move_twin(
                 twin.play[i] = clip(twin.play[i] + moved, 0.0, body.backlash)
             if i:
                 lengths[i - 1] += moved_ahead - moved
-            v[i], moved_ahead = speed, moved
+            v[i], moved_ahead = speed, moved * cosine

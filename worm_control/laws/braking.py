@@ -12,7 +12,7 @@ from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.estimation.twin import Twin
 from worm_control.model.body import Body
-from worm_control.model.forces import loop_lag, passive_tension
+from worm_control.model.forces import link_rate, loop_lag, passive_tension
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
 from worm_control.model.storage import clip, zeros
@@ -43,11 +43,12 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
     (wanted, couplings, give), dead = brakes, learned.suspect_actuator - 1
     lag, mass, front = loop_lag(body, learned), sum(masses), sum(masses[: dead + 1])
     # With the body afloat, the dead link's tension is minus the sum of coupling * acceleration.
-    ahead, shortfall = 0.0, passive_tension(body, learned, lengths[dead], v[dead] - v[dead + 1])
+    ahead = 0.0
+    shortfall = passive_tension(body, learned, lengths[dead], link_rate(estimate, v, dead))
     for j in range(len(lengths)):
         ahead += masses[j]
         couplings[j] = min(ahead, front) * (mass - max(ahead, front)) / mass
-        rate = v[j] - v[j + 1]
+        rate = link_rate(estimate, v, j)
         swing = (lengths[j] - body.rest_length) / body.max_swing
         room = max(_BOUND - (swing if rate > 0.0 else -swing), _LEAST_ROOM) * body.max_swing
         damping = min(_LEAST_DAMPING / lag + abs(rate) / room, _MOST_DAMPING / lag)
@@ -59,7 +60,7 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
         shortfall += couplings[j] * wanted[j]
     total = 0.0
     for j in range(len(lengths)):
-        swing = lengths[j] + _LOOK_AHEAD * lag * (v[j] - v[j + 1]) - body.rest_length
+        swing = lengths[j] + _LOOK_AHEAD * lag * link_rate(estimate, v, j) - body.rest_length
         room = max(_BOUND + (swing if shortfall > 0.0 else -swing) / body.max_swing, _LEAST_ROOM)
         nearness = _DEAD_LINK_GIVE if j == dead else (couplings[j] / couplings[dead]) ** _LOCALITY
         give[j] = nearness * room * room
@@ -74,5 +75,6 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
     for j in range(len(lengths)):
         tension -= masses[j] * acceleration
         acceleration -= wanted[j]
-        force = tension - trust * passive_tension(body, learned, lengths[j], v[j] - v[j + 1])
+        passive = passive_tension(body, learned, lengths[j], link_rate(estimate, v, j))
+        force = tension - trust * passive
         forces[j] = 0.0 if j == dead else clip(force, -body.max_force, body.max_force)

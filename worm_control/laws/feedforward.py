@@ -17,8 +17,10 @@ from worm_control.model.forces import (
     Loads,
     bound_link,
     fits,
+    gear_segments,
     hastened_lag,
     lift_off,
+    link_rate,
     loop_lag,
     new_loads,
     passive_tension,
@@ -82,7 +84,7 @@ def foresee(
         if ahead and ahead == body.latency:
             copy(twin.lengths, command.target.lengths)
             for j in range(len(twin.lengths)):
-                command.target.rates[j] = twin.speeds[j] - twin.speeds[j + 1]
+                command.target.rates[j] = link_rate(estimate, twin.speeds, j)
         if ahead < depth - 1:
             slot = (newest + 2 + ahead) % depth
             forces, clamps = estimator.sent_forces[slot], estimator.sent_clamps[slot]
@@ -109,8 +111,8 @@ def feedback_gain(estimator: Estimator, body: Body) -> float:
 def follow_reference(work: Workspace, estimator: Estimator, body: Body) -> None:
     """Write the accelerations of the reference alone, and who is to rest."""
     failed, now, then = estimator.estimate.failed_spikes, work.now, work.then
-    segment_speeds(now.rates, now.clamps, failed, work.speeds_now)
-    fastest = segment_speeds(then.rates, then.clamps, failed, work.speeds_then)
+    segment_speeds(now.rates, now.clamps, estimator.estimate, work.speeds_now)
+    fastest = segment_speeds(then.rates, then.clamps, estimator.estimate, work.speeds_then)
     for i in range(len(failed)):
         holds = not failed[i] and (work.twin.closures[i] > 0.0 or not body.clamps)
         work.anchors[i] = flag(abs(work.speeds_then[i]) <= AT_REST * fastest and holds)
@@ -121,19 +123,20 @@ def follow_reference(work: Workspace, estimator: Estimator, body: Body) -> None:
 def undo_errors(work: Workspace, estimator: Estimator, body: Body) -> None:
     """Add feedback on each segment's error."""
     v, errors, anchors = work.twin.speeds, work.position_errors, work.anchors
+    gearings = estimator.estimate.gearings
     _place_among_anchors(work)
     coasting = 0.0 if body.clamps else math.inf
     for i in range(len(v)):
         if anchors[i]:
-            coasting = min(coasting, max(v[i] - work.speeds_now[i], 0.0))
+            coasting = min(coasting, max(v[i] - work.speeds_now[i], 0.0) / gearings[i])
     coasting = coasting if coasting < math.inf else 0.0
     slowest, quickest = response_time(estimator, body), quiet_time(body)
     for i in range(len(v)):
         # What a segment did before its last rest has been seen, so a short move may be stiffer.
         work.moving_times[i] = work.moving_times[i] + body.period if work.speeds_now[i] else 0.0
         time = clip(work.moving_times[i], quickest, slowest)
-        speed_error = v[i] - work.speeds_now[i] - coasting
-        work.accelerations[i] -= coasting / body.period
+        speed_error = v[i] - work.speeds_now[i] - coasting * gearings[i]
+        work.accelerations[i] -= coasting * gearings[i] / body.period
         most = min(math.sqrt(2.0 * _CATCH_UP * abs(errors[i])), _SPARE_SPEED * body.max_link_speed)
         catching_up = clip(_STIFFNESS / _DAMPING * errors[i] / time, -most, most)
         work.accelerations[i] -= _DAMPING * (catching_up + speed_error) / time
@@ -164,11 +167,14 @@ def _place_among_anchors(work: Workspace) -> None:
 def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
     """Write forces that give the accelerations, or as much of them as the limits allow."""
     loads, learned, now, then = work.loads, estimator.estimate.header, work.now, work.then
+    gearings = estimator.estimate.gearings
     for j in range(len(work.forces)):
         # Only the reference's spring and damper are cancelled. On an error they stay, and help.
         rate = 0.5 * (now.rates[j] + then.rates[j])
         passive = passive_tension(body, learned, 0.5 * (now.lengths[j] + then.lengths[j]), rate)
         bound_link(loads, j, body, passive, rate, 1.0)
+        loads.slackest[j] *= gearings[j + 1]
+        loads.tightest[j] *= gearings[j + 1]
         work.forces[j] = -passive
     _bound_segments(work, estimator, body, 1.0)
     if not fits(loads):
@@ -179,7 +185,8 @@ def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
             low, high = (share, high) if fits(loads) else (low, share)
     share_load(loads)
     for j in range(len(work.forces)):
-        work.forces[j] = clip(work.forces[j] + loads.tensions[j], -body.max_force, body.max_force)
+        force = work.forces[j] + loads.tensions[j] / gearings[j + 1]
+        work.forces[j] = clip(force, -body.max_force, body.max_force)
 
 
 @kernel
@@ -216,6 +223,8 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
         else:
             loads.most[i] = inertia + forward
             loads.least[i] = min(-spike_hold(body, estimate, i, guard), loads.most[i])
+    if body.steers:
+        gear_segments(loads, estimate.gearings)
     reaction = sum(loads.most)
     if reaction < 0.0:
         lift_off(loads, estimate.masses, -reaction)
@@ -243,11 +252,13 @@ def spare_spikes(work: Workspace, estimator: Estimator, body: Body) -> None:
     lag, guard = 2.0 * loop_lag(body, learned), _spike_guard(learned) * spike_strength(body)
     unsure = 3.0 * body.velocity_noise * math.sqrt(body.segments)
     for i in range(len(v)):
-        behind = 0.0
+        behind, cosine = 0.0, 1.0
         if i < len(tensions):
-            passive = passive_tension(body, learned, twin.lengths[i], v[i] - v[i + 1])
+            cosine = estimate.bend_cosines[i]
+            passive = passive_tension(body, learned, twin.lengths[i], link_rate(estimate, v, i))
             tensions[i] = behind = work.forces[i] + passive
-        press, hold, ahead = behind - ahead, guard - weight_on_spike(body, estimate, i), behind
+        press, hold = behind * cosine - ahead, guard - weight_on_spike(body, estimate, i)
+        ahead = behind
         lands = (v[i] - unsure) * estimate.masses[i] < press * lag
         if press > hold > 0.0 and lands and not estimate.failed_spikes[i]:
             scale = min(scale, hold / press)

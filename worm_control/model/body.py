@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worm_control.model.settings import GRAVITY, Robot, Sensors
+from worm_control.model.settings import GRAVITY, Robot, Sensors, Steering
 from worm_control.model.storage import scalars
 
 TUBE = 0.05
@@ -22,6 +22,8 @@ _HOLD_STIFFNESS, _HOLD_DAMPING = 0.02, 0.075
 """That loop's gains, in masses and lags: a third of those at which a chain starts to ring."""
 _HOLD_SHARE = 0.4
 """In a hold both links of a segment may press it onto its spike, so each gets under half."""
+_POSE_NOISE = 0.02
+"""In rest lengths, unless it is stated."""
 
 
 @dataclass
@@ -65,6 +67,13 @@ class Body:
     p_gain: float  # the drive's own loop
     d_gain: float
     max_drive_feedback: float
+    steers: bool
+    max_steering: float  # [rad] either way
+    max_steering_rate: float
+    max_side_force: float
+    has_pose: bool
+    pose_noise: float
+    pose_yaw_noise: float
 
 
 def catch_distance(robot: Robot) -> float:
@@ -82,6 +91,10 @@ def backlash_of_free_fall(fall: float, rest_length: float) -> float:
     return give * float(roots.real.max()) ** 2
 
 
+def pose_noise(robot: Robot, sensors: Sensors) -> float:
+    return _POSE_NOISE * robot.rest_length if sensors.pose_noise is None else sensors.pose_noise
+
+
 def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
     period, servos = 1.0 / sensors.rate, robot.drive == "position"
     position_noise = math.hypot(sensors.position_noise, sensors.position_step / math.sqrt(12.0))
@@ -91,7 +104,7 @@ def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
         math.sqrt(_HOLD_STIFFNESS * position_noise / _SHAKE),
         4.0 * _HOLD_DAMPING * sensors.velocity_noise / _SHAKE,
     )
-    lightest = min(robot.masses)
+    lightest, steering = min(robot.masses), robot.steering or Steering()
     return scalars(
         Body(
             segments=robot.segments,
@@ -131,5 +144,12 @@ def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
             p_gain=_HOLD_STIFFNESS * lightest / hold_lag**2,
             d_gain=_HOLD_DAMPING * lightest / hold_lag,
             max_drive_feedback=min(robot.max_actuator_force, _HOLD_SHARE * robot.max_spike_force),
+            steers=robot.steering is not None,
+            max_steering=math.radians(steering.max_angle_deg),
+            max_steering_rate=math.radians(steering.max_rate_deg),
+            max_side_force=robot.max_side_force,
+            has_pose=bool(sensors.pose),
+            pose_noise=pose_noise(robot, sensors),
+            pose_yaw_noise=math.radians(sensors.pose_noise_deg),
         )
     )

@@ -80,6 +80,11 @@ def passive_tension(body: Body, learned: EstimateHeader, length: float, rate: fl
 
 
 @kernel
+def link_rate(estimate: Estimate, speeds: Floats, link: int) -> float:
+    return speeds[link] * estimate.bend_cosines[link] - speeds[link + 1]
+
+
+@kernel
 def motor_force(body: Body, rate: float) -> float:
     """Return the most force with which an actuator can drive its link at this rate."""
     return body.max_force * max(1.0 - abs(rate) / body.no_load_speed, 0.0)
@@ -149,15 +154,16 @@ def sharing_need(body: Body, total_drag: float) -> float:
 
 
 @kernel
-def segment_speeds(rates: Floats, clamps: Floats, failed: Floats, speeds: Floats) -> float:
+def segment_speeds(rates: Floats, clamps: Floats, estimate: Estimate, speeds: Floats) -> float:
     """Turn link rates into speeds, and return the fastest.
 
     A closed clamp is at rest, and with none the slowest segment that has a sound spike.
     """
     speed, slowest, clamped = 0.0, math.inf, math.inf
+    failed, gearings = estimate.failed_spikes, estimate.gearings
     for i in range(len(speeds)):
         if i:
-            speed -= rates[i - 1]
+            speed -= rates[i - 1] / gearings[i]
         speeds[i] = speed
         if clamps[i]:
             clamped = speed
@@ -166,10 +172,21 @@ def segment_speeds(rates: Floats, clamps: Floats, failed: Floats, speeds: Floats
     still = clamped if clamped < math.inf else (slowest if slowest < math.inf else 0.0)
     fastest = 0.0
     for i in range(len(speeds)):
-        speeds[i] -= still
+        speeds[i] = (speeds[i] - still) * gearings[i]
         if abs(speeds[i]) > fastest:
             fastest = abs(speeds[i])
     return fastest
+
+
+@kernel
+def gear_segments(loads: Loads, gearings: Floats) -> None:
+    """Turn the bounds into those of a straight worm, by the work that a force does per head's move.
+
+    The links' bounds and tensions are geared likewise, each as the segment behind it.
+    """
+    for i in range(len(gearings)):
+        loads.least[i] *= gearings[i]
+        loads.most[i] *= gearings[i]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The reference: the gait's motion, sampled a little ahead of the clock.
 
 Running ahead lets the controller lead its forces by the loop's delay, and ride out a late message.
+Gaits are for a straight worm. In a bend each link's stroke is geared down, as its segment is.
 """
 
 import math
@@ -11,17 +12,21 @@ from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.model.body import Body
 from worm_control.model.signals import Motion
-from worm_control.model.storage import clip, copy, scalars, table
+from worm_control.model.storage import clip, copy, fill, scalars, table, zeros
 
 LEAD = 0.06
 """[s] by which the reference runs ahead of what the controller needs."""
 START_WINDOW = 0.5
 """[s] within which a node may join a run. So one that returns from a crash never does."""
+_MENDING = 1.0
+"""Ranges of a link's motion in which it takes up a change of its gearing."""
 
 
 @dataclass
 class ReferenceState:
     period: float
+    rest_length: float
+    bent: bool = False
     start: float = 0.0  # the time of the first sample
     count: int = 0
 
@@ -34,12 +39,16 @@ class Reference(NamedTuple):
     rates: Floats
     accelerations: Floats
     clamps: Floats
+    gearings: Floats  # of each link
+    offsets: Floats  # [m] of a change of those that it has yet to take up
 
 
 def new_reference(body: Body) -> Reference:
     rows = math.ceil((4.0 * LEAD + body.force_lag) / body.period) + body.delay + body.latency + 8
     links = (table(rows, body.segments - 1) for _ in range(3))
-    return Reference(scalars(ReferenceState(body.period)), *links, table(rows, body.segments))  # type: ignore[call-arg]
+    state = scalars(ReferenceState(body.period, body.rest_length))
+    gearing = zeros(body.segments - 1), zeros(body.segments - 1)
+    return Reference(state, *links, table(rows, body.segments), *gearing)  # type: ignore[call-arg]
 
 
 @kernel
@@ -79,6 +88,26 @@ def motion_at(reference: Reference, time: float, motion: Motion) -> None:
         reference.accelerations[before], reference.accelerations[after], share, motion.accelerations
     )
     copy(reference.clamps[before], motion.clamps)
+    for j in range(len(motion.lengths) if state.bent else 0):
+        gearing, swing = reference.gearings[j], motion.lengths[j] - state.rest_length
+        motion.lengths[j] = state.rest_length + gearing * swing + reference.offsets[j]
+        motion.rates[j] *= gearing
+        motion.accelerations[j] *= gearing
+
+
+@kernel
+def gear(reference: Reference, body: Body, gearings: Floats, now: Motion, elapsed: float) -> None:
+    """Take the segments' new `gearings`. A link at rest keeps its length: both ends may hold."""
+    if not reference.state.bent:
+        reference.state.bent = True
+        fill(reference.gearings, 1.0)
+        fill(reference.offsets, 0.0)
+    for j in range(len(now.lengths)):
+        stretch = now.lengths[j] - body.rest_length
+        swing = (stretch - reference.offsets[j]) / reference.gearings[j]
+        kept = max(1.0 - abs(now.rates[j]) * elapsed / (_MENDING * body.max_swing), 0.0)
+        reference.gearings[j] = gearings[j + 1]
+        reference.offsets[j] = kept * (stretch - gearings[j + 1] * swing)
 
 
 @kernel

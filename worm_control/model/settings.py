@@ -37,6 +37,16 @@ class Joint(Settings):
 
 
 @dataclass(frozen=True)
+class Steering(Settings):
+    """A servo between the head and its link, and skids that do not slip sideways."""
+
+    max_angle_deg: Annotated[float, Range(1.0, 80.0)] = 45.0
+    max_rate_deg: Annotated[float, Range(1.0, 1e5)] = 180.0
+    max_side_force: Positive | None = None  # on a skid; by default `max_spike_force`
+    joint: Joint = Joint("steering")  # position = sign * ratio * (angle to the left - offset)
+
+
+@dataclass(frozen=True)
 class Robot(Settings):
     """The worm as its builder describes it. This is all that the controller is told."""
 
@@ -63,6 +73,7 @@ class Robot(Settings):
     clamp_time: ServoLag = 0.05
     preload: NonNegative = 0.0
     tether_drag: NonNegative = 0.0
+    steering: Steering | None = None
 
     def check(self) -> None:
         if isinstance(self.mass, tuple):
@@ -71,6 +82,8 @@ class Robot(Settings):
             check_count("joints", self.joints, self.segments - 1, "link")
         if len({joint.name for joint in self.joints}) < len(self.joints):
             raise SettingError("joints", "two joints have the same name.")
+        if self.steering and self.steering.joint.name in [joint.name for joint in self.links]:
+            raise SettingError("steering.joint.name", "a link has the same name.")
         swing = self.max_strain * self.rest_length
         if self.backlash >= swing:
             raise SettingError("backlash", f"must be less than a link's range of {swing:g} m.")
@@ -83,6 +96,10 @@ class Robot(Settings):
     @property
     def masses(self) -> tuple[float, ...]:
         return self.mass if isinstance(self.mass, tuple) else (self.mass,) * self.segments
+
+    @property
+    def max_side_force(self) -> float:
+        return (self.steering and self.steering.max_side_force) or self.max_spike_force
 
     @property
     def links(self) -> tuple[Joint, ...]:
@@ -113,10 +130,17 @@ class Sensors(Settings):
     imu_noise_deg: Annotated[float, Range(0.0, 45.0)] = 0.2
     imu_bias_deg: Annotated[float, Range(-45.0, 45.0)] = 0.5
     position_step: Annotated[float, Range(0.0, 1.0)] = 1e-5
+    imu_drift_deg: Annotated[float, Range(-45.0, 45.0)] = 0.005  # of its yaw, in a second
+    pose: bool | None = None  # of the head, as from a camera; by default on if there is a route
+    pose_rate: Annotated[float, Range(1.5, 1000.0)] = 10.0
+    pose_noise: Annotated[float, Range(0.0, 100.0)] | None = None  # by default 2% of a rest length
+    pose_noise_deg: Annotated[float, Range(0.0, 45.0)] = 1.0
 
     @classmethod
     def ideal(cls, rate: float) -> "Sensors":
+        exact: tuple[str, ...]
         exact = ("spike_noise", "spike_bias", "imu_noise_deg", "imu_bias_deg", "position_step")
+        exact += ("imu_drift_deg", "pose_noise", "pose_noise_deg")
         return dataclasses.replace(cls(rate, 0, 0.0, 0.0), **dict.fromkeys(exact, 0))  # type: ignore[arg-type]
 
 

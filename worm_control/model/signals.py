@@ -18,6 +18,8 @@ TICK = 0.05
 """[s] between two estimates, and so between two orders."""
 LONGEST_PATTERN = 48
 """Steps in a period of a wave, on a body that has fewer segments than this."""
+_ARRIVAL = 0.2
+"""Rest lengths before the end of its route at which the worm is told to stop."""
 
 
 class Motion(NamedTuple):
@@ -35,6 +37,14 @@ class ReadingHeader:
     slope: float = 0.0  # [rad] at the head
     has_rates: bool = True
     lateness: float = 0.0  # [s] by which the answer will miss its place in the drives' cycle
+    # On a worm that steers:
+    steering: float = 0.0  # [rad] to the left
+    bank: float = 0.0  # [rad] by which the ground rises to the head's left
+    yaw: float = 0.0  # the IMU's, about the ground's normal, from any zero
+    fix_time: float = -1.0  # when the pose sensor last saw the head
+    fix_east: float = 0.0
+    fix_north: float = 0.0
+    fix_yaw: float = 0.0
 
 
 class Reading(NamedTuple):
@@ -51,6 +61,7 @@ class Command(NamedTuple):
     forces: Floats
     p_gains: Floats
     d_gains: Floats
+    steering: Floats  # one angle
 
 
 @dataclass
@@ -78,6 +89,17 @@ class EstimateHeader:
     suspect_actuator: int = 0  # one that the worm is stopping to test, or 0
     failed_actuator: int = 0  # the same, once it has failed that test
     overloaded: bool = False  # the paper's gain has grown past all use
+    # On a worm that steers:
+    head_y: float = 0.0
+    yaw: float = 0.0  # by odometry, as `head_x`, `head_y` and `head_z` are
+    bank: float = 0.0
+    east: float = 0.0  # the head's pose on the map, along the ground
+    north: float = 0.0
+    map_yaw: float = 0.0
+    way_left: float = math.inf  # [m] to the end of the route
+    route_error: float = 0.0  # [m] to its left
+    curvature_ahead: float = 0.0  # [1/m], the sharpest that is near
+    curvature_change: float = 0.0  # [1/m^2], the quickest
 
 
 class Estimate(NamedTuple):
@@ -91,6 +113,9 @@ class Estimate(NamedTuple):
     spike_forces: Floats
     actuator_forces: Floats
     actuator_impulses: Floats  # the integral of |force| since the start
+    bends: Floats  # [rad] of each link, from the segment ahead. The first is the steering angle
+    bend_cosines: Floats
+    gearings: Floats  # each segment's speed over the head's, while no link moves
 
 
 @dataclass
@@ -139,7 +164,7 @@ def new_reading(body: Body) -> Reading:
 def new_command(body: Body) -> Command:
     links = body.segments - 1
     gains = vector([body.p_gain] * links), vector([body.d_gain] * links)
-    return Command(new_motion(body), zeros(links), *gains)
+    return Command(new_motion(body), zeros(links), gains[0], gains[1], zeros(1))
 
 
 def new_estimate(robot: Robot) -> Estimate:
@@ -163,7 +188,14 @@ def new_estimate(robot: Robot) -> Estimate:
         spike_forces=zeros(count),
         actuator_forces=zeros(count - 1),
         actuator_impulses=zeros(count - 1),
+        bends=zeros(count - 1),
+        bend_cosines=vector([1.0] * (count - 1)),
+        gearings=vector([1.0] * count),
     )
+
+
+def has_arrived(body: Body, estimate: Estimate) -> bool:
+    return bool(estimate.header.way_left <= _ARRIVAL * body.rest_length)
 
 
 def new_order(body: Body) -> Order:

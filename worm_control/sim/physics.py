@@ -1,11 +1,14 @@
 """The chain of masses on its course.
 
     T_j     = c (l_j - l0) + d dl_j/dt + link friction + u_j
-    m_i a_i = T_i - T_{i+1} - m_i g sin(slope_i) - friction_i + S_i
+    m_i a_i = T_i - T_{i+1} cos(b_{i+1}) - m_i g sin(slope_i) - friction_i + S_i
 
 An ideal spike gives whatever force S_i >= 0 keeps its segment from moving backward, once the
 segment has fallen back through the backlash. A bristle gives at most its friction coefficient
 times the normal force, and then slips. A clamp holds both ways, as hard as it has closed.
+
+Speeds and slopes are along each segment's heading, and its skid takes all that acts across it.
+`positions` count back from the head's travel along the links, whose bends b are in `plane`.
 """
 
 import math
@@ -19,6 +22,7 @@ from worm_control.model.body import catch_distance
 from worm_control.model.settings import GRAVITY, Robot
 from worm_control.model.signals import Command
 from worm_control.model.storage import clip, scalars, vector, zeros
+from worm_control.sim.plane import Plane, follow_head, new_plane, turn_rate
 from worm_control.sim.world import Course, Fault
 
 _LONGEST_STEP = 5e-4
@@ -75,6 +79,7 @@ class Chain(NamedTuple):
     section_starts: Floats
     section_slopes: Floats
     section_frictions: Floats
+    plane: Plane
 
 
 Engine = Callable[[Chain, Command, float, float, float], None]
@@ -134,11 +139,15 @@ def new_chain(robot: Robot, course: Course, faults: tuple[Fault, ...] = ()) -> C
             course.friction if section.friction is None else section.friction
             for section in sections
         ),
+        plane=new_plane(robot, course),
     )
 
 
 @kernel
 def mean_distance(chain: Chain) -> float:
+    """Return how far the worm has come: on a route, how far along that its head is."""
+    if len(chain.plane.route.east):
+        return chain.plane.route.state.progress
     count, total = len(chain.positions), 0.0
     for position in chain.positions:
         total += position
@@ -149,9 +158,12 @@ def mean_distance(chain: Chain) -> float:
 def touch_ground(chain: Chain, clamps: Floats, duration: float) -> None:
     """Set each segment's slope and contact for the next `duration` seconds."""
     state, starts, count = chain.state, chain.section_starts, len(chain.masses)
+    plane, steers = chain.plane, chain.plane.state.steers
     shared = mean_distance(chain) if state.slopes_together else 0.0
     for i in range(count):
         midway = chain.positions[i] + 0.5 * duration * chain.speeds[i]
+        if steers:
+            midway = plane.east[i] + 0.5 * duration * chain.speeds[i] * math.cos(plane.headings[i])
         place = shared if state.slopes_together else midway
         low, high = 0, len(starts)
         while high - low > 1:
@@ -164,12 +176,27 @@ def touch_ground(chain: Chain, clamps: Floats, duration: float) -> None:
             chain.weights[i] = chain.masses[i] * GRAVITY * math.sin(slope)
             chain.drags[i] = friction * normal + (state.tether_drag if i == count - 1 else 0.0)
             chain.grips[i] = max(state.bristle_friction, friction) * normal
+        if steers:
+            lean(chain, i)
         if state.clamp_force > 0.0:
             travel, before = duration / state.clamp_time, chain.closures[i]
             chain.closures[i] = clip(clamps[i], before - travel, before + travel)
             chain.grips[i] = 0.5 * (before + chain.closures[i]) * state.clamp_force
         if state.time - state.faults_from >= chain.spike_failure_times[i]:
             chain.grips[i] = 0.0
+
+
+@kernel
+def lean(chain: Chain, segment: int) -> None:
+    """Split a segment's weight down its section into the parts along and across its heading."""
+    plane, mass = chain.plane, chain.masses[segment]
+    steepness = math.sin(math.radians(chain.section_slopes[int(chain.sections[segment])]))
+    climb = steepness * math.cos(plane.headings[segment])
+    chain.slopes[segment] = math.degrees(math.asin(climb))
+    chain.weights[segment] = mass * GRAVITY * climb
+    plane.bank_sines[segment] = -steepness * math.sin(plane.headings[segment])
+    swerving = chain.speeds[segment] * turn_rate(plane, chain.speeds, segment)
+    plane.side_loads[segment] = mass * (GRAVITY * plane.bank_sines[segment] + swerving)
 
 
 @kernel
@@ -197,7 +224,7 @@ def move(chain: Chain, drives: Command, max_force: float, age: float, duration: 
     `max_force`. The target, which is `age` seconds old, moves on by its own derivatives. The
     actuator follows with its lag, and gives less the faster it runs.
     """
-    (lengths, rates, accelerations, clamps), commanded, p_gains, d_gains = drives
+    (lengths, rates, accelerations, clamps), commanded, p_gains, d_gains, _ = drives
     touch_ground(chain, clamps, duration)
     state, x, v, masses = chain.state, chain.positions, chain.speeds, chain.masses
     weights, drags, grips, forces = chain.weights, chain.drags, chain.grips, chain.forces
@@ -212,12 +239,14 @@ def move(chain: Chain, drives: Command, max_force: float, age: float, duration: 
     kept = math.exp(-step / state.force_lag) if state.force_lag > 0.0 else 0.0
     rubs, has_play, clamped = state.link_friction > 0.0, state.backlash > 0.0, state.clamp_force > 0
     free_play = state.backlash - state.catch_distance
-    for _ in range(steps):
-        ahead = 0.0
+    plane, steers, cosines = chain.plane, chain.plane.state.steers, chain.plane.cosines
+    for _step in range(steps):
+        ahead = shortcut = 0.0
         for i in range(links + 1):
-            behind = 0.0
+            behind, cosine = 0.0, 1.0
             if i < links:
-                rate = v[i] - v[i + 1]
+                cosine = cosines[i]
+                rate = v[i] * cosine - v[i + 1]
                 length = x[i] - x[i + 1]
                 behind = stiffness * (length + half * rate - rest_length) + damping * rate
                 if rubs:
@@ -243,7 +272,7 @@ def move(chain: Chain, drives: Command, max_force: float, age: float, duration: 
                     if abs(force) > peak_actuator:
                         peak_actuator = abs(force)
             # The force that the ground would need to give to leave this segment at rest.
-            load = behind - ahead + weights[i]
+            load = behind * cosine - ahead + weights[i]
             needed = load - masses[i] * v[i] * per_step
             ahead, spike = behind, 0.0
             if needed < -drags[i]:
@@ -269,10 +298,18 @@ def move(chain: Chain, drives: Command, max_force: float, age: float, duration: 
             if has_play:
                 _take_up_play(chain, i, speed, step)
             x[i] += half * (v[i] + speed)
+            if steers:
+                x[i] += shortcut
+                shortcut += half * (v[i] + speed) * (1.0 - cosine)
+                side = plane.side_loads[i] - (behind * plane.sines[i] if i < links else 0.0)
+                plane.side_forces[i] = side
+                plane.state.peak_side_force = max(plane.state.peak_side_force, abs(side))
             v[i] = speed
         age += step
     state.peak_spike, state.peak_actuator = peak_spike, peak_actuator
     state.work += work * step
+    if steers:
+        follow_head(plane, x, duration)
     end_move(chain, duration)
 
 
@@ -283,7 +320,8 @@ def end_move(chain: Chain, duration: float) -> None:
     state.time += duration
     for j in range(len(x) - 1):
         state.peak_swing = max(state.peak_swing, abs(x[j] - x[j + 1] - state.rest_length))
-        state.peak_link_speed = max(state.peak_link_speed, abs(v[j] - v[j + 1]))
+        rate = v[j] * chain.plane.cosines[j] - v[j + 1]
+        state.peak_link_speed = max(state.peak_link_speed, abs(rate))
 
 
 @kernel

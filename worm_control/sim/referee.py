@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
+from worm_control.model.route import GOAL_TOLERANCE
 from worm_control.model.settings import Robot
 from worm_control.sim.physics import Chain, mean_distance
+from worm_control.sim.plane import goal_distance
 
 RUNNING, FINISHED, TIMED_OUT, SLIDING, AT_REST = range(5)
 _REST_TIME = 0.25
@@ -22,19 +24,21 @@ class Peaks(NamedTuple):
     actuator: float
     strain: float
     link_speed: float
+    side_force: float = 0.0
 
 
 def peaks_of(chain: Chain) -> Peaks:
     state = chain.state
     strain = state.peak_swing / state.rest_length
-    return Peaks(
-        *map(float, (state.peak_spike, state.peak_actuator, strain, state.peak_link_speed))
-    )
+    forces = state.peak_spike, state.peak_actuator
+    side_force = chain.plane.state.peak_side_force
+    return Peaks(*map(float, (*forces, strain, state.peak_link_speed, side_force)))
 
 
 def limits_passed(peaks: Peaks, truth: Robot) -> list[str]:
     speed = truth.max_link_speed or math.inf
-    limits = Peaks(truth.max_spike_force, truth.max_actuator_force, truth.max_strain, speed)
+    forces = truth.max_spike_force, truth.max_actuator_force
+    limits = Peaks(*forces, truth.max_strain, speed, truth.max_side_force)
     pairs = zip(Peaks._fields, peaks, limits, strict=True)
     return [name for name, peak, limit in pairs if peak > limit * (1.0 + _ROUND_OFF)]
 
@@ -64,7 +68,7 @@ class Referee:
     slide_time: float = 1.0  # [s] without a segment at rest that end the run
     verdict: int = RUNNING
     returning: bool = False  # the worm has reached the end, and is to back out
-    stop_time: float = math.inf  # when the worm gave up
+    stop_time: float = math.inf  # when the worm gave up, or took itself to be at its goal
     held_at: float = 0.0  # when a segment last stood on the ground
     moved_at: float = 0.0
     peak_error: float = 0.0
@@ -96,12 +100,16 @@ def judge(referee: Referee, chain: Chain) -> None:
         referee.moved_at = time
     referee.returning = referee.and_back and (referee.returning or distance >= referee.length)
     arrived = distance <= 0.0 if referee.returning else distance >= referee.length
+    at_goal = False
+    if len(chain.plane.route.east):  # there the worm must also stop
+        near = GOAL_TOLERANCE * chain.state.rest_length
+        arrived, at_goal = False, max(referee.length - distance, goal_distance(chain.plane)) <= near
     if time - referee.held_at >= referee.slide_time - _ROUND_OFF and not _is_braked(chain):
         referee.verdict = SLIDING
     elif referee.stop_time <= time:
         rested = time - max(referee.moved_at, referee.stop_time) >= _REST_TIME
         if rested or time > referee.stop_time + _LONGEST_STOP:
-            referee.verdict = AT_REST
+            referee.verdict = FINISHED if at_goal else AT_REST
     elif referee.held_at == time and arrived:
         referee.verdict = FINISHED
     elif time >= referee.duration - 1e-7:

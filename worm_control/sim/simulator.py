@@ -12,6 +12,7 @@ from worm_control.model.settings import Robot
 from worm_control.model.signals import Command, Reading, new_command, new_reading
 from worm_control.model.storage import clip, copy, fill, scalars
 from worm_control.sim.physics import Chain, Engine, move
+from worm_control.sim.plane import aim_steering
 from worm_control.sim.sensors import Sensing
 
 
@@ -71,6 +72,8 @@ def drive_with(simulator: Simulator, duration: float, engine: Engine) -> None:
         fill(target.clamps, 1.0)
         fill(command.forces, 0.0)
     copy(target.clamps, inner.target.clamps)
+    if body.steers:
+        aim_steering(chain.plane, command.steering[0], duration)
     if body.position_drive:
         parts = math.ceil(4.0 * duration / state.servo_lag)
         for _ in range(parts):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -13,9 +14,12 @@ from worm_control.model.settings import (
     RestLength,
     Robot,
     ServoLag,
+    Steering,
     Strain,
     check_count,
 )
+
+Coordinate = Annotated[float, Range(-1e7, 1e7)]
 
 
 @dataclass(frozen=True)
@@ -27,13 +31,17 @@ class Section(Settings):
 
 @dataclass(frozen=True)
 class Course(Settings):
-    """The ground. The first section also lies behind the start, and the last has no end."""
+    """The ground. The first section also lies behind the start, and the last has no end.
+
+    Sections follow one another to the east, rise that way, and extend to the north and south.
+    """
 
     length: Positive | None = 75.0
     friction: Friction = 0.0
     slope_change: Literal["per_segment", "together"] = "per_segment"
     sections: tuple[Section, ...] = (Section(0.0, 30.0), Section(25.0, 60.0), Section(50.0, 30.0))
     and_back: bool = False  # at the end, back out to the start
+    route: tuple[tuple[Coordinate, Coordinate], ...] | None = None  # takes the place of `length`
 
     def check(self) -> None:
         if not self.sections:
@@ -44,6 +52,21 @@ class Course(Settings):
             if section.start <= before.start:
                 problem = f"must be past the section before it, at {before.start:g} m."
                 raise SettingError(f"sections[{index}].start", problem)
+        if self.route is not None and len(set(self.route)) < 2:
+            problem = "give at least two different [east, north] points, as [[0, 0], [10, 2]]."
+            raise SettingError("route", problem)
+
+    @property
+    def waypoints(self) -> tuple[tuple[float, float], ...] | None:
+        """The route from the head's start, which it need not list."""
+        start = (0.0, 0.0)
+        return (start, *self.route) if self.route and self.route[0] != start else self.route
+
+    @property
+    def way(self) -> float | None:
+        """[m] to the end of the route, or else of the course."""
+        points = self.waypoints
+        return sum(map(math.dist, points, points[1:])) if points else self.length
 
 
 @dataclass(frozen=True)
@@ -68,6 +91,7 @@ class Plant(Settings):
     clamp_time: ServoLag | None = None
     preload: NonNegative | None = None
     tether_drag: NonNegative | None = None
+    steering: Steering | None = None
 
     def check(self) -> None:
         if self.mass is not None and self.masses is not None:
@@ -76,6 +100,8 @@ class Plant(Settings):
     def applied_to(self, robot: Robot) -> Robot:
         """Return the true robot."""
         given = {key: value for key, value in vars(self).items() if value is not None}
+        if self.steering and not robot.steering:
+            raise SettingError("plant.steering", "the robot has no `steering` to differ from.")
         if self.masses is not None:
             check_count("plant.masses", self.masses, robot.segments, "segment")
             given["mass"] = given.pop("masses")

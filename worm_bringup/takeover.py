@@ -20,13 +20,13 @@ from worm_control.sim.sensors import NOISE_ROWS, draw_noise, sense
 from worm_control.sim.simulator import drive
 
 
-class SteeredRun(Run):
-    """While it is steered, the estimator, the law and the manager are all idle."""
+class TakeoverRun(Run):
+    """While the caller has the drives, the estimator, the law and the manager are all idle."""
 
     def __init__(self, scenario: Scenario, trace: bool) -> None:
         super().__init__(scenario, trace)
         simulator = self.loop.simulator
-        self._steered, self._run_controlled = False, self._run_samples
+        self._taken, self._run_controlled = False, self._run_samples
         self._sense = precompile(sense, simulator.sensing, simulator.chain, simulator.reading)
 
     def next_reading(self) -> Reading:
@@ -38,23 +38,24 @@ class SteeredRun(Run):
         simulator.sensing.state.samples -= 1
         return simulator.reading
 
-    def steer(self, links: Floats, clamps: Floats) -> None:
+    def take_over(self, links: Floats, clamps: Floats, steering: Floats) -> None:
         """Hold this command, with no feedback, until the next or `release`."""
         simulator, referee = self.loop.simulator, self.loop.referee
         command = simulator.command
-        if not self._steered:
-            self._steered, self._run_samples = True, self._run_steered
+        if not self._taken:
+            self._taken, self._run_samples = True, self._run_by_hand
             command.p_gains[:] = command.d_gains[:] = [0.0] * len(links)
             referee.stop_time = referee.settling_time = math.inf
             self.manager.restart()
         command_drives(self.scenario.robot, simulator.reading, links, command)
         command.target.clamps[: len(clamps)] = clamps.clip(0.0, 1.0).tolist()
+        command.steering[: len(steering)] = steering.tolist()
 
     def release(self) -> None:
         """Let the controller start from the shape that the worm is in, as it does on a robot."""
-        if not self._steered:
+        if not self._taken:
             return
-        self._steered, self._run_samples = False, self._run_controlled
+        self._taken, self._run_samples = False, self._run_controlled
         loop, body, reading = self.loop, self.manager.body, self.next_reading()
         command, links = loop.simulator.command, body.segments - 1
         command.p_gains[:], command.d_gains[:] = [body.p_gain] * links, [body.d_gain] * links
@@ -66,11 +67,11 @@ class SteeredRun(Run):
         loop.referee.settling_time = reading.header.time + assembly.SETTLING_TIME
 
     def _decide(self) -> None:
-        if not self._steered:
+        if not self._taken:
             super()._decide()
 
     @functools.cached_property
-    def _run_steered(self) -> Callable[[Loop, int], None]:
+    def _run_by_hand(self) -> Callable[[Loop, int], None]:
         if self._move is drive:
             return precompile(_run_open_loop, self.loop, 0)
         run = uncompiled(run_samples)
