@@ -19,7 +19,7 @@ def tightest_promised(robot):
 
 def drawn(pieces, step):
     """Return the points of pieces that are each a length and a turn [rad] to the left."""
-    counts = [math.ceil(length / step) for length, _ in pieces]
+    counts = [max(math.ceil(length / step), 1) for length, _ in pieces]
     lengths, turns = np.repeat(np.array(pieces) / np.array(counts)[:, None], counts, axis=0).T
     headings = np.cumsum(turns) - 0.5 * turns
     moves = lengths * np.sinc(turns / math.tau) * np.exp(1j * headings)
