@@ -30,7 +30,7 @@ from gait_manager.ours.instant import ANCHOR, CLAMPS, SPEED_CAP
 from gait_manager.ours.rating import copy_order
 from gait_manager.ours.search import Search, choose, new_search
 from gait_manager.ours.stepping import set_pace
-from gait_manager.ours.turning import allow_for_turning, straight_shape
+from gait_manager.ours.turning import Turning, allow_for_turning, shift_stroke, straight_shape
 from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
 from worm_common.compile import kernel, precompile
@@ -76,6 +76,7 @@ class Planner(NamedTuple):
     state: PlannerState
     conditions: Conditions
     search: Search
+    turning: Turning
     limit_times: Floats  # [s] for which each limit has bounded the speed
 
 
@@ -87,6 +88,7 @@ class OurManager(Manager):
             scalars(PlannerState(swing)),
             new_conditions(body),
             new_search(body, kind, pacing.objective == "energy"),
+            scalars(Turning()),
             zeros(CLAMPS + 1),
         )
         self._plan: Callable[..., None] | None = None
@@ -155,6 +157,7 @@ def plan(
     ordered.reshapes = state.astray
     straight_shape(body, estimate, order.shape)
     copy_order(chosen.order, order)
+    ordered.shift = planner.turning.shift
     share = min(limits.sure_share * limits.stopping_speed / chosen.merit.speed, 1.0)
     share = min(share, limits.goal_speed / chosen.merit.speed)
     ordered.link_speed *= share
@@ -192,6 +195,7 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     clear = max(body.max_swing - state.recent_error + noise, 0.5 * conditions.limits.swing)
     conditions.limits.swing = min(conditions.limits.swing, state.max_swing, clear)
     if body.steers:
+        shift_stroke(planner.turning, conditions, body, estimate)
         allow_for_turning(conditions, body, estimate)
 
 

@@ -4,6 +4,7 @@ In a bend the controller shortens the strokes behind the head, whose speed is st
 """
 
 import math
+from dataclasses import dataclass
 
 from gait_manager.ours.conditions import FORCE_SHARE, Conditions
 from worm_common.arrays import Floats
@@ -14,11 +15,51 @@ from worm_control.model.forces import loop_lag
 from worm_control.model.reference import LEAD
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import TICK, Estimate
+from worm_control.model.storage import clip
 
 _HOP = 2.0
 """The head rests for half of the time, so it goes twice as fast as the body."""
 _OVERSHOOT = 0.3
 """Rest lengths past the goal at which the head plans to stand, so as not to creep up to it."""
+_CUTTING = 0.001
+"""The share of its radius by which the tail may leave the track that rigid links would give it."""
+_MEMORY = 1.0
+"""Body lengths of travel over which the links' stretch is averaged: a few periods of any gait."""
+_SLIGHT_BEND = 0.002
+"""Rest lengths of shortcut, a link, under which noise tells more than the bends do."""
+
+
+@dataclass
+class Turning:
+    shift: float = 0.0  # [m] of the middle of the stroke
+    travel: float = 0.0  # the estimate's values at the last tick
+    shortcut: float = 0.0
+    extra_shortcut: float = 0.0
+    weight: float = 0.0  # fading sums of the shortcut, and of it times the links' stretch
+    stretch: float = 0.0
+
+
+@kernel
+def shift_stroke(turning: Turning, conditions: Conditions, body: Body, estimate: Estimate) -> None:
+    """Keep the links at their rest length on average over the way, and not over the time.
+
+    A wave's links are long while they travel, so the tail would cut a bend as that of a longer
+    body does, and fold in a tight one. The shortcut grows with the square of a link's length.
+    """
+    learned, limits, links = estimate.header, conditions.limits, body.segments - 1
+    cut = learned.shortcut - turning.shortcut
+    extra = 0.5 * body.rest_length * (learned.extra_shortcut - turning.extra_shortcut)
+    way = abs(learned.head_position - turning.travel) / (body.segments * body.rest_length)
+    turning.travel, turning.shortcut = learned.head_position, learned.shortcut
+    turning.extra_shortcut, kept = learned.extra_shortcut, math.exp(-way / _MEMORY)
+    turning.weight = kept * turning.weight + cut
+    turning.stretch = kept * turning.stretch + extra - turning.shift * cut
+    stretch = turning.stretch / (abs(turning.weight) + _SLIGHT_BEND * links * body.rest_length)
+    tail_radius_squared = 1.0 / (learned.curvature_ahead**2 + 1e-18) - links * body.rest_length**2
+    harmless = _CUTTING * max(tail_radius_squared, 0.0) / (links * body.rest_length)
+    most = 0.5 * limits.swing
+    turning.shift = clip(clip(stretch, -harmless, harmless) - stretch, -most, most)
+    limits.swing -= abs(turning.shift)
 
 
 @kernel

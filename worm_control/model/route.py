@@ -21,7 +21,7 @@ _POINTS_PER_LINK = 8
 _SEARCH = 2 * _POINTS_PER_LINK
 """Points ahead among which the nearest is sought: enough to cut a corner, and not a loop."""
 _ROUNDING = 1.5
-"""Rest lengths over which a corner is rounded. A circle of radius R shrinks by 0.1 l0^2 / R."""
+"""Rest lengths over which a corner is rounded."""
 _SWING = 3.0
 """Rest lengths over which the steering may catch up with a change of curvature."""
 
@@ -66,7 +66,7 @@ def new_route(points: Points | None, rest_length: float, segments: int, rounded:
     places, spacing = np.linspace(0.0, along[-1], steps + 1, retstep=True)
     east, north = (np.interp(places, along, values) for values in np.transpose(points))
     if rounded:
-        east, north = _averaged(east), _averaged(north)
+        east, north = _rounded(east), _rounded(north)
     headings = np.unwrap(np.arctan2(np.gradient(north), np.gradient(east)))
     curvatures, swing = np.gradient(headings, spacing), round(_SWING * _POINTS_PER_LINK)
     earlier = np.concatenate([np.zeros(swing), curvatures])[: len(curvatures)]
@@ -75,6 +75,12 @@ def new_route(points: Points | None, rest_length: float, segments: int, rounded:
     worst = (vector(maximum_filter1d(np.abs(values), near)) for values in (curvatures, changes))
     state = scalars(RouteState(float(spacing), float(along[-1])))
     return Route(state, vector(east), vector(north), vector(headings), *worst)
+
+
+def _rounded(values: Floats) -> Floats:
+    """An average alone would shrink every arc, so what a second one takes is put back."""
+    once = _averaged(values)
+    return 2.0 * once - _averaged(once)
 
 
 def _averaged(values: Floats) -> Floats:

@@ -100,6 +100,8 @@ class EstimateHeader:
     route_error: float = 0.0  # [m] to its left
     curvature_ahead: float = 0.0  # [1/m], the sharpest that is near
     curvature_change: float = 0.0  # [1/m^2], the quickest
+    shortcut: float = 0.0  # [m] of travel that bends would have saved a tail on rigid links
+    extra_shortcut: float = 0.0  # and what the gait's links have saved it beyond that
 
 
 class Estimate(NamedTuple):
@@ -124,6 +126,7 @@ class OrderHeader:
     pace: float = 0.0  # steps a second; 0 is the order to stop
     stroke: float = 0.0  # [m] of the longest advance in a step
     heading: int = 1  # -1 to go backward, which takes clamps
+    shift: float = 0.0  # [m] of the middle of the links' stroke from their rest length
     # A gait in steps:
     steps: int = 1  # in a period: so much of `pattern` counts
     pace_limit: float = math.inf  # applies at once

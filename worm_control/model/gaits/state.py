@@ -21,6 +21,7 @@ class GaitState:
     heading: int = 1
     pace: float = 0.0  # steps a second
     stroke: float = 0.0
+    shift: float = 0.0
     steps: int = 0  # since the gait last stood still
     changes: int = 0
     resting: int = 0  # segments, on average
@@ -90,7 +91,7 @@ def copy_gait(source: Gait, target: Gait) -> None:
     """Copy what planning the next steps needs."""
     a, b = source.state, target.state
     b.stroke, b.direction, b.steps, b.offset = a.stroke, a.direction, a.steps, a.offset
-    b.heading, b.period_steps = a.heading, a.period_steps
+    b.heading, b.period_steps, b.shift = a.heading, a.period_steps, a.shift
     copy(source.pattern, target.pattern)
     copy(source.planned, target.planned)
     copy(source.advances, target.advances)

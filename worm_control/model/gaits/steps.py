@@ -88,7 +88,7 @@ def _adopt(gait: Gait, order: Order) -> None:
             state.pace = min(ordered.pace, ordered.pace_limit)
     if ordered.ends:  # that gait begins once this one has stopped
         return
-    state.stroke, state.direction = ordered.stroke, ordered.direction
+    state.stroke, state.shift, state.direction = ordered.stroke, ordered.shift, ordered.direction
     if not follows(gait, order):
         rests = 0
         for i in range(ordered.steps):
@@ -113,7 +113,8 @@ def _keep_in_range(gait: Gait, waits: bool) -> None:
     """Give each segment the longest advance that takes no link further out of range."""
     state, advances, lengths = gait.state, gait.advances, gait.lengths
     swing = swing_per_stroke(state.kind) * state.stroke
-    shortest, longest = state.rest_length - swing, state.rest_length + swing
+    middle = state.rest_length + state.shift
+    shortest, longest = middle - swing, middle + swing
     copy(advances, gait.last_advances)
     for i in range(len(advances)):
         advances[i] = 0.0 if waits else gait.planned[i]

@@ -95,10 +95,11 @@ def _reverse(gait: Gait, ordered: OrderHeader) -> None:
     if ordered.ends:  # or else a gait in steps waits for this one to stop
         state.changes += state.ends != ordered.ends
         state.ends = state.resting = ordered.ends
-        state.stroke = ordered.stroke
+        state.stroke, state.shift = ordered.stroke, ordered.shift
     state.extending = not state.extending
     side = 1.0 if state.extending else -1.0
-    goal, longest = state.rest_length + 0.5 * side * state.stroke, 1e-9 * state.rest_length
+    goal = state.rest_length + state.shift + 0.5 * side * state.stroke
+    longest = 1e-9 * state.rest_length
     for j in range(links):
         moves = state.ends - 1 <= j <= links - state.ends
         shares[j] = max(side * (goal - lengths[j]), 0.0) if moves else 0.0
