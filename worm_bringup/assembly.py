@@ -7,6 +7,7 @@ import math
 from gait_manager.manager import Manager
 from gait_manager.settings import StepGait
 from worm_bringup.scenario import Scenario
+from worm_common.arrays import Floats
 from worm_common.compile import uncompiled
 from worm_common.errors import InputError
 from worm_common.user_code import is_users
@@ -19,7 +20,7 @@ from worm_control.model.route import new_route
 from worm_control.model.settings import Sensors
 from worm_control.model.storage import scalars
 from worm_control.sim.loop import DriveFunction
-from worm_control.sim.physics import move, new_chain
+from worm_control.sim.physics import Chain, Engine, move, new_chain
 from worm_control.sim.racks import Racks
 from worm_control.sim.referee import Referee
 from worm_control.sim.sensors import new_sensing
@@ -88,25 +89,31 @@ def build_simulator(scenario: Scenario, body: Body) -> Simulator:
     return new_simulator(body, truth, chain, sensing, scenario.law_name == "paper", max_force)
 
 
-def drive_function(scenario: Scenario, simulator: Simulator) -> DriveFunction:
-    """Return what moves the simulated body: our physics, or MuJoCo."""
+def build_engine(scenario: Scenario, chain: Chain, film: list[Floats] | None = None) -> Engine:
+    """Return our physics, or MuJoCo. Where that has three dimensions, its poses go to `film`."""
     if scenario.physics == "builtin":
-        return drive
+        return move
     from worm_control.sim.mujoco_engine import MujocoEngine
+    from worm_control.sim.mujoco_wheeled import WheeledEngine
 
-    engine = MujocoEngine(scenario.truth, scenario.course, simulator.chain)
-    return functools.partial(uncompiled(drive_with), engine=engine)
+    if scenario.robot.steering:
+        return WheeledEngine(scenario.truth, scenario.course, chain, film)
+    return MujocoEngine(scenario.truth, scenario.course, chain)
+
+
+def drive_function(
+    scenario: Scenario, simulator: Simulator, film: list[Floats] | None = None
+) -> DriveFunction:
+    """Return what moves the simulated body."""
+    engine = build_engine(scenario, simulator.chain, film)
+    return drive if engine is move else functools.partial(uncompiled(drive_with), engine=engine)
 
 
 def build_racks(scenario: Scenario) -> Racks:
     """Return the true body, for emulated servos to move."""
     chain = new_chain(scenario.truth, scenario.course, scenario.faults)
     parts = JointMap(scenario.robot), body_of(scenario), scenario.course.way or math.inf, chain
-    if scenario.physics == "builtin":
-        return Racks(*parts, move)
-    from worm_control.sim.mujoco_engine import MujocoEngine
-
-    return Racks(*parts, MujocoEngine(scenario.truth, scenario.course, chain))
+    return Racks(*parts, build_engine(scenario, chain))
 
 
 def build_referee(scenario: Scenario, body: Body) -> Referee:

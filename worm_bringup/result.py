@@ -59,6 +59,7 @@ class Result:
     peak_steering_deg: float | None = None
     route_error_m: float | None = None  # the head's furthest from its route
     goal_error_m: float | None = None
+    film: Floats | None = None  # MuJoCo's joints in three dimensions, a row each `FILM_PERIOD`
 
     @property
     def speed_m_s(self) -> float:
@@ -76,7 +77,9 @@ class Result:
     def figures(self) -> dict[str, Any]:
         """Return what `--json` prints."""
         values = {
-            key: value for key, value in vars(self).items() if key not in ("scenario", "trace")
+            key: value
+            for key, value in vars(self).items()
+            if key not in ("scenario", "trace", "film")
         }
         for name in "speed_m_s", "best_known_speed", "share_of_best":
             values[name] = getattr(self, name)

@@ -75,7 +75,10 @@ class Run:
         self.samples, self._seconds = 0, 0.0
         # The paper's manager must see all of a period.
         self._tick = max(1, round((ROW_TIME if reacts else TICK) / body.period))
-        self._move = assembly.drive_function(running, self.loop.simulator)
+        self._film: list[np.ndarray] = []
+        self._move = assembly.drive_function(
+            running, self.loop.simulator, self._film if trace else None
+        )
         self._refusal = assembly.route_problem(running)
         if self._refusal:
             self.loop.referee.verdict = AT_REST
@@ -141,6 +144,7 @@ class Run:
             gait_changes=self._changes[1:],
             seconds=self._seconds,
             trace=Recording(np.concatenate(self._blocks), body.segments) if self._blocks else None,
+            film=np.array(self._film) if self._film else None,
             **self._steering_figures(),
         )
 

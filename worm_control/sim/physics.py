@@ -61,6 +61,7 @@ class Chain(NamedTuple):
     masses: Floats
     positions: Floats
     speeds: Floats
+    rates: Floats  # of the links
     sections: Floats  # the one that each segment is on
     slopes: Floats  # [deg]
     weights: Floats  # [N] down the slope
@@ -118,6 +119,7 @@ def new_chain(robot: Robot, course: Course, faults: tuple[Fault, ...] = ()) -> C
         masses=vector(robot.masses),
         positions=vector(-i * robot.rest_length for i in range(count)),
         speeds=zeros(count),
+        rates=zeros(links),
         sections=vector([-1.0] * count),
         slopes=zeros(count),
         weights=zeros(count),
@@ -310,18 +312,19 @@ def move(chain: Chain, drives: Command, max_force: float, age: float, duration: 
     state.work += work * step
     if steers:
         follow_head(plane, x, duration)
+    for j in range(links):
+        chain.rates[j] = v[j] * cosines[j] - v[j + 1]
     end_move(chain, duration)
 
 
 @kernel
 def end_move(chain: Chain, duration: float) -> None:
     """Advance the clock, and note the links' peaks."""
-    state, x, v = chain.state, chain.positions, chain.speeds
+    state, x = chain.state, chain.positions
     state.time += duration
     for j in range(len(x) - 1):
         state.peak_swing = max(state.peak_swing, abs(x[j] - x[j + 1] - state.rest_length))
-        rate = v[j] * chain.plane.cosines[j] - v[j + 1]
-        state.peak_link_speed = max(state.peak_link_speed, abs(rate))
+        state.peak_link_speed = max(state.peak_link_speed, abs(chain.rates[j]))
 
 
 @kernel

@@ -103,12 +103,12 @@ def draw_noise(sensing: Sensing, random: np.random.Generator) -> None:
 @kernel
 def sense(sensing: Sensing, chain: Chain, reading: Reading) -> None:
     """Take one sample, and put the one that arrives now in `reading`."""
-    state, x, v, links = sensing.state, chain.positions, chain.speeds, len(reading.lengths)
+    state, x, links = sensing.state, chain.positions, len(reading.lengths)
     depth = len(sensing.past_slopes)
     slot, elapsed = state.samples % depth, chain.state.time - state.sensed_at
     lengths, rates = sensing.past_lengths[slot], sensing.past_rates[slot]
     for j in range(links):
-        lengths[j], rates[j] = x[j] - x[j + 1], v[j] * chain.plane.cosines[j] - v[j + 1]
+        lengths[j], rates[j] = x[j] - x[j + 1], chain.rates[j]
     if elapsed > 0.0:
         spike_forces = sensing.past_spike_forces[slot]
         for i in range(links + 1):
