@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _SCENARIO_FILE = "scenario.yaml"
 _RUN_FILES = "trace.csv", "motion.png", "loads.png", "gait.png", "worm.gif"
+_STEERING_FILES = "route.png", "mujoco.gif"
 _MOST_LISTED = 20
 
 scenario_argument = click.argument("source", default="ramp", metavar="[SCENARIO]")
@@ -48,7 +49,8 @@ def sim(
 
     scenario = load_scenario(source, overrides, plugins)
     require_code(scenario)
-    output.prepare_out(out, animate, [_SCENARIO_FILE, *_RUN_FILES])
+    steering_files = _STEERING_FILES if scenario.robot.steering else ()
+    output.prepare_out(out, animate, [_SCENARIO_FILE, *_RUN_FILES, *steering_files])
     from worm_bringup.studies.yardstick import searching_meanwhile
 
     with searching_meanwhile(scenario), output.progress("Crawling") as progress:
@@ -89,7 +91,7 @@ def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_
 def _write_run(result: Result, folder: Path, animate: bool) -> None:
     import numpy as np
 
-    from worm_bringup.pictures import gait, run
+    from worm_bringup.pictures import gait, route, run
     from worm_common.settings import to_yaml
 
     assert result.trace
@@ -99,6 +101,12 @@ def _write_run(result: Result, folder: Path, animate: bool) -> None:
     run.plot_motion(result, folder / "motion.png")
     run.plot_loads(result, folder / "loads.png")
     gait.plot_gait(result, folder / "gait.png")
+    if result.trace.steers:
+        route.plot_route(result, folder / "route.png")
+    if animate and result.film is not None:
+        from worm_bringup.pictures import film
+
+        film.render(result, folder / "mujoco.gif")
     if animate:
         from worm_bringup.pictures import animation
 

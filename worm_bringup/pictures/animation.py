@@ -13,12 +13,13 @@ from matplotlib.ticker import MaxNLocator
 
 from worm_bringup.pictures.envelopes import run_colours, trace_of
 from worm_bringup.pictures.gait import AT_REST
+from worm_bringup.pictures.route import animate_from_above
 from worm_bringup.result import Result, progress_along
 from worm_common.arrays import Floats
 from worm_common.plotting import LIMIT, NEUTRAL, literal, save_gif
 from worm_control.pose import ground_points
 
-_FRAMES, _FPS = 240, 20.0
+_FRAMES, FPS = 240, 20.0
 _AFTERMATH = 0.1
 """The most of the frames that show the others once the first worm has arrived."""
 _COLUMNS = 4
@@ -30,6 +31,9 @@ _LABEL_SIZE = np.array([0.24, 0.15])
 
 def animate(results: Mapping[str, Result], path: Path) -> None:
     """Play in real time if that takes 12 s or less, and faster otherwise."""
+    if all(trace_of(result).steers for result in results.values()):
+        animate_from_above(results, frames(results), path)
+        return
     columns = min(len(results) + 1, _COLUMNS)
     rows = math.ceil((len(results) + 1) / columns)
     figure = Figure(figsize=(3.1 * columns, 3.4 * rows + 0.4), dpi=100, layout="constrained")
@@ -65,7 +69,7 @@ def animate(results: Mapping[str, Result], path: Path) -> None:
         for view in views:
             yield from view.draw(time)
 
-    save_gif(figure, draw, frames(results), path, _FPS)
+    save_gif(figure, draw, frames(results), path, FPS)
 
 
 def frames(results: Mapping[str, Result]) -> list[tuple[float, float]]:
@@ -73,11 +77,11 @@ def frames(results: Mapping[str, Result]) -> list[tuple[float, float]]:
     last = max(result.time_s for result in results.values())
     arrivals = [run.time_s for run in results.values() if run.status in ("finished", "over_limit")]
     first = min(arrivals, default=last)
-    count = max(min(_FRAMES, round(first * _FPS)), 2)
+    count = max(min(_FRAMES, round(first * FPS)), 2)
     after = math.ceil(count * min(_AFTERMATH, last / first - 1.0)) if first else 0
-    race = [(time, first * _FPS / count) for time in np.linspace(0.0, first, count)]
+    race = [(time, first * FPS / count) for time in np.linspace(0.0, first, count)]
     later = np.linspace(first, last, after + 1)[1:]
-    return race + [(time, round((last - first) * _FPS / after)) for time in later]
+    return race + [(time, round((last - first) * FPS / after)) for time in later]
 
 
 class _View:
