@@ -18,7 +18,8 @@ from worm_control.model.signals import Estimate
     NO_SLOPE,
     SET_POINTS,
     SLOW_LOOP,
-) = range(11)
+    SKIDS,
+) = range(12)
 
 
 @dataclass
@@ -68,6 +69,7 @@ def explain(cause: Cause) -> str:
         ACTUATORS: f"too steep or heavy for the actuators on {ground}{failed}: {shortage}",
         SPIKES: f"too steep or heavy for the spikes on {ground}{failed}: {shortage}",
         SLIPPING: f"it slips on {ground}{failed}: {shortage}",
+        SKIDS: f"this bend or slope is too much for skids that bear {cause.allowed:.3g} N sideways",
         SLOW_LOOP: (
             f"with these sensors, an edge on {ground} could take a force drive past max_link_speed "
             "or max_strain before it is seen: use quicker sensors, or servos"

@@ -87,7 +87,6 @@ class Limits:
     heading: int = 0
     turn_force: float = math.inf  # what a turn has lowered `tension` to
     turn_speed: float = math.inf  # and `stopping_speed`
-    goal_speed: float = math.inf  # from which it stops at its goal, in the gait that it has
 
 
 class Conditions(NamedTuple):

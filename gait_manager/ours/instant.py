@@ -6,7 +6,7 @@ from worm_control.model.body import Body
 from worm_control.model.forces import bound_link, fits, lift_off, passive_tension, share_load
 from worm_control.model.signals import EstimateHeader
 
-FITS, ACTUATOR, ANCHOR, COASTING, LINK_SPEED, SENSORS, STOPPING, SPEED_CAP, CLAMPS = range(9)
+FITS, ACTUATOR, ANCHOR, COASTING, LINK_SPEED, SENSORS, STOPPING, SPEED_CAP, CLAMPS, TURN = range(10)
 """What keeps a gait from going faster."""
 HELD_FIRMLY, ALWAYS_HELD, MAY_COAST, COASTS = range(4)
 

@@ -10,6 +10,7 @@ from gait_manager.causes import (
     ACTUATORS,
     LOST_LINK,
     NO_GRIP,
+    SKIDS,
     SLIPPING,
     SLOW_LOOP,
     SPIKES,
@@ -26,11 +27,18 @@ from gait_manager.ours.conditions import (
     feel_ground,
     new_conditions,
 )
-from gait_manager.ours.instant import ANCHOR, CLAMPS, SPEED_CAP
+from gait_manager.ours.instant import ANCHOR, CLAMPS, SPEED_CAP, TURN
 from gait_manager.ours.rating import copy_order
 from gait_manager.ours.search import Search, choose, new_search
 from gait_manager.ours.stepping import set_pace
-from gait_manager.ours.turning import Turning, allow_for_turning, shift_stroke, straight_shape
+from gait_manager.ours.turning import (
+    Turning,
+    allow_for_turning,
+    goal_share,
+    shift_stroke,
+    straight_shape,
+    turn_binds,
+)
 from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
 from worm_common.compile import kernel, precompile
@@ -89,7 +97,7 @@ class OurManager(Manager):
             new_conditions(body),
             new_search(body, kind, pacing.objective == "energy"),
             scalars(Turning()),
-            zeros(CLAMPS + 1),
+            zeros(TURN + 1),
         )
         self._plan: Callable[..., None] | None = None
 
@@ -112,7 +120,7 @@ class OurManager(Manager):
     def name_of(self, limit: int) -> str:
         if limit == ANCHOR and self.body.bristle_friction < math.inf:
             return "grip"
-        return "clamp_time" if limit == CLAMPS else _LIMITS[limit]
+        return {CLAMPS: "clamp_time", TURN: "turn"}.get(limit) or _LIMITS[limit]
 
 
 @kernel
@@ -159,10 +167,11 @@ def plan(
     copy_order(chosen.order, order)
     ordered.shift = planner.turning.shift
     share = min(limits.sure_share * limits.stopping_speed / chosen.merit.speed, 1.0)
-    share = min(share, limits.goal_speed / chosen.merit.speed)
+    share = min(share, goal_share(chosen, conditions, body, estimate))
     ordered.link_speed *= share
     ordered.pace *= 1.0 if chosen.merit.pulsed else share
-    planner.limit_times[chosen.merit.limit] += TICK
+    turns = turn_binds(conditions, body, chosen.merit.limit)
+    planner.limit_times[TURN if turns else chosen.merit.limit] += TICK
     state.pulsing = chosen.merit.pulsed
     if state.pulsing:
         ordered.rise = ordered.fall = ordered.pace / body.period
@@ -251,3 +260,8 @@ def _name_shortage(conditions: Conditions, body: Body, estimate: Estimate, cause
         slips = weight + hold < 0.9 * ANCHOR_SHARE * spike_strength(body)
         cause.kind = SLIPPING if slips and estimate.header.bristle_friction < math.inf else SPIKES
         cause.needed, cause.allowed = weight + pull, weight + hold
+    if (
+        cause.needed <= cause.allowed
+        and conditions.limits.turn_force < FORCE_SHARE * body.max_force
+    ):
+        cause.kind, cause.allowed = SKIDS, body.max_side_force

@@ -7,56 +7,64 @@ import math
 from dataclasses import dataclass
 
 from gait_manager.ours.conditions import FORCE_SHARE, Conditions
+from gait_manager.ours.instant import SENSORS, STOPPING
+from gait_manager.ours.rating import Rating
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
-from worm_control.model.bends import SIDE_SHARE, SWERVING_SHARE
+from worm_control.model.bends import LEAST_GEARING, SIDE_SHARE, SWERVING_SHARE
 from worm_control.model.body import Body
 from worm_control.model.forces import loop_lag
 from worm_control.model.reference import LEAD
+from worm_control.model.route import TOLERANCE
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import TICK, Estimate
 from worm_control.model.storage import clip
 
-_HOP = 2.0
-"""The head rests for half of the time, so it goes twice as fast as the body."""
-_OVERSHOOT = 0.3
+_HOP = 2.5
+"""In a fast gait the head rests for half of the time, and peaks at so many times the mean speed."""
+_OVERSHOOT = 0.15
 """Rest lengths past the goal at which the head plans to stand, so as not to creep up to it."""
-_CUTTING = 0.001
-"""The share of its radius by which the tail may leave the track that rigid links would give it."""
+_STEADY_SWEEP, _STEADY_CUTTING = math.radians(270.0), 0.001
+"""In a turn this long, the tail keeps within this share of the radius that rigid links give it."""
 _MEMORY = 1.0
 """Body lengths of travel over which the links' stretch is averaged: a few periods of any gait."""
-_SLIGHT_BEND = 0.002
-"""Rest lengths of shortcut, a link, under which noise tells more than the bends do."""
+_SLIGHT_BEND = 0.02
+"""[rad] of a turn under which noise tells more than the bends do."""
 
 
 @dataclass
 class Turning:
     shift: float = 0.0  # [m] of the middle of the stroke
     travel: float = 0.0  # the estimate's values at the last tick
-    shortcut: float = 0.0
-    extra_shortcut: float = 0.0
-    weight: float = 0.0  # fading sums of the shortcut, and of it times the links' stretch
+    turned: float = 0.0
+    swept: float = 0.0
+    weight: float = 0.0  # fading sums of the links' turns, and of those times their stretch
     stretch: float = 0.0
 
 
 @kernel
 def shift_stroke(turning: Turning, conditions: Conditions, body: Body, estimate: Estimate) -> None:
-    """Keep the links at their rest length on average over the way, and not over the time.
+    """Keep the links at their rest length on average over their turning, and not over the time.
 
     A wave's links are long while they travel, so the tail would cut a bend as that of a longer
-    body does, and fold in a tight one. The shortcut grows with the square of a link's length.
+    body does, and fold in a tight one. The ground between the head's track and the tail's is just
+    what the links sweep, l^2 / 2 a radian. A shift costs stroke, so in a passing bend the tail has
+    the same tolerance as the head.
     """
     learned, limits, links = estimate.header, conditions.limits, body.segments - 1
-    cut = learned.shortcut - turning.shortcut
-    extra = 0.5 * body.rest_length * (learned.extra_shortcut - turning.extra_shortcut)
+    turn = learned.turned - turning.turned
+    extra = (learned.swept - turning.swept) / body.rest_length - 0.5 * body.rest_length * turn
     way = abs(learned.head_position - turning.travel) / (body.segments * body.rest_length)
-    turning.travel, turning.shortcut = learned.head_position, learned.shortcut
-    turning.extra_shortcut, kept = learned.extra_shortcut, math.exp(-way / _MEMORY)
-    turning.weight = kept * turning.weight + cut
-    turning.stretch = kept * turning.stretch + extra - turning.shift * cut
-    stretch = turning.stretch / (abs(turning.weight) + _SLIGHT_BEND * links * body.rest_length)
-    tail_radius_squared = 1.0 / (learned.curvature_ahead**2 + 1e-18) - links * body.rest_length**2
-    harmless = _CUTTING * max(tail_radius_squared, 0.0) / (links * body.rest_length)
+    turning.travel, turning.turned = learned.head_position, learned.turned
+    turning.swept, kept = learned.swept, math.exp(-way / _MEMORY)
+    turning.weight = kept * turning.weight + turn
+    turning.stretch = kept * turning.stretch + extra - turning.shift * turn
+    stretch = turning.stretch / (abs(turning.weight) + _SLIGHT_BEND * links)
+    radius = 1.0 / (learned.curvature_ahead + 1e-9)
+    tail_radius = math.sqrt(max(radius**2 - links * body.rest_length**2, 0.0))
+    cutting = clip(tail_radius - LEAST_GEARING * radius, 0.0, TOLERANCE * body.rest_length)
+    cutting = _STEADY_CUTTING * tail_radius if learned.sweep > _STEADY_SWEEP else cutting
+    harmless = cutting * tail_radius / (links * body.rest_length)
     most = 0.5 * limits.swing
     turning.shift = clip(clip(stretch, -harmless, harmless) - stretch, -most, most)
     limits.swing -= abs(turning.shift)
@@ -66,25 +74,55 @@ def shift_stroke(turning: Turning, conditions: Conditions, body: Body, estimate:
 def allow_for_turning(conditions: Conditions, body: Body, estimate: Estimate) -> None:
     limits, learned = conditions.limits, estimate.header
     # A push from the tail loses a cosine at each bend, and moves segments that are geared down.
-    leverage = estimate.gearings[-1] * body.segments / sum(estimate.gearings)
+    leverage = sum(estimate.gearings) / (body.segments * estimate.gearings[-1])
+    heaviest = max(conditions.masses)
     for i in range(body.segments):
-        conditions.holds[i] *= leverage if conditions.holds[i] > 0.0 else 1.0
+        extra = (leverage - 1.0) * max(conditions.drags[i], 0.0)
+        conditions.masses[i] *= leverage
+        conditions.drags[i] += extra
+        conditions.pushes[i] += extra
+    limits.least_reaction *= leverage
     sine = learned.curvature_ahead * (body.rest_length + limits.swing)
     for bend in estimate.bends:
         sine = max(sine, abs(math.sin(bend)))
     spare = max(SIDE_SHARE * body.max_side_force - side_weight(estimate), 0.0)
     passive = learned.stiffness * limits.swing
     force = (1.0 - SWERVING_SHARE) * spare / (limits.haste * min(sine, 1.0) + 1e-9) - passive
-    limits.turn_force = max(min(force, leverage * FORCE_SHARE * body.max_force), 0.0)
+    limits.turn_force = max(force, 0.0)
     limits.tension = min(limits.tension, limits.turn_force)
-    swerving = max(conditions.masses) * (learned.curvature_ahead + 1e-9)
+    swerving = heaviest * (learned.curvature_ahead + 1e-9)
     swinging = body.rest_length * learned.curvature_change + 1e-9
     fastest = min(math.sqrt(SWERVING_SHARE * spare / swerving), body.max_steering_rate / swinging)
     limits.turn_speed = fastest / _HOP
     limits.stopping_speed = min(limits.stopping_speed, limits.turn_speed)
-    wait = limits.braking * (LEAD + TICK + loop_lag(body, learned))
-    room = max(learned.way_left + _OVERSHOOT * body.rest_length, 0.0) / _HOP
-    limits.goal_speed = math.sqrt(wait**2 + 2.0 * limits.braking * room) - wait
+
+
+@kernel
+def goal_share(chosen: Rating, conditions: Conditions, body: Body, estimate: Estimate) -> float:
+    """Return the share of this gait's speed from which the head still stops at its goal."""
+    ordered, speed, way_left = chosen.order.header, chosen.merit.speed, estimate.header.way_left
+    if way_left == math.inf:
+        return 1.0
+    moving_links = body.segments + 1 - 2 * ordered.ends
+    head_speed = (
+        moving_links * ordered.link_speed if ordered.ends else ordered.pace * ordered.stroke
+    )
+    braking = conditions.limits.braking * head_speed / speed
+    if ordered.ends:
+        braking = min(2.0 * conditions.limits.braking, moving_links * ordered.turn)
+    wait = braking * (LEAD + TICK + loop_lag(body, estimate.header))
+    room = max(way_left + _OVERSHOOT * body.rest_length, 0.0)
+    return (math.sqrt(wait**2 + 2.0 * braking * room) - wait) / head_speed
+
+
+@kernel
+def turn_binds(conditions: Conditions, body: Body, limit: int) -> bool:
+    """Say whether a limit that the search has met is one that the turn lowered."""
+    limits = conditions.limits
+    by_force = (
+        limit == SENSORS and limits.tension == limits.turn_force < FORCE_SHARE * body.max_force
+    )
+    return by_force or (limit == STOPPING and limits.stopping_speed == limits.turn_speed < math.inf)
 
 
 @kernel

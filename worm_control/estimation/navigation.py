@@ -50,14 +50,12 @@ class NavigationState:
 class Navigation(NamedTuple):
     state: NavigationState
     headings: Floats  # by odometry
-    rigid_headings: Floats  # of a link of the rest length that trails each segment
     past: Floats  # a ring of the head's east, north and heading by odometry
 
 
 def new_navigation(body: Body) -> Navigation:
     rows = math.ceil(OLDEST_FIX / body.period) + 1 if body.has_pose else 1
-    headings = zeros(body.segments), zeros(body.segments - 1)
-    return Navigation(scalars(NavigationState()), *headings, table(rows, 3))
+    return Navigation(scalars(NavigationState()), zeros(body.segments), table(rows, 3))
 
 
 @kernel
@@ -98,10 +96,10 @@ def navigate(
         estimate.bends[j] = headings[j] - headings[j + 1]
         estimate.bend_cosines[j] = max(math.cos(estimate.bends[j]), _LEAST_COSINE)
         estimate.gearings[j + 1] = estimate.gearings[j] * estimate.bend_cosines[j]
-        rigid_bend = headings[j] - navigation.rigid_headings[j]
-        navigation.rigid_headings[j] += advance * math.sin(rigid_bend) / body.rest_length
-        header.shortcut += advance * (1.0 - math.cos(rigid_bend))
-        header.extra_shortcut += advance * (math.cos(rigid_bend) - estimate.bend_cosines[j])
+        sideways = advance * abs(math.sin(estimate.bends[j]))
+        length = max(0.5 * (estimate.lengths[j] + before[j]), 1e-9)
+        header.turned += sideways / length
+        header.swept += 0.5 * sideways * length
         advance = advance * estimate.bend_cosines[j] - (estimate.lengths[j] - before[j])
 
 

@@ -33,9 +33,10 @@ def note_progress(route: Route, body: Body, estimate: Estimate) -> None:
         here = point_at(route, state.progress)
         header.way_left, header.route_error = state.length - state.progress, state.offset
         header.curvature_ahead = route.curvatures[here]
-        header.curvature_change = route.curvature_changes[here]
+        header.curvature_change, header.sweep = route.curvature_changes[here], route.sweeps[here]
     else:
         header.way_left, header.route_error, header.curvature_change = math.inf, 0.0, 0.0
+        header.sweep = math.inf
         header.curvature_ahead = min(abs(state.curvature), 1.0 / tightest_radius(body))
 
 

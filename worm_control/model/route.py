@@ -24,6 +24,8 @@ _ROUNDING = 1.5
 """Rest lengths over which a corner is rounded."""
 _SWING = 3.0
 """Rest lengths over which the steering may catch up with a change of curvature."""
+_STRAIGHT = math.radians(2.0)
+"""A body that lies across less of a turn than this is between two bends."""
 
 
 @dataclass
@@ -44,10 +46,11 @@ class Route(NamedTuple):
     headings: Floats
     curvatures: Floats  # [1/m], the sharpest within a body's length either way
     curvature_changes: Floats  # [1/m^2], the quickest there
+    sweeps: Floats  # [rad] of the whole bend that each point is in
 
 
 def no_route() -> Route:
-    return Route(scalars(RouteState()), vector(()), vector(()), vector(()), vector(()), vector(()))
+    return Route(scalars(RouteState()), *(vector(()) for _ in range(6)))  # type: ignore[call-arg]
 
 
 def distances_along(points: Points) -> Floats:
@@ -73,8 +76,18 @@ def new_route(points: Points | None, rest_length: float, segments: int, rounded:
     changes = (curvatures - earlier) / (_SWING * rest_length)
     near = 2 * segments * _POINTS_PER_LINK + 1
     worst = (vector(maximum_filter1d(np.abs(values), near)) for values in (curvatures, changes))
+    sweeps = vector(_sweeps(headings, segments * _POINTS_PER_LINK // 2))
     state = scalars(RouteState(float(spacing), float(along[-1])))
-    return Route(state, vector(east), vector(north), vector(headings), *worst)
+    return Route(state, vector(east), vector(north), vector(headings), *worst, sweeps)  # type: ignore[call-arg]
+
+
+def _sweeps(headings: Floats, half_body: int) -> Floats:
+    """Bends are told apart as the body feels them, so that a polygon's sides do not part them."""
+    padded = np.pad(headings, half_body, "edge")
+    turns = padded[2 * half_body :] - padded[: -2 * half_body]
+    sides = np.sign(turns) * (np.abs(turns) > _STRAIGHT)
+    edges = np.concatenate([[0], np.flatnonzero(np.diff(sides)) + 1, [len(sides)]])
+    return np.repeat(np.abs(headings[edges[1:] - 1] - headings[edges[:-1]]), np.diff(edges))
 
 
 def _rounded(values: Floats) -> Floats:

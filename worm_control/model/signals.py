@@ -100,8 +100,9 @@ class EstimateHeader:
     route_error: float = 0.0  # [m] to its left
     curvature_ahead: float = 0.0  # [1/m], the sharpest that is near
     curvature_change: float = 0.0  # [1/m^2], the quickest
-    shortcut: float = 0.0  # [m] of travel that bends would have saved a tail on rigid links
-    extra_shortcut: float = 0.0  # and what the gait's links have saved it beyond that
+    sweep: float = 0.0  # [rad] through which the whole of the present bend turns
+    turned: float = 0.0  # [rad] by all links together, either way, since the start
+    swept: float = 0.0  # [m^2] of ground that they have swept in doing so
 
 
 class Estimate(NamedTuple):
