@@ -19,7 +19,8 @@ from worm_control.model.signals import Estimate
     SET_POINTS,
     SLOW_LOOP,
     SKIDS,
-) = range(12)
+    OFF_ROUTE,
+) = range(13)
 
 
 @dataclass
@@ -43,6 +44,8 @@ def note_faults(estimate: Estimate, cause: Cause) -> bool:
         cause.friction = header.friction
         if header.overloaded:
             cause.kind = OVERLOADED
+        elif header.off_route:
+            cause.kind = OFF_ROUTE
     return cause.kind != NONE or header.suspect_actuator > 0
 
 
@@ -70,6 +73,7 @@ def explain(cause: Cause) -> str:
         SPIKES: f"too steep or heavy for the spikes on {ground}{failed}: {shortage}",
         SLIPPING: f"it slips on {ground}{failed}: {shortage}",
         SKIDS: f"this bend or slope is too much for skids that bear {cause.allowed:.3g} N sideways",
+        OFF_ROUTE: "the head is far off its route: check the steering joint and the pose sensor",
         SLOW_LOOP: (
             f"with these sensors, an edge on {ground} could take a force drive past max_link_speed "
             "or max_strain before it is seen: use quicker sensors, or servos"

@@ -22,7 +22,7 @@ robot:
     - {name: link_3, ratio: 50, offset: 0.1}
     - {name: link_4, ratio: 50, offset: 0.1}
     - {name: link_5, ratio: 50, offset: 0.1}
-  steering: {max_angle_deg: 45, max_rate_deg: 300}
+  steering: {max_angle_deg: 45, max_rate_deg: 180}
 sensors:
   rate: 50
   position_step: 0.0000307  # 4096 counts a turn

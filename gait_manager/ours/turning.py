@@ -22,8 +22,8 @@ from worm_control.model.storage import clip
 
 _HOP = 2.5
 """In a fast gait the head rests for half of the time, and peaks at so many times the mean speed."""
-_OVERSHOOT = 0.15
-"""Rest lengths past the goal at which the head plans to stand, so as not to creep up to it."""
+_SHORT = 0.1
+"""Rest lengths before the goal at which the head plans to stand: it cannot back up."""
 _STEADY_SWEEP, _STEADY_CUTTING = math.radians(270.0), 0.001
 """In a turn this long, the tail keeps within this share of the radius that rigid links give it."""
 _MEMORY = 1.0
@@ -111,7 +111,7 @@ def goal_share(chosen: Rating, conditions: Conditions, body: Body, estimate: Est
     if ordered.ends:
         braking = min(2.0 * conditions.limits.braking, moving_links * ordered.turn)
     wait = braking * (LEAD + TICK + loop_lag(body, estimate.header))
-    room = max(way_left + _OVERSHOOT * body.rest_length, 0.0)
+    room = max(way_left - _SHORT * body.rest_length, 0.0)
     return (math.sqrt(wait**2 + 2.0 * braking * room) - wait) / head_speed
 
 

@@ -87,7 +87,7 @@ def navigate(
     header.east += advance * math.cos(course + state.twist)
     header.north += advance * math.sin(course + state.twist)
     state.samples += 1
-    if body.has_imu:
+    if body.has_imu and not math.isnan(reading.header.yaw):
         _take_yaw(navigation, body, reading, elapsed)
     if body.has_pose:
         _take_fix(navigation, body, estimate, reading)

@@ -9,7 +9,7 @@ import numpy as np
 from worm_common.arrays import Floats
 from worm_common.compile import kernel, uncompiled
 from worm_control.laws.steering import heading_for
-from worm_control.model.bends import LEAST_GEARING, steering_reach, tightest_radius, trail, wrapped
+from worm_control.model.bends import LEAST_GEARING, tightest_radius, trail, usable_steering, wrapped
 from worm_control.model.body import Body
 from worm_control.model.route import (
     TOLERANCE,
@@ -46,7 +46,7 @@ def tight_bend(
     size = body.rest_length, body.segments
     route, stated = new_route(points, *size, True), new_route(points, *size, False)
     headings = yaw - np.cumsum([0.0, *(bends if len(bends) else [0.0] * (body.segments - 1))])
-    lengths = vector([uncompiled(steering_reach)(body)] + [body.rest_length] * (body.segments - 2))
+    lengths = vector([body.rest_length] * (body.segments - 1))
     cause = _rehearse(route, stated, body, vector(headings), lengths)
     if not cause:
         return None
@@ -76,12 +76,11 @@ def _rehearse(route: Route, stated: Route, body: Body, headings: Floats, lengths
         if route.state.progress >= route.state.length:
             return _FITS
         steering = wrapped(heading_for(route, body, 0.5 * step) - headings[1])
-        steering = clip(steering, -body.max_steering, body.max_steering)
+        steering = clip(steering, -usable_steering(body), usable_steering(body))
         course = trail(headings, lengths, lengths, step, steering)
         east, north = east + step * math.cos(course), north + step * math.sin(course)
-        # The first link is stretched only for the steering's sake.
-        gearing = math.sqrt(1.0 - (math.sin(steering) * body.rest_length / lengths[0]) ** 2)
-        for j in range(1, len(lengths)):
+        gearing = 1.0
+        for j in range(len(lengths)):
             gearing *= math.cos(headings[j] - headings[j + 1])
         if gearing < _ROUND_OFF * LEAST_GEARING:
             return _FOLDS

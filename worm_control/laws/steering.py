@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from worm_common.compile import kernel
 from worm_control.model.bends import SIDE_SHARE, SWERVING_SHARE, tightest_radius, wrapped
 from worm_control.model.body import Body
-from worm_control.model.route import Route, heading_at, locate, point_at
+from worm_control.model.route import TOLERANCE, Route, heading_at, locate, point_at
 from worm_control.model.signals import Estimate
 from worm_control.model.storage import clip
 
@@ -17,6 +17,7 @@ _RETURN_LAGS = 3.0
 _STEEPEST_RETURN = math.radians(30.0)
 _MOST_OWED = math.radians(10.0)
 """Of a heading that the steering could not reach. More is forgotten, so that it cannot wind up."""
+_LOST = 3.0 * TOLERANCE
 
 
 @dataclass
@@ -38,6 +39,7 @@ def note_progress(route: Route, body: Body, estimate: Estimate) -> None:
         header.way_left, header.route_error, header.curvature_change = math.inf, 0.0, 0.0
         header.sweep = math.inf
         header.curvature_ahead = min(abs(state.curvature), 1.0 / tightest_radius(body))
+    header.off_route = abs(header.route_error) > _LOST * body.rest_length
 
 
 @kernel

@@ -52,13 +52,14 @@ def wrapped(angle: float) -> float:
 
 
 @kernel
-def steering_reach(body: Body) -> float:
-    """Return the length [m] of the first link that the steering's range is reckoned with."""
-    return body.rest_length + _STRETCH * body.max_swing
+def usable_steering(body: Body) -> float:
+    """Return the angle that a turn may need at the rest length. A longer link needs more."""
+    stretch = 1.0 + _STRETCH * body.max_swing / body.rest_length
+    return math.asin(math.sin(body.max_steering) / stretch)
 
 
 @kernel
 def tightest_radius(body: Body) -> float:
     """Return the radius [m] of the tightest circle that the head can keep to."""
     for_body = body.rest_length * math.sqrt((body.segments - 1) / (1.0 - LEAST_GEARING**2))
-    return max(for_body, steering_reach(body) / math.sin(body.max_steering))
+    return max(for_body, body.rest_length / math.sin(usable_steering(body)))

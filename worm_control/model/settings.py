@@ -43,6 +43,9 @@ class Steering(Settings):
     max_angle_deg: Annotated[float, Range(1.0, 80.0)] = 45.0
     max_rate_deg: Annotated[float, Range(1.0, 1e5)] = 180.0
     max_side_force: Positive | None = None  # on a skid; by default `max_spike_force`
+    max_torque: Positive | None = (
+        None  # for ros2_control; by default that force at 0.1 rest lengths
+    )
     joint: Joint = Joint("steering")  # position = sign * ratio * (angle to the left - offset)
 
 

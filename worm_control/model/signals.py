@@ -18,7 +18,7 @@ TICK = 0.05
 """[s] between two estimates, and so between two orders."""
 LONGEST_PATTERN = 48
 """Steps in a period of a wave, on a body that has fewer segments than this."""
-_ARRIVAL = 0.2
+_ARRIVAL = 0.3
 """Rest lengths before the end of its route at which the worm is told to stop."""
 
 
@@ -40,7 +40,7 @@ class ReadingHeader:
     # On a worm that steers:
     steering: float = 0.0  # [rad] to the left
     bank: float = 0.0  # [rad] by which the ground rises to the head's left
-    yaw: float = 0.0  # the IMU's, about the ground's normal, from any zero
+    yaw: float = 0.0  # the IMU's, about the ground's normal, from any zero; or NaN
     fix_time: float = -1.0  # when the pose sensor last saw the head
     fix_east: float = 0.0
     fix_north: float = 0.0
@@ -98,6 +98,7 @@ class EstimateHeader:
     map_yaw: float = 0.0
     way_left: float = math.inf  # [m] to the end of the route
     route_error: float = 0.0  # [m] to its left
+    off_route: bool = False  # so far that the steering or the pose must be wrong
     curvature_ahead: float = 0.0  # [1/m], the sharpest that is near
     curvature_change: float = 0.0  # [1/m^2], the quickest
     sweep: float = 0.0  # [rad] through which the whole of the present bend turns

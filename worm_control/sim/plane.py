@@ -100,7 +100,8 @@ def note_shape(plane: Plane) -> None:
     state.peak_steering = max(state.peak_steering, abs(state.steering))
     if len(route.east):
         locate(route, plane.east[0], plane.north[0])
-        state.peak_route_error = max(state.peak_route_error, abs(route.state.offset))
+        error = math.hypot(route.state.offset, max(route.state.progress - route.state.length, 0.0))
+        state.peak_route_error = max(state.peak_route_error, error)
 
 
 @kernel
