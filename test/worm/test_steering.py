@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from worm.routes import (
     along,
@@ -201,7 +201,7 @@ def test_the_radius_that_the_refusal_offers_fits_and_a_much_smaller_one_does_not
     body = describe(Robot(segments=segments, steering=Steering(angle)), Sensors())
     radius, turn = tightest_radius(body), 2.0 * math.tau
     assert tight_bend(drawn([(1.0, 0.0), (radius * turn, turn)], 0.2), body) is None
-    assert tight_bend(drawn([(1.0, 0.0), (0.6 * radius * turn, turn)], 0.2), body)
+    assert tight_bend(drawn([(1.0, 0.0), (0.5 * radius * turn, turn)], 0.2), body)
 
 
 @pytest.mark.parametrize(
@@ -232,8 +232,9 @@ POSES = st.builds(Pose, st.builds(complex, COORDINATES, COORDINATES), ANGLES)
 @settings(max_examples=25)
 @given(POSES, POSES)
 def test_a_route_to_any_goal_joins_both_poses_and_is_no_longer_than_dubins_allows(head, goal):
+    assume(abs(goal.place - head.place) > 0.01)
     points = to_goal(head, goal, BODY)
-    places, radius = np.array(points) @ [1, 1j], 1.3 * tightest_radius(BODY)
+    places, radius = np.array(points) @ [1, 1j], 1.2 * tightest_radius(BODY)
     assert places[[0, -1]] == pytest.approx([head.place, goal.place], abs=1e-4)
     headings = np.angle(np.diff(places))
     turns = np.diff([head.heading, *headings, goal.heading])

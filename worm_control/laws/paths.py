@@ -18,7 +18,7 @@ from worm_control.model.bends import tightest_radius
 from worm_control.model.body import Body
 from worm_control.model.route import LONGEST_ROUTE, TOLERANCE, Points, distances_along, new_route
 
-_EASE = 1.3
+_EASE = 1.2
 """The radius of a planned arc over the tightest, which would be slow and leave no room to steer."""
 _ARC_STEP = math.radians(6.0)
 _HAIR = 1e-6
@@ -36,7 +36,9 @@ def to_goal(head: Pose, goal: Pose, body: Body, bends: Sequence[float] = ()) -> 
     """Return the shortest route that a body with these `bends` can follow, or raise why not."""
     _check([head.place, goal.place], body)
     for way in _ways(head, goal, _radius(body)):
-        if len(way) > 1 and not tight_bend(_points(way), body, bends, head.heading):
+        if len(way) < 2:
+            raise InfeasibleError("the head is there already")
+        if not tight_bend(_points(way), body, bends, head.heading):
             return _points(way)
     raise InfeasibleError("no way to that pose is wide enough for the body as it lies")
 

@@ -27,8 +27,6 @@ _PLANNED = 0.8
 """The share of the tolerance that the route itself may use up. The rest is for noise and lag."""
 _STEP = 0.125
 """In rest lengths."""
-_ROUND_OFF = 0.98
-"""So that a circle of just the tightest radius passes."""
 
 
 class TightBend(NamedTuple):
@@ -82,6 +80,6 @@ def _rehearse(route: Route, stated: Route, body: Body, headings: Floats, lengths
         gearing = 1.0
         for j in range(len(lengths)):
             gearing *= math.cos(headings[j] - headings[j + 1])
-        if gearing < _ROUND_OFF * LEAST_GEARING:
+        if gearing < LEAST_GEARING:
             return _FOLDS
     return _STRAYS

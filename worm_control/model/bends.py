@@ -19,6 +19,8 @@ SIDE_SHARE, SWERVING_SHARE = 0.88, 0.4
 """The share of a skid's limit that a turn may plan on, and the part of that for changing course."""
 _STRETCH = 0.5
 """The share of its range by which the first link counts as stretched, for the steering's reach."""
+_ROOM_TO_STEER = 1.1
+"""Entering a circle takes a little more bend than keeping to it."""
 
 
 @kernel
@@ -62,4 +64,4 @@ def usable_steering(body: Body) -> float:
 def tightest_radius(body: Body) -> float:
     """Return the radius [m] of the tightest circle that the head can keep to."""
     for_body = body.rest_length * math.sqrt((body.segments - 1) / (1.0 - LEAST_GEARING**2))
-    return max(for_body, body.rest_length / math.sin(usable_steering(body)))
+    return _ROOM_TO_STEER * max(for_body, body.rest_length / math.sin(usable_steering(body)))
