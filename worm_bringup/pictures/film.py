@@ -45,12 +45,12 @@ def render(result: Result, path: Path) -> None:
     camera.distance, camera.azimuth, camera.elevation = 1.25 * model.stat.extent, 65.0, -38.0
     mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, context)
     view, pixels = mujoco.MjrRect(0, 0, _WIDTH, _HEIGHT), np.empty((_HEIGHT, _WIDTH, 3), np.uint8)
+    segments = [model.body(f"segment_{i}").id for i in range(scenario.robot.segments)]
     images = []
     for time, _ in frames({"": result}):
         data.qpos[:] = result.film[min(round(time / FILM_PERIOD), len(result.film) - 1)]
         mujoco.mj_kinematics(model, data)
-        mujoco.mj_comPos(model, data)
-        camera.lookat[:] = data.subtree_com[0]
+        camera.lookat[:] = data.xpos[segments].mean(axis=0)
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(model, data, mujoco.MjvOption(), None, camera, everything, scene)
         _add_ground(mujoco, scene, result, time)

@@ -15,6 +15,7 @@ from worm_control.sim.world import Course
 
 FILM_PERIOD = 0.05
 """[s] between two poses that are kept for a film."""
+_ROUNDING_POINTS = 33
 
 
 class WheeledEngine(MujocoEngine):
@@ -38,9 +39,10 @@ class WheeledEngine(MujocoEngine):
         self._friction_rows = rubbing.searchsorted(self._foot_dofs)
         self._radius, self._foot_masses = RADIUS * robot.rest_length, LIGHT_PART * self._masses
         self._bites -= chain.positions
-        self._edges = np.array([section.start for section in course.sections])
-        self._corners = ground_points(course, self._edges)
-        self._tilts = np.radians([section.slope_deg for section in course.sections])
+        # Edges are rounded, though not under the head's start.
+        rounding = min([robot.rest_length, *(section.start for section in course.sections[1:2])])
+        self._window = np.linspace(-rounding, rounding, _ROUNDING_POINTS)
+        self._lay_planes(np.array(chain.plane.east))
         self._side_forces: list[Floats] = []
         self._film = film
 
@@ -55,10 +57,21 @@ class WheeledEngine(MujocoEngine):
         super().__call__(chain, drives, max_force, age, duration)
 
     def _take_state(self, chain: Chain, duration: float) -> Floats:
-        return np.array(chain.plane.east)
+        east = np.array(chain.plane.east)
+        if len(self._course.sections) > 1:
+            self._lay_planes(east + 0.5 * duration * np.cos(chain.plane.headings) * chain.speeds)
+        return east
+
+    def _lay_planes(self, east: Floats) -> None:
+        near = ground_points(self._course, east[:, None] + self._window)
+        chords = near[:, -1] - near[:, 0]
+        self._laid_at, self._tilts = east, np.arctan2(chords[:, 1], chords[:, 0])
+        self.data.mocap_pos[:, ::2] = near.mean(axis=1)
+        halves = -0.5 * self._tilts
+        self.data.mocap_quat[:, ::2] = np.column_stack([np.cos(halves), np.sin(halves)])
 
     def _tilt(self, slopes: Floats) -> None:
-        """The slabs lie still."""
+        """The planes follow the rounded ground instead."""
 
     def _links(self) -> tuple[Floats, Floats]:
         return self.data.qpos[self._link_places], self.data.qvel[self._link_dofs]
@@ -71,14 +84,13 @@ class WheeledEngine(MujocoEngine):
         return (torques + data.sensordata[:count]) / self._radius
 
     def _give_state(self, chain: Chain) -> None:
-        """Unroll the segments' places and headings from the slabs that they are on."""
+        """Unroll the segments' places and headings from the planes that they are on."""
         data, plane = self.data, chain.plane
         self._kinematics(self.model, data)
         (x, north, z), ahead = data.xpos[self._bodies].T, data.xmat[self._bodies]
-        on = self._corners[1:, 0].searchsorted(x)
-        cosines, sines = np.cos(self._tilts[on]), np.sin(self._tilts[on])
-        x, z = x - self._corners[on, 0], z - self._corners[on, 1]
-        east = self._edges[on] + x * cosines + z * sines
+        cosines, sines = np.cos(self._tilts), np.sin(self._tilts)
+        x, z = x - data.mocap_pos[:, 0], z - data.mocap_pos[:, 2]
+        east = self._laid_at + x * cosines + z * sines
         facing = np.exp(1j * np.array(plane.headings))
         turns = np.angle((ahead[:, 0] * cosines + ahead[:, 6] * sines + 1j * ahead[:, 3]) / facing)
         headings = plane.headings + turns

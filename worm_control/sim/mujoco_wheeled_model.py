@@ -4,15 +4,16 @@ Each segment rolls on a ball on an axle, whose contact with the ground is all th
 slipping sideways. Its spike is a one-way bearing, and its friction, bristle or clamp acts on that
 axle too. The frame hangs just above the ground, so that no link's force can tip it over. Each link
 slides in its own segment, and swivels freely on the one ahead. Only the head's swivel is driven.
+
+Each ball has a plane of its own, which the engine lays on the ground under it. Between two slabs
+that both grip it, a ball would jam.
 """
 
 import math
 
-import numpy as np
-
 from worm_control.model.settings import GRAVITY, Robot
-from worm_control.pose import RADIUS, ground_points
-from worm_control.sim.mujoco_model import AT_ONCE, SOFTNESS, foot_xml, link_xml, motor_xml
+from worm_control.pose import RADIUS
+from worm_control.sim.mujoco_model import SOFTNESS, foot_xml, link_xml, motor_xml
 from worm_control.sim.world import Course
 
 LIGHT_PART = 0.02
@@ -26,9 +27,7 @@ _TILT = 0.1
 _GRIP = 3.0
 """The tyres hold so many times that force: like a spike, they dig in."""
 _TYRE_TIME, _TYRE_HARDNESS = 0.02, 0.9
-"""A tyre gives under its load, in [s] at a rest length of 1 m, so that it keeps its contact."""
-_BEYOND = 1e4
-"""Rest lengths of ground past the course's ends and sides, at least."""
+"""A tyre gives under its load, and ends a skid, in so many [s] at a rest length of 1 m."""
 _LOOKS = """<visual><headlight ambient=".45 .45 .45" diffuse=".55 .55 .55" specular="0 0 0"/>
   <quality offsamples="2"/></visual>
   <asset><texture name="ball" type="cube" builtin="checker" width="32" height="32"
@@ -44,12 +43,16 @@ def wheeled_xml(robot: Robot, course: Course) -> str:
     bodies = "".join(_segment(robot, i, height) for i in range(robot.segments))
     slope = math.radians(course.sections[0].slope_deg)
     start = f"{-height * math.sin(slope)} 0 {height * math.cos(slope)}"
+    tyre = f"{_TYRE_TIME * math.sqrt(size)} 1"
+    grounds = "".join(
+        f"""<body mocap="true" euler="0 {-slope} 0">
+          <geom name="ground_{i}" type="plane" size="0 0 1" group="3"/></body>"""
+        for i in range(robot.segments)
+    )
     contacts = "".join(
-        f"""<pair geom1="ground_{k}" geom2="wheel_{i}" condim="3"
-          friction="{_GRIP * load} {_GRIP * load} 0 0 0" solreffriction="{AT_ONCE}"
-          solref="{_TYRE_TIME * math.sqrt(size)} 1"
-          solimp="{_TYRE_HARDNESS} {_TYRE_HARDNESS} 1"/>"""
-        for k in range(len(course.sections))
+        f"""<pair geom1="ground_{i}" geom2="wheel_{i}" condim="3"
+          friction="{_GRIP * load} {_GRIP * load} 0 0 0" solreffriction="{tyre}"
+          solref="{tyre}" solimp="{_TYRE_HARDNESS} {_TYRE_HARDNESS} 1"/>"""
         for i in range(robot.segments)
     )
     motors = "".join(motor_xml(robot, f'joint="link_{j}"') for j in range(1, robot.segments))
@@ -63,7 +66,7 @@ def wheeled_xml(robot: Robot, course: Course) -> str:
         <flag eulerdamp="disable" island="disable"/>
       </option>
       <default><geom contype="0" conaffinity="0"/></default>
-      <worldbody>{_ground(robot, course)}
+      <worldbody>{grounds}
         <body name="segment_0" pos="{start}" euler="0 {-slope} 0"><freejoint/>
         {bodies}{"</body>" * (2 * robot.segments - 1)}
       </worldbody>
@@ -109,19 +112,3 @@ def _segment(robot: Robot, index: int, height: float) -> str:
       <body name="segment_{index}" pos="{-size} 0 0">{inertial(1.0 - 2.0 * LIGHT_PART)}
       <joint name="link_{index}" type="slide" axis="-1 0 0" ref="{size}" springref="{size}"
         {link_xml(robot)}/>{sleeve}{frame}{wheel}"""
-
-
-def _ground(robot: Robot, course: Course) -> str:
-    """Return a slab for each section."""
-    reach = max(_BEYOND * robot.rest_length, 2.0 * (course.way or 0.0))
-    starts = [section.start for section in course.sections[1:]]
-    edges = np.array([-reach, *starts, max(starts, default=0.0) + reach])
-    middles, slabs = ground_points(course, 0.5 * (edges[:-1] + edges[1:])), []
-    for k, (section, (x, z)) in enumerate(zip(course.sections, middles, strict=True)):
-        slope, depth = math.radians(section.slope_deg), robot.rest_length
-        slabs.append(
-            f"""<geom name="ground_{k}" type="box" group="3" euler="0 {-slope} 0"
-              pos="{x + depth * math.sin(slope)} 0 {z - depth * math.cos(slope)}"
-              size="{0.5 * (edges[k + 1] - edges[k])} {reach} {depth}"/>"""
-        )
-    return "".join(slabs)
