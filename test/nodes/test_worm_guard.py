@@ -42,8 +42,8 @@ class Bench:
         rig.until(
             lambda: self.states.get_subscription_count() and references.get_subscription_count()
         )
-        rig.until(lambda: self.commands or self.send() or rig.wait(0.1))  # discovery takes a while
-        rig.wait(0.2)
+        rig.until(self.node.commands.get_subscription_count)
+        self.answer()  # one reading at a time, or a late answer would pass for the next
         points = [trajectory_point([1, 1], STILL, STILL, time=k * PERIOD) for k in range(40)]
         reference = JointTrajectory(joint_names=NAMES, points=points)
         reference.header.stamp = stamp(self.time)
