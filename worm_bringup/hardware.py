@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from launch.action import Action
-from launch.actions import ExecuteProcess, LogInfo, Shutdown
+from launch.actions import ExecuteProcess, RegisterEventHandler
+from launch.event_handlers import OnProcessIO
 from launch_ros.actions import Node
 
 from worm_bringup import dynamixel, launching, ros2_control
@@ -33,7 +34,9 @@ PRIORITIES = {
 """Below ros2_control's 50. The other nodes get 20."""
 _STARTING_DESCRIPTION = "hardware/robot_description"
 _DRIVER_START_LIMIT = "30"
-"""[s] for the controller manager to come up. It never does if its driver fails to load."""
+"""[s] for the controller manager to come up."""
+_DRIVER_HAS_FAILED = b"Could not load and initialize hardware"
+_NO_DRIVER = "The driver did not load. Its own message is above: check its parameters and its port."
 Remappings = Sequence[tuple[str, str]]
 
 
@@ -98,7 +101,9 @@ class Hardware:
         if self.preview:
             return description, actions
         self._ending.unparked = unparked
-        actions += [self._ending.action(), self._own(Role.STAYS, "safety", {}, ())]
+        listener = OnProcessIO(on_stdout=_notice_failed_driver, on_stderr=_notice_failed_driver)
+        actions += [self._ending.action(), RegisterEventHandler(listener)]
+        actions.append(self._own(Role.STAYS, "safety", {}, ()))
         if self.on_dynamixel:
             description, processes = self._dynamixel(description, drives, emulation or {})
             return description, [*actions, *processes]
@@ -169,7 +174,7 @@ class Hardware:
         return description, [
             watch,
             self.far_side("servo_bus", {**emulation, **wiring}, ()),
-            ExecuteProcess(cmd=wait, name="wait_for_port", on_exit=_then(*driver)),
+            ExecuteProcess(cmd=wait, name="wait_for_port", on_exit=launching.then(*driver)),
         ]
 
     def _controller_manager(
@@ -221,7 +226,9 @@ class Hardware:
 
     def _waiter(self, parameters: Mapping[str, object], topics: Remappings, then: Node) -> Node:
         name = "wait_for_drives"
-        return launching.own_node(name, self.namespace, parameters, topics, on_exit=_then(then))
+        return launching.own_node(
+            name, self.namespace, parameters, topics, on_exit=launching.then(then)
+        )
 
     def _spawner(self, settings: Path, controllers: Sequence[str], *then: Node) -> Node:
         limit = "--controller-manager-timeout", _DRIVER_START_LIMIT
@@ -230,7 +237,7 @@ class Hardware:
             executable="spawner",
             namespace=self.namespace,
             arguments=[*controllers, "--param-file", str(settings), *limit],
-            on_exit=_then(*then),
+            on_exit=launching.then(*then, advice="The controllers did not start: see above."),
         )
 
 
@@ -238,9 +245,9 @@ def _after_manager(exited: Any, context: Any) -> list[Action]:
     if context.is_shutdown:
         return []
     cause = f"The controller manager has died, with code {exited.returncode}."
-    return [LogInfo(msg=f"{cause} The drives are left to their own watchdog."), Shutdown()]
+    return launching.failure(f"{cause} The drives are left to their own watchdog.")
 
 
-def _then(*actions: Action) -> Callable[[Any, Any], list[Action]]:
-    """Go on after a step of the start. If it failed, the machine would wait for ever."""
-    return lambda exited, _: [Shutdown()] if exited.returncode else list(actions)
+def _notice_failed_driver(output: Any) -> list[Action]:
+    """The manager would stay up, and wait for another description."""
+    return launching.failure(_NO_DRIVER) if _DRIVER_HAS_FAILED in output.text else []

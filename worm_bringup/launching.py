@@ -9,7 +9,17 @@ from typing import Any
 
 import yaml
 from launch.action import Action
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    EmitEvent,
+    OpaqueFunction,
+    RegisterEventHandler,
+    SetEnvironmentVariable,
+    Shutdown,
+)
+from launch.event_handler import EventHandler
+from launch.events import ExecutionComplete
+from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -54,6 +64,30 @@ def this_computer_only() -> SetEnvironmentVariable:
     return SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
 
 
+def failure(cause: str) -> list[Action]:
+    """Return the actions that end the launch with this cause, and with the exit code 1."""
+
+    def fail(_: LaunchContext) -> None:
+        raise RuntimeError(cause)
+
+    # In an event of its own, since the error would skip the other handlers of the present one.
+    event = ExecutionComplete(action=(failing := OpaqueFunction(function=fail)))
+    handler = EventHandler(matcher=lambda other: other is event, entities=failing)
+    return [RegisterEventHandler(handler), EmitEvent(event=event)]
+
+
+def then(*actions: Action, advice: str = "") -> Callable[[Any, LaunchContext], list[Action]]:
+    """Return an `on_exit` that goes on with `actions`, or ends the launch if the process failed."""
+
+    def on_exit(exited: Any, context: LaunchContext) -> list[Action]:
+        if context.is_shutdown:
+            return []
+        cause = f"{exited.process_name} has ended with code {exited.returncode}. {advice}"
+        return failure(cause.strip()) if exited.returncode else list(actions)
+
+    return on_exit
+
+
 def own_node(
     name: str,
     namespace: str,
@@ -77,7 +111,7 @@ def own_node(
         output="screen",
         respawn=not required,
         respawn_delay=1.0,
-        **{"on_exit": Shutdown() if required else None, **options},
+        **{"on_exit": then(Shutdown()) if required else None, **options},
     )
 
 
@@ -90,7 +124,7 @@ def state_publisher(
         namespace=namespace,
         parameters=[{"robot_description": _as_given(description), "publish_frequency": 30.0}],
         remappings=[*OWN_TRANSFORMS, *remappings],
-        on_exit=Shutdown(),
+        on_exit=then(Shutdown()),
     )
 
 

@@ -70,3 +70,18 @@ def test_each_machine_runs_on_a_block_of_the_users(tmp_path, machine, node, argu
         rig.until_driven()
         rig.until(lambda: state() == "ready" and node in rig.health)
         assert "Successful 'activate' of hardware 'mine'" in rig.log
+
+
+def test_a_driver_that_does_not_load_fails_the_launch(tmp_path):
+    """The mock is a system, and so does not load as an actuator."""
+    (file := tmp_path / "block.xml").write_text(
+        """<ros2_control name="mine" type="actuator">
+          <hardware><plugin>mock_components/GenericSystem</plugin></hardware>
+          <joint name="crank">
+            <command_interface name="position"/><state_interface name="position"/>
+          </joint>
+        </ros2_control>"""
+    )
+    with Rig(tmp_path, "leg") as rig:
+        assert rig.until_ended(rig.launch("leg", hardware=file)) == 1
+        assert "The driver did not load" in rig.log
