@@ -8,8 +8,6 @@ TEST_TOOLS := pytest hypothesis ruff mypy types-PyYAML import-linter build uv
 # Without these, the tests of the optional features are skipped.
 EXTRAS := c3d,gymnasium,mujoco,robots
 BENCH_PEERS := casadi pylinkage psutil
-# The Python that runs the node tests: a sourced ROS 2, or else wheels of rclpy on x86_64.
-NODE_PYTHON ?= $(shell test/node_python.sh)
 
 .PHONY: demo test lint bench
 
@@ -24,7 +22,7 @@ lint: $(VENV)/test-tools
 
 test: lint
 	env -u PYTHONPATH $(BIN)/pytest --ignore test/nodes --ignore test/launch
-	python="$(NODE_PYTHON)"; [ -z "$$python" ] || test/on_loopback.sh $$python -m pytest test/nodes
+	test/run_nodes.sh
 
 bench: $(VENV)/bench-peers
 	test/on_loopback.sh $(BIN)/python benchmarks

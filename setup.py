@@ -1,24 +1,8 @@
-from glob import glob
+"""For pip: the library and the `worm` command. colcon builds the nodes, from CMakeLists.txt."""
 
 from setuptools import find_packages, setup
 
 PACKAGE = "worm_bringup"
-SHARE = f"share/{PACKAGE}"
-NODES = {
-    "simulator": "worm:simulator",
-    "reference_generator": "worm:reference_generator",
-    "adaptive_controller": "worm:adaptive_controller",
-    "gait_manager": "worm:gait_manager",
-    "odometry": "worm:odometry",
-    "drive_check": "worm:drive_check",
-    "servo": "servo:servo",
-    "servo_bus": "dynamixel:servo_bus",
-    "servo_watch": "dynamixel:servo_watch",
-    "safety": "safety:safety",
-    "wait_for_drives": "safety:wait_for_drives",
-    "leg_kinematics": "leg:leg_kinematics",
-    "lift_planner": "lift:lift_planner",
-}
 
 setup(
     name=PACKAGE,
@@ -31,11 +15,6 @@ setup(
         exclude=["worm_bringup.config*"],
     ),
     package_data={PACKAGE: ["config/*.*", "config/*/*.*"]},
-    data_files=[
-        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
-        (SHARE, ["package.xml", "resource/path.dsv"]),
-        (f"{SHARE}/launch", glob("launch/*.launch.py")),
-    ],
     install_requires=[
         "click>=8.1",
         "ezdxf",
@@ -55,10 +34,5 @@ setup(
         "robots": ["mujoco>=4.2", "trimesh>=4", "pycollada"],
         "test": ["pytest", "hypothesis"],
     },
-    entry_points={
-        "console_scripts": [
-            "worm = worm_bringup.cli.main:main",
-            *(f"worm_{name} = worm_bringup.mains.{main}" for name, main in NODES.items()),
-        ]
-    },
+    entry_points={"console_scripts": ["worm = worm_bringup.cli.main:main"]},
 )

@@ -12,8 +12,10 @@ import time
 from pathlib import Path
 
 import rclpy
+from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
+from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from std_msgs.msg import String
@@ -26,6 +28,27 @@ PATIENCE = float(os.environ.get("WORM_TEST_PATIENCE", "60"))
 ROOT = Path(__file__).parents[1]
 _DOMAINS = itertools.cycle(random.SystemRandom().sample(range(1, 100), 99))
 """In turn, so that a rig never meets what the last ones left behind."""
+
+
+class Goal:
+    """An action's goal as its client sees it."""
+
+    def __init__(self, rig, client, request):
+        self.rig, self.feedback = rig, []
+        sent = client.send_goal_async(request, lambda news: self.feedback.append(news.feedback))
+        rig.until(sent.done)
+        self.cancel, self._ending = (
+            sent.result().cancel_goal_async,
+            sent.result().get_result_async(),
+        )
+        self.done = self._ending.done
+
+    def end(self, status):
+        """Wait for the result, which must have this status: SUCCEEDED, CANCELED or ABORTED."""
+        self.rig.until(self.done)
+        answer = self._ending.result()
+        assert answer.status == getattr(GoalStatus, f"STATUS_{status}"), answer.result.message
+        return answer.result
 
 
 class Rig:
@@ -43,6 +66,7 @@ class Rig:
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
         self.health, self.figures, self.errors, self._clients = {}, {}, [], {}
+        self._actions = {}
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnose, 100)
         self.log_path.write_text("")
 
@@ -125,6 +149,15 @@ class Rig:
         self.until(answer.done)
         return answer.result().results[0].reason
 
+    def describe_parameters(self, node):
+        """Return the descriptor of each parameter, by name."""
+        listed = self.request(f"{node}/list_parameters", ListParameters)
+        self.until(listed.done)
+        request = DescribeParameters.Request(names=listed.result().result.names)
+        answer = self.request(f"{node}/describe_parameters", DescribeParameters, request)
+        self.until(answer.done)
+        return {descriptor.name: descriptor for descriptor in answer.result().descriptors}
+
     def record(self, kind, topic, qos=100):
         """Return a list that fills with the topic's messages."""
         messages = []
@@ -157,6 +190,14 @@ class Rig:
     def insist(self, service):
         """Call a service until it succeeds."""
         self.until(lambda: self.call(service).success or self.wait(0.2))
+
+    def pursue(self, kind, action, **fields):
+        """Send a goal, and return it once the server has taken it."""
+        if action not in self._actions:
+            self._actions[action] = ActionClient(self.node, kind, action)
+            self.until(self._actions[action].server_is_ready)
+            self.wait(0.2)  # the server finds this client a little later
+        return Goal(self, self._actions[action], kind.Goal(**fields))
 
     def until_driven(self):
         """Wait for ros2_control to take commands."""

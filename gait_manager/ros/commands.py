@@ -7,7 +7,8 @@ from geometry_msgs.msg import Twist, TwistStamped
 
 from gait_manager.speed_limit import Abilities, Clocks, SpeedLimit
 from worm_common.errors import InputError
-from worm_common.ros.node import NEWEST, HealthNode, launch_folder, setting
+from worm_common.ros.node import NEWEST, HealthNode
+from worm_common.ros.parameters import launch_folder, setting
 from worm_common.settings import NonNegative
 
 _TOPICS = {"cmd_vel": Twist, "cmd_vel_stamped": TwistStamped}

@@ -1,20 +1,21 @@
-"""`gait_manager`: answers each estimate with a gait. It owns `start`, `stop` and `cmd_vel`."""
+"""`gait_manager`: answers each estimate with a gait, and takes the orders of its users."""
 
 import math
 import time
 from typing import Any
 
-from rcl_interfaces.msg import ParameterEvent
 from std_msgs.msg import String
+from worm_bringup.msg import Estimate, Gait, GaitState
 
 from gait_manager.ros.commands import SpeedCommands
+from gait_manager.ros.crawl import CrawlAction
 from gait_manager.runs import Runs
 from gait_manager.speed_limit import Abilities, Clocks
 from worm_common.errors import InfeasibleError
 from worm_common.ros.emergency import stop_latch
 from worm_common.ros.node import ERROR, LATCHED, OK, WARN, Health, HealthNode
 from worm_control.model.signals import TICK
-from worm_control.ros.records import RecordWriter, read_record
+from worm_control.ros.records import read_record, write_record
 
 _SILENCE = 0.5
 _PLANNING_SHARE = 0.3
@@ -28,19 +29,21 @@ class GaitManagerNode(HealthNode):
         super().__init__("gait_manager", **options)
         self._runs, self._autostart, self._silence = runs, autostart, _SILENCE + patience
         runs.manager.time_allowed = _PLANNING_SHARE * max(TICK, 0.5 * patience)
-        self._writer = RecordWriter(runs.order, run=0.0)
-        self._gait_state: ParameterEvent | None = None
+        self._gait_state: GaitState | None = None
         self._heard_at = {"estimate": -math.inf, "gait_state": -math.inf}
         self._problem, self._longest_plan = "", 0.0
-        self._gaits = self.create_publisher(ParameterEvent, "gait", 1)
-        self.create_subscription(ParameterEvent, "gait_state", self._keep_gait_state, 1)
-        self.create_subscription(ParameterEvent, "estimate", self._decide, 1)
+        self._gaits = self.create_publisher(Gait, "gait", 1)
+        self.create_subscription(GaitState, "gait_state", self._keep_gait_state, 1)
+        self.create_subscription(Estimate, "estimate", self._decide, 1)
         self._latch = stop_latch(self)
         self._reasons = self.create_publisher(String, "stop_reason", LATCHED)
         self._told_reason: str | None = None
         abilities = Abilities(reverses=bool(runs.manager.body.clamps))
         self._commands = SpeedCommands(
             self, runs.speed, self._now, lambda: bool(runs.run), abilities
+        )
+        self._crawl = CrawlAction(
+            self, runs, self._commands.limit, self._obstacle, self._silent_input
         )
         self.create_trigger("~/start", self._start)
         self.create_trigger("~/stop", self._stop)
@@ -88,17 +91,19 @@ class GaitManagerNode(HealthNode):
             return "the emergency stop is latched"
         return "the node is ending" if self.ending else self._silent_input() or self._problem
 
-    def _keep_gait_state(self, message: ParameterEvent) -> None:
+    def _keep_gait_state(self, message: GaitState) -> None:
         self._gait_state, self._heard_at["gait_state"] = message, time.monotonic()
 
-    def _decide(self, message: ParameterEvent) -> None:
+    def _decide(self, message: Estimate) -> None:
         runs = self._runs
-        self._problem = read_record(message, runs.estimate)["problem"]
-        self._heard_at["estimate"] = time.monotonic()
+        read_record(message, runs.estimate)
+        self._problem, self._heard_at["estimate"] = message.problem, time.monotonic()
         if self._gait_state is None:
             return
         runs.speed = self._commands.limit.speed(self._now())
-        runs.update(read_record(self._gait_state, runs.gait)["run"])
+        self._crawl.take_over()
+        read_record(self._gait_state, runs.gait)
+        runs.update(self._gait_state.run)
         if runs.gait.state.steps:
             took = time.monotonic() - self._heard_at["estimate"]
             self._longest_plan = max(self._longest_plan, took)
@@ -106,7 +111,7 @@ class GaitManagerNode(HealthNode):
             self._autostart = False
         elif self._autostart and not runs.run and not self._obstacle():
             runs.start()
-        self._gaits.publish(self._writer.write(runs.order.header.time, run=runs.run))
+        self._gaits.publish(write_record(Gait, runs.order, runs.order.header.time, run=runs.run))
         if runs.fault != self._told_reason:
             self._told_reason = runs.fault
             self._reasons.publish(String(data=runs.fault))

@@ -1,10 +1,9 @@
 """The `leg_kinematics` node: it drives the cranks, and shows the linkages as they are measured."""
 
 import dataclasses
-import json
 import math
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from rcl_interfaces.srv import SetParameters
@@ -12,16 +11,14 @@ from rclpy.parameter import Parameter
 from std_msgs.msg import Float64
 
 from jansen_leg.design import Design
-from jansen_leg.design_file import load_design, save_design
 from jansen_leg.export.urdf import driven_joints, robot_description
 from jansen_leg.player import CrankPlayer, PlayOptions
 from jansen_leg.ros.display import Display
-from jansen_leg.ros.fit_service import FitService
-from worm_common.errors import InfeasibleError, InputError, WormError
-from worm_common.results import claim, staged
+from jansen_leg.ros.fits import Fits
+from jansen_leg.timing import Cadence
+from worm_common.errors import InfeasibleError, WormError
 from worm_common.ros.guarded import GuardedNode
 from worm_common.ros.messages import drive_command
-from worm_common.ros.node import setting
 from worm_common.safety import JointError, JointSample
 
 NAME = "leg_kinematics"
@@ -34,24 +31,24 @@ class LegNode(GuardedNode):
         self,
         design: Design,
         play: PlayOptions,
-        fit_command: Callable[["LegNode"], Sequence[str]],
+        fit_command: Callable[["LegNode", dict[str, str]], Sequence[str]],
         preview: bool = False,
         **options: Any,
     ) -> None:
         self._player = CrankPlayer(design.crank, play)
         self.drive, self._cranks = design.drive, driven_joints(design)
         super().__init__(NAME, self._cranks, [(-math.inf, math.inf)] * len(self._cranks), **options)
-        self._fit_command, self._preview, self._starts_itself = fit_command, preview, preview
+        self._preview = self._starts_itself = preview
         self._latest: JointSample | None = None
         self._must_hold = False
         self._display = Display(self, design)
-        self._fits = FitService(self, self._begin_fit, self._finish_fit)
+        self._fits = Fits(self, partial(fit_command, self), self._take_up if preview else None)
         self._description = self.create_client(
             SetParameters, "robot_state_publisher/set_parameters"
         )
         self.live_parameter(
             "cadence",
-            float,
+            Cadence,
             play.cadence,
             check=lambda cadence: self._player.check_cadence(cadence),
             apply=lambda cadence: self._player.walk(cadence),
@@ -124,27 +121,6 @@ class LegNode(GuardedNode):
             self._player.go_to(message.data)
         except WormError as error:
             self.get_logger().warning(f"Ignored {error}", throttle_duration_sec=1.0)
-
-    def _begin_fit(self) -> Sequence[str]:
-        if not self._preview and not setting(self, "output", ""):
-            raise InputError("A fit cannot change a real linkage. Set `output` to a file for it.")
-        if output := setting(self, "output", ""):
-            claim(Path(output).parent, [Path(output).name])
-        return self._fit_command(self)
-
-    def _finish_fit(self, file: Path) -> str:
-        design, result = load_design(file), json.loads(file.read_bytes())
-        answer = (
-            f"Error {result['rms_mm']:.2f} mm RMS,"
-            f" least transmission angle {result['min_transmission_deg']:.1f} deg."
-        )
-        if output := setting(self, "output", ""):
-            with staged(Path(output).parent, f"{NAME} {Path(output).name}") as folder:
-                save_design(design, folder / Path(output).name, result)
-            answer += f" Saved as {output}."
-        if self._preview:
-            self._take_up(design)
-        return answer
 
     def _take_up(self, design: Design) -> None:
         options = dataclasses.replace(self._player.options, cadence=self._player.cadence)

@@ -18,13 +18,15 @@ from lift_planner.execution.player import Following, Player
 from lift_planner.execution.routine import Held, Situation
 from lift_planner.planning.scene import Block
 from lift_planner.ros.display import Display
+from lift_planner.ros.lifting import LiftAction
 from lift_planner.ros.requests import PlanRequests
 from lift_planner.ros.worker import Ready, trajectory_message
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
 from worm_common.ros.guarded import GuardedNode
 from worm_common.ros.messages import drive_command, stamp
-from worm_common.ros.node import LATCHED, OK, WARN, Health, launch_folder, memory_folder, setting
+from worm_common.ros.node import LATCHED, OK, WARN, Health
+from worm_common.ros.parameters import launch_folder, memory_folder, setting
 from worm_common.safety import JointSample
 
 NAME = "lift_planner"
@@ -53,6 +55,7 @@ class LiftNode(GuardedNode):
         super().__init__(NAME, self.joints.names * watch, ranges, **options)
         self._left: tuple[Block, ...] = ()
         self.player: Player | None = None
+        self.completed: Player | None = None  # the last, if it ran to its end
         self._sample: JointSample | None = None
         simulated = setting(self, "simulated", False)
         lasting, passing = (memory_folder(self), launch_folder(self)) if watch else (None, None)
@@ -65,6 +68,8 @@ class LiftNode(GuardedNode):
         self._awake_at = time.monotonic()
         self._display = Display(self, body)
         self._requests = PlanRequests(self, self, body, self._display, scenes)
+        self._single_run: Player | None = None
+        LiftAction(self, self._requests)
         self._gripper = self.create_publisher(Bool, "gripping", LATCHED)
         if self._hand.held:
             self._gripper.publish(Bool(data=True))
@@ -85,7 +90,9 @@ class LiftNode(GuardedNode):
                 self.interlock.halt(problem)
                 self.hold()
             elif player.finished(now):
-                self.player = None
+                self.player, self.completed = None, None if player.stopping else player
+                if player is self._single_run and not self.ending:
+                    self.interlock.stop()
                 if self._parks and not player.stopping:
                     self._whereabouts.note_parked()
             elif not player.stopping and now - self._sent_at >= COMMAND_PERIOD:
@@ -117,7 +124,7 @@ class LiftNode(GuardedNode):
         if self._may_park is None:
             # A robot that this launch never moved, or that is at fault, moves only for a start.
             self._may_park = self._whereabouts.has_moved and not self.interlock.fault
-            self._stop()
+            self.stop()
         if self.drives_are_gone():
             return True
         if self.player or self._requests.busy:
@@ -146,14 +153,36 @@ class LiftNode(GuardedNode):
         level, message = super().health()
         if level != OK:
             return level, message
-        if self.player and self._sample:
-            stage = self.player.stage(self._sample.time)
-            return OK, "stopping" if self.player.stopping else stage.name
+        if self.player:
+            return OK, self.stage()
         if self._requests.busy:
             return OK, "planning"
         if self._requests.refusal:
             return WARN, self._requests.refusal
         return OK, "waiting for a plan" if self.interlock.running else message
+
+    @property
+    def now(self) -> float:
+        """The time [s] of the last reading."""
+        return self._sample.time if self._sample else 0.0
+
+    @property
+    def holding(self) -> bool:
+        return self._hand.held is not None
+
+    def stage(self) -> str:
+        assert self.player is not None
+        return "stopping" if self.player.stopping else self.player.stage(self.now).name
+
+    def run_once(self, ready: Ready) -> Player:
+        """Run this plan now. A node that was not started is left so afterwards."""
+        was_started = self.interlock.running
+        self.arm()
+        self._ready = ready
+        self._begin()
+        assert self.player is not None
+        self._single_run = None if was_started else self.player
+        return self.player
 
     def at_rest(self) -> Situation:
         if self.player:
@@ -180,6 +209,7 @@ class LiftNode(GuardedNode):
         if self.player and not self.interlock.running:
             raise InfeasibleError("Cannot start: the robot is still coming to rest.")
         self.arm(to_park=True)
+        self._single_run = None
         if self.ending:
             self._may_park = not (self.player or self._requests.busy)
             return "Parking."
@@ -193,9 +223,9 @@ class LiftNode(GuardedNode):
     def _stop_on_request(self) -> str:
         if self.ending:
             self._may_park = False
-        return self._stop()
+        return self.stop()
 
-    def _stop(self) -> str:
+    def stop(self) -> str:
         self.interlock.stop()
         self._requests.cancel()
         self._ready = None

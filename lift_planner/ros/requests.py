@@ -1,7 +1,7 @@
-"""The `~/plan` service and clicked points. The node runs on while it waits for a plan."""
+"""Plans, for `~/plan`, clicks and goals. The node runs on while it waits for a plan."""
 
 import functools
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent import futures
 from pathlib import Path
 from typing import Annotated, Any, Protocol
@@ -9,7 +9,6 @@ from typing import Annotated, Any, Protocol
 import numpy as np
 from geometry_msgs.msg import PointStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.task import Future
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
@@ -17,6 +16,7 @@ from lift_planner.body.body import Body
 from lift_planner.body.description import FOOT
 from lift_planner.body.parts import Angle, Mass
 from lift_planner.execution.routine import Mover, Situation
+from lift_planner.planning.plan import Plan
 from lift_planner.planning.problem import box_for
 from lift_planner.planning.scene import find_scene
 from lift_planner.planning.task import Distance, Pace, Start, Task
@@ -24,8 +24,9 @@ from lift_planner.ros.display import Display
 from lift_planner.ros.worker import Ready, Worker
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError, InputError, WormError
-from worm_common.ros.node import LATCHED, HealthNode, setting, settings
-from worm_common.settings import Positive, Range
+from worm_common.ros.node import LATCHED, HealthNode
+from worm_common.ros.parameters import setting, settings
+from worm_common.settings import Positive, Range, convert_key
 
 GripTime = Annotated[float, Range(0.2, 60.0)]
 Torques = tuple[Positive, ...]
@@ -33,6 +34,9 @@ Posture = tuple[Angle, ...]
 Place = tuple[float, float]
 MaybePair = tuple[float, ...]
 """Two numbers, or none for the default: a parameter cannot be unset."""
+Given = Mapping[str, Any]
+Wait = Callable[[], Awaitable[None]]
+_POLL = 0.05
 
 
 class Robot(Protocol):
@@ -44,7 +48,7 @@ class Robot(Protocol):
 
 
 class PlanRequests:
-    """Each request reads its load and its limits from the node's parameters."""
+    """A request reads from the node's parameters whatever it is not `given`."""
 
     def __init__(
         self, node: HealthNode, robot: Robot, body: Body, display: Display, scenes: Path
@@ -53,18 +57,17 @@ class PlanRequests:
         self._height, self._scenes = body.height, scenes
         self._worker = Worker()
         self._job: futures.Future[Any] | None = None
-        self._done, self._wanted = Future(), False
+        self._wanted = False
         self.refusal, self._parking_is_due = "", False
         self._trajectory = node.create_publisher(JointTrajectory, "~/trajectory", LATCHED)
         waiting = ReentrantCallbackGroup()  # these wait for the worker while all else runs on
-        self._plan_service = self._answering(self._plan)
+        self._plan_service = self._answering(self._plan_and_accept)
         node.create_service(Trigger, "~/plan", self._plan_service, callback_group=waiting)
         choose = self._answering(self._choose_stance)
         node.create_service(Trigger, "~/choose_stance", choose, callback_group=waiting)
         node.create_subscription(
             PointStamped, "clicked_point", self._click, 1, callback_group=waiting
         )
-        node.create_steady_timer(0.05, self._poll)
         node.live_fields(Pace)
         node.live_parameter("payload", Mass)
         node.live_parameter("grip_time", GripTime)
@@ -76,7 +79,7 @@ class PlanRequests:
         node.live_parameter("scene", str, check=lambda name: find_scene(name, scenes))
         node.live_parameter("collisions", bool)
         node.live_parameter("stance", Distance)
-        display.show_scene(self._task().scene, self.stance)
+        display.show_scene(self._task({}).scene, self.stance)
 
     @property
     def stance(self) -> float:
@@ -90,9 +93,23 @@ class PlanRequests:
     def close(self) -> None:
         self._worker.close()
 
-    def cancel(self) -> None:
-        """Drop the plan that is being made, if there is one."""
+    def cancel(self, interrupt: bool = False) -> None:
+        """Drop the plan that is being made, if there is one. To `interrupt` it slows the next."""
+        if interrupt and self._job and self._wanted:
+            self._worker.interrupt()
         self._wanted = self._parking_is_due = False
+
+    async def plan(self, given: Given, wait: Wait | None = None) -> Ready:
+        """Plan a lift from where the robot rests, and show it. `wait` passes the time."""
+        self._check_free()
+        now, mover = self._robot.at_rest(), self._mover(given)
+        job = functools.partial(mover.lift, now, *self._load(given))
+        self._display.show_scene(mover.task.scene, mover.stance)
+        ready: Ready = await self._solve(job, wait)
+        self._trajectory.publish(ready.message)
+        assert ready.routine.lift is not None
+        self._display.show_plan(ready.routine.lift, _peak(ready.routine.lift))
+        return ready
 
     def park(self, last_grip: Floats) -> None:
         """Plan to empty the hand and rest in `park_posture_deg`, or else in `last_grip` [rad]."""
@@ -106,7 +123,7 @@ class PlanRequests:
         try:
             chosen = setting(self._node, "park_posture_deg", (), Posture)
             park = np.radians(chosen) if chosen else last_grip
-            job = functools.partial(self._mover().park, self._robot.at_rest(), park, bool(chosen))
+            job = functools.partial(self._mover({}).park, self._robot.at_rest(), park, bool(chosen))
             self._robot.accept(await self._solve(job))
         except WormError as error:
             self._refuse(str(error))
@@ -117,7 +134,7 @@ class PlanRequests:
             return
         x, z = message.point.x + self.stance, message.point.z
         try:
-            box = box_for(self._body, self._task(), [])
+            box = box_for(self._body, self._task({}), [])
             lowest = box.half.imag if box else 0.0
             on_floor = -0.02 * self._height < z < lowest  # a click may land just under it
             self._node.set_live("load_at", [x, lowest if on_floor else z])
@@ -129,10 +146,6 @@ class PlanRequests:
     def _answering(self, work: Callable[[], Awaitable[str]]) -> Callable[..., Awaitable[Any]]:
         async def answer(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
             try:
-                if self.busy:
-                    raise InfeasibleError("Busy with another plan.")
-                if self._node.ending:
-                    raise InfeasibleError("Cannot plan: the node is ending.")
                 response.message, response.success = await work(), True
                 self._node.get_logger().info(response.message)
             except WormError as error:
@@ -142,51 +155,58 @@ class PlanRequests:
 
         return answer
 
-    async def _plan(self) -> str:
-        now, mover = self._robot.at_rest(), self._mover()
-        self._display.show_scene(mover.task.scene, mover.stance)
-        ready: Ready = await self._solve(functools.partial(mover.lift, now, *self._load()))
+    def _check_free(self) -> None:
+        if self.busy:
+            raise InfeasibleError("Busy with another plan.")
+        if self._node.ending:
+            raise InfeasibleError("Cannot plan: the node is ending.")
+
+    async def _plan_and_accept(self) -> str:
+        ready = await self.plan({})
         state = "Running." if self._robot.accept(ready) else "Call start to run it."
-        self._trajectory.publish(ready.message)
-        lift = ready.routine.lift
-        assert lift is not None and lift.trajectory is not None
-        kind, worst = lift.headline
-        peak = f"{lift.lifter.payload:g} kg, {kind} {worst.value:.1%} at {worst.part}"
-        self._display.show_plan(lift, peak)
-        return f"{peak}, a lift of {lift.trajectory.duration:.2f} s. {state}"
+        return f"{summary(ready)} {state}"
 
     async def _choose_stance(self) -> str:
-        lift = await self._solve(functools.partial(self._mover().best_stance, *self._load()))
+        self._check_free()
+        lift = await self._solve(functools.partial(self._mover({}).best_stance, *self._load({})))
         return (
             f"Stand at x = {lift.foot_x[0]:.3f} m, for a true peak of {lift.headline[1].value:.1%}."
             " The robot does not step: move it there, and then set the parameter stance."
         )
 
-    async def _solve(self, task: Callable[[], Any]) -> Any:
+    async def _solve(self, task: Callable[[], Any], wait: Wait | None = None) -> Any:
         job = self._job = self._worker.submit(task)
-        self._done, self._wanted, self.refusal = Future(), True, ""
-        await self._done
-        self._job = None
+        self._wanted, self.refusal = True, ""
+        try:
+            while not job.done():
+                await (wait() if wait else self._node.pause(_POLL))
+        finally:
+            self._job = None
         if not self._wanted:
-            raise InfeasibleError("A stop or a fault cancelled the plan.")
+            raise InfeasibleError("A stop, a fault or its client cancelled the plan.")
         return job.result()
 
-    def _load(self) -> tuple[float, Place]:
+    def _value(self, given: Given, name: str, default: Any, kind: Any = None) -> Any:
+        if name in given:
+            return convert_key(name, given[name], kind or type(default))
+        return setting(self._node, name, default, kind)
+
+    def _load(self, given: Given) -> tuple[float, Place]:
         """Return the payload, and where it waits."""
         usual = self.stance + 0.2 * self._height, 0.1 * self._height
-        payload = setting(self._node, "payload", 20.0, Mass)
-        return payload, setting(self._node, "load_at", usual, Place)
+        value = functools.partial(self._value, given)
+        return value("payload", 20.0, Mass), value("load_at", usual, Place)
 
-    def _task(self) -> Task:
-        value = functools.partial(setting, self._node)
+    def _task(self, given: Given) -> Task:
+        value = functools.partial(self._value, given)
         place_at, box = (value(name, (), MaybePair) or None for name in ("place_at", "box"))
         scene = find_scene(value("scene", ""), self._scenes)
         return Task(place_at, box, scene, value("collisions", True))
 
-    def _mover(self) -> Mover:
+    def _mover(self, given: Given) -> Mover:
         body = self._limited_body(setting(self._node, "max_torques", (), Torques))
         grip_time = setting(self._node, "grip_time", 0.5, GripTime)
-        return Mover(body, settings(self._node, Pace), self._task(), self.stance, grip_time)
+        return Mover(body, settings(self._node, Pace), self._task(given), self.stance, grip_time)
 
     def _limited_body(self, limits: Torques) -> Body:
         body = self._body
@@ -205,6 +225,13 @@ class PlanRequests:
         self._node.get_logger().warning(reason)
         self._display.show_caption(reason)
 
-    def _poll(self) -> None:
-        if self._job and self._job.done() and not self._done.done():
-            self._done.set_result(None)
+
+def summary(ready: Ready) -> str:
+    lift = ready.routine.lift
+    assert lift is not None and lift.trajectory is not None
+    return f"{_peak(lift)}, a lift of {lift.trajectory.duration:.2f} s."
+
+
+def _peak(lift: Plan) -> str:
+    kind, worst = lift.headline
+    return f"{lift.lifter.payload:g} kg, {kind} {worst.value:.1%} at {worst.part}"

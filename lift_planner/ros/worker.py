@@ -37,19 +37,24 @@ class Worker:
 
     def __init__(self) -> None:
         self._waiter = ThreadPoolExecutor(1)
-        self._process = _start_process()
+        self._process, self._killed = _start_process(), False
 
     def submit(self, plan: Callable[[], Any]) -> Future[Any]:
         """Return what `plan` does, or for a routine its `Ready`."""
         return self._waiter.submit(self._run, plan)
+
+    def interrupt(self) -> None:
+        """End the job in hand. The next gets a new process."""
+        self._killed = True
+        self._process.kill()
 
     def close(self) -> None:
         with self._process:
             self._process.kill()
 
     def _run(self, plan: Callable[[], Any]) -> Any:
-        if self._process.poll() is not None:
-            self._process = _start_process()
+        if self._killed or self._process.poll() is not None:
+            self._process, self._killed = _start_process(), False
         assert self._process.stdin and self._process.stdout
         try:
             pickle.dump(plan, self._process.stdin)

@@ -119,9 +119,12 @@ def test_a_respawned_node_keeps_what_was_set_on_the_last(rig, tmp_path):
 
 def test_a_parameter_is_applied_or_refused_and_never_ignored(rig):
     applied = []
-    Machine(rig).live_parameter("gain", Positive, 1.0, apply=applied.append)
+    machine = Machine(rig)
+    machine.live_parameter("gain", Positive, 1.0, apply=applied.append)
     assert not rig.set_parameter("machine", "gain", 2)
-    assert "must be from" in rig.set_parameter("machine", "gain", -1.0)
+    assert machine.get_parameter("gain").type_ == Parameter.Type.DOUBLE
+    assert "must be from" in rig.set_parameter("machine", "gain", -1)
+    assert "out of range" in rig.set_parameter("machine", "gain", -1.0)
     assert "can change now: gain" in rig.set_parameter("machine", "gian", 3.0)
     assert "would be ignored" in rig.set_parameter("machine", "use_sim_time", True)
     assert not rig.set_parameter("machine", "use_sim_time", False), "as `ros2 param load` does"

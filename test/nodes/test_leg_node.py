@@ -13,6 +13,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
+from worm_bringup.action import FitLeg
 
 from jansen_leg import load_design, save_design
 from jansen_leg.player import PlayOptions
@@ -149,7 +150,7 @@ def test_the_preview_turns_while_a_fit_runs_and_then_shows_it(bench, tmp_path):
         str(go),
         str(result),
     ]
-    rig = bench(command=lambda _: slow_fit, preview=True)
+    rig = bench(command=lambda *_: slow_fit, preview=True)
     client = rig.node.create_client(Trigger, "leg_kinematics/fit")
     rig.until(client.service_is_ready)
     answer = client.call_async(Trigger.Request())
@@ -172,4 +173,34 @@ def test_a_fit_that_cannot_be_done_answers_with_the_reason(bench, tmp_path):
     (tmp_path / "new.json").write_text("mine")
     assert "is not replaced" in rig.call("leg_kinematics/fit").message
     assert rig.leg.set_parameters([Parameter("stride", value="mean")])[0].successful
-    assert "--stride=mean" in fit_command(rig.leg)
+    assert "--stride=mean" in fit_command(rig.leg, {})
+
+
+def test_a_fit_as_a_goal_reports_can_be_cancelled_and_gives_its_design(bench, tmp_path):
+    result, go, output = tmp_path / "design.json", tmp_path / "go", tmp_path / "new.json"
+    save_design(DESIGN, result, {"rms_mm": 1.5, "min_transmission_deg": 31})
+    script = 'echo 40% >&2; until [ -e "$0" ]; do sleep 0.05; done; cat "$1"'
+    rig = bench(command=lambda *_: ["sh", "-c", script, str(go), str(result)])
+    for end in "CANCELED", "SUCCEEDED":
+        assert not output.exists()
+        goal = rig.pursue(FitLeg, "leg_kinematics/fit", output=str(output))
+        rig.until(lambda news=goal.feedback: news and news[-1].progress == 0.4)
+        assert not rig.set_parameter("leg_kinematics", "output", str(tmp_path / "other.json"))
+        goal.cancel() if end == "CANCELED" else go.touch()
+        fitted = goal.end(end)
+    assert fitted.rms_mm == 1.5 and load_design(output).linkage == DESIGN.linkage
+    assert dict(zip(fitted.dimension_names, fitted.dimensions, strict=True)) == pytest.approx(
+        DESIGN.linkage.dimensions
+    )
+
+
+def test_a_goals_options_go_before_the_parameters_and_are_only_the_fits(bench, tmp_path):
+    rig = bench(preview=True)
+    assert not rig.set_parameter("leg_kinematics", "side", "left")
+    command = fit_command(rig.leg, {"side": "right", "timed": "true", "bounds": "c=0.1:0.2"})
+    assert {"--side=right", "--timed", "--bound=c=0.1:0.2"} <= set(command)
+    for option, words in ("out=here", "no `out`"), ("timed", "NAME=VALUE"), ("box=-1", "box"):
+        goal = rig.pursue(FitLeg, "leg_kinematics/fit", options=[option])
+        assert words in goal.end("ABORTED").message
+    described = rig.describe_parameters("leg_kinematics")
+    assert [name for name in described if not described[name].description] == ["use_sim_time"]

@@ -12,6 +12,7 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
+from worm_bringup.action import Lift
 
 from lift_planner import JointMap, Lifter, Trajectory, import_urdf, load_body
 from lift_planner.execution.hand import Hand
@@ -90,6 +91,41 @@ def test_a_plan_waits_for_start_and_then_lifts(probe):
     wrist = EMPTY.points(probe.motion()[1][:, ::-1])[:, -1]
     assert np.linalg.norm(wrist - [0.1, 0.02], axis=1).min() < 1e-3
     assert all(np.allclose(command.points[-1].velocities, 0.0) for command in drives.commands)
+
+
+def test_a_goal_lifts_its_own_load_and_starts_no_later_plan(probe):
+    drives = Drives(probe)
+    goal = probe.pursue(Lift, "lift_planner/lift", payload=0.05, load_at=[0.12, 0.04])
+    probe.until(lambda: drives.node.player or goal.done())
+    probe.until(lambda: goal.done() or drives.run(TICK) or probe.wait(0.05))
+    result = goal.end("SUCCEEDED")
+    assert result.holding and 0.0 < result.peak_share < 1.0 and "0.05 kg" in result.message
+    assert {"planning", "reaching", "lifting"} <= {news.stage for news in goal.feedback}
+    assert goal.feedback[-1].progress > 0.8
+    wrist = EMPTY.points(probe.motion()[1][:, ::-1])[:, -1]
+    assert np.linalg.norm(wrist - [0.12, 0.04], axis=1).min() < 1e-3
+    assert not drives.node.interlock.running
+
+
+def test_a_goal_can_be_cancelled_while_it_is_planned_and_while_it_runs(probe):
+    drives = Drives(probe)
+    assert "payload" in probe.pursue(Lift, "lift_planner/lift", payload=-2.0).end("ABORTED").message
+    goal = probe.pursue(Lift, "lift_planner/lift")
+    goal.cancel()
+    goal.end("CANCELED")
+    assert probe.pursue(Lift, "lift_planner/lift", plan_only=True).end("SUCCEEDED").duration > 1.0
+    assert not drives.commands
+
+    goal = probe.pursue(Lift, "lift_planner/lift")
+    probe.until(lambda: drives.commands)
+    drives.run(5 * TICK)
+    goal.cancel()
+    probe.until(lambda: drives.node.player.stopping)
+    probe.until(lambda: goal.done() or drives.run(TICK))
+    assert not goal.end("CANCELED").holding
+    assert np.allclose(drives.commands[-1].points[-1].velocities, 0.0)
+    described = probe.describe_parameters("lift_planner")
+    assert [name for name in described if not described[name].description] == ["use_sim_time"]
 
 
 def test_an_imported_robot_stands_where_it_is_told_and_puts_its_load_on_a_table(probe, tmp_path):

@@ -1,5 +1,6 @@
 """The worm's nodes as separate processes on the real rclpy, in lockstep."""
 
+import math
 import signal
 
 import pytest
@@ -8,6 +9,7 @@ pytest.importorskip("rclpy")
 
 from rig import PATIENCE, Rig
 from rosgraph_msgs.msg import Clock
+from worm_bringup.action import Crawl
 
 from worm_bringup import load_scenario
 from worm_common.ros.messages import seconds
@@ -89,8 +91,53 @@ def test_stop_brings_it_to_rest_and_a_restart_does_not_jump(worm):
     assert not worm.errors
 
 
+def test_every_parameter_is_described(worm):
+    for name in "worm_simulator", *NODES[1:]:
+        described = worm.describe_parameters(name)
+        del described["use_sim_time"]
+        assert not [key for key, descriptor in described.items() if not descriptor.description]
+        assert described["scenario"].read_only
+    assert described["max_speed"].floating_point_range and not described["max_speed"].read_only
+    assert worm.set_parameter("gait_manager", "scenario", "desk")
+
+
+def test_a_goal_takes_over_a_run_and_can_be_cancelled(worm):
+    goal = worm.pursue(Crawl, "gait_manager/crawl", distance=100.0, max_speed=0.5)
+    worm.until(lambda: goal.feedback and goal.feedback[-1].distance > 0.5)
+    assert "Busy" in worm.pursue(Crawl, "gait_manager/crawl", distance=1.0).end("ABORTED").message
+    goal.cancel()
+    assert 0.5 < goal.end("CANCELED").distance < 100.0
+    assert worm.travel(0.5) < 1e-3
+
+
+def test_a_goal_crawls_its_distance_from_rest_to_rest(worm):
+    before, _ = worm.go_on(0.0)
+    goal = worm.pursue(Crawl, "gait_manager/crawl", distance=1.5)
+    result = goal.end("SUCCEEDED")
+    assert worm.go_on(0.5)[0] - before == pytest.approx(result.distance, rel=0.03)
+    assert 1.5 <= result.distance + 0.01 < 1.65
+    assert goal.feedback[0].remaining > 1.0 > goal.feedback[-1].remaining
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"distance": -1.0}, "takes clamps"),
+        ({}, "distance: give"),
+        ({"distance": math.nan}, "finite"),
+        ({"distance": 1.0, "max_speed": -1.0}, "max_speed"),
+    ],
+)
+def test_a_bad_goal_says_why_and_moves_nothing(worm, fields, words):
+    assert words in worm.pursue(Crawl, "gait_manager/crawl", **fields).end("ABORTED").message
+    assert worm.travel(0.1) < 1e-3
+
+
 def test_an_emergency_stop_latches_until_reset(worm):
+    goal = worm.pursue(Crawl, "gait_manager/crawl", distance=100.0)
+    worm.until(lambda: goal.feedback and goal.feedback[-1].distance > 0.5)
     assert worm.call("emergency_stop").success
+    assert "emergency stop" in goal.end("ABORTED").message
     worm.reports("gait_manager", "adaptive_controller has stopped")
     worm.go_on(1.0)
     assert worm.travel(0.5) < 1e-3

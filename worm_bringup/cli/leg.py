@@ -163,6 +163,7 @@ def read(file: str, as_json: bool, out: Path | None, **options: Any) -> None:
 @json_option
 @out_option
 @animate_option
+@click.option("--percent", is_flag=True, hidden=True)  # progress as lines, for the node's feedback
 def fit(
     files: Sequence[str], as_json: bool, out: Path | None, animate: bool, **options: Any
 ) -> None:
@@ -178,7 +179,8 @@ def fit(
     base = load_design(design_source(options["design"])).linkage if options["design"] else None
     limits, settings = _limits(options, base), _build_options(options)
     _prepare(out, animate, len(files))
-    with contextlib.nullcontext(lambda *_: None) if as_json else progress("Fitting") as advance:
+    tell = _print_percent if options["percent"] else lambda *_: None
+    with contextlib.nullcontext(tell) if as_json else progress("Fitting") as advance:
         fits = _fit(readings, options, limits, base, advance)
     measurements = [
         result.measurements() | {"file": Path(file).name}
@@ -266,6 +268,10 @@ def _prepare(out: Path | None, animate: bool, count: int, leave_out: tuple[str, 
         import_extra("ezdxf", "Writing parts.dxf")
         names = [name for name in file_names(count) if not name.startswith(leave_out)]
     prepare_out(out, animate, names)
+
+
+def _print_percent(done: float, total: float) -> None:
+    click.echo(f"{done / total:.0%}", err=True)
 
 
 def _fit(

@@ -10,7 +10,8 @@ from worm_bringup.plugin_parameters import plugin_files
 from worm_common.dynamixel.bus import Bus, FreeShafts, Mechanism
 from worm_common.dynamixel.health import ServoWatch, roll_call
 from worm_common.errors import InputError
-from worm_common.ros.node import HealthNode, setting
+from worm_common.ros.node import HealthNode
+from worm_common.ros.parameters import setting
 from worm_common.ros.process import run_node
 from worm_common.ros.servo_bus import ServoBusNode
 

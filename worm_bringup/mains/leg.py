@@ -1,6 +1,8 @@
 """Entry point of the leg's node."""
 
+import dataclasses
 import sys
+from typing import Annotated, Any, Literal
 
 from rclpy.node import Node
 
@@ -9,8 +11,19 @@ from jansen_leg.gait.options import GaitOptions
 from jansen_leg.player import PlayOptions
 from jansen_leg.ros.node import NAME, LegNode
 from worm_bringup.cli.leg import driven_design
-from worm_common.ros.node import HealthNode, given_parameters, setting, settings
+from worm_common.errors import InputError
+from worm_common.ros.node import HealthNode
+from worm_common.ros.parameters import given_parameters, setting, settings
 from worm_common.ros.process import run_node
+from worm_common.settings import Range, convert_key
+
+_KINDS: dict[str, Any] = {
+    "gait": str,
+    "method": Literal["best", "report"],
+    "seed": Annotated[int, Range(0, 2**53)],
+    "timed": bool,
+    "bounds": tuple[str, ...],
+}
 
 
 def leg_kinematics() -> None:
@@ -34,19 +47,24 @@ def accept_fit_parameters(node: HealthNode) -> None:
     node.live_fields(GaitOptions, but="stride")
     node.live_parameter("stride", object, check=lambda stride: GaitOptions(stride=stride))
     node.live_fields(Limits, but="bounds")
-    kinds = {"gait": str, "method": str, "seed": int, "timed": bool, "bounds": tuple[str, ...]}
-    for name, kind in kinds.items():
+    for name, kind in _KINDS.items():
         node.live_parameter(name, kind)
 
 
-def fit_command(node: LegNode) -> list[str]:
-    """Return `worm leg fit` with the node's parameters as the options of the same names."""
-    values = {"method": setting(node, "method", "best"), "seed": setting(node, "seed", 0)}
-    values |= given_parameters(node, GaitOptions) | given_parameters(node, Limits)
-    values.pop("bounds", None)
-    values["drive"] = node.drive
+def fit_command(node: LegNode, given: dict[str, str]) -> list[str]:
+    """Return `worm leg fit`, with what is `given`, or else the parameters, as its options."""
+    known = {field.name for kind in (GaitOptions, Limits) for field in dataclasses.fields(kind)}
+    if unknown := set(given) - (known := known | set(_KINDS)):
+        raise InputError(
+            f"options: no `{min(unknown)[:40]}`. There are {', '.join(sorted(known))}."
+        )
+    values = {name: setting(node, name, None, kind) for name, kind in _KINDS.items()}
+    values |= given_parameters(node, GaitOptions) | given_parameters(node, Limits) | given
+    gait, timed, bounds = (values.pop(name) for name in ("gait", "timed", "bounds"))
+    values = {key: value for key, value in values.items() if value is not None}
     options = [f"--{key.replace('_', '-')}={value}" for key, value in values.items()]
-    options += [f"--bound={bound}" for bound in setting(node, "bounds", (), tuple[str, ...])]
-    options += ["--timed"] * setting(node, "timed", False)
-    gait = setting(node, "gait", "example")
-    return [sys.executable, "-m", "worm_bringup", "leg", "fit", "--json", *options, "--", gait]
+    bounds = bounds.split() if isinstance(bounds, str) else bounds or ()
+    options += [f"--bound={bound}" for bound in bounds]
+    options += ["--timed"] * convert_key("timed", timed or False, bool)
+    options += [f"--drive={node.drive}", "--json", "--percent"]
+    return [sys.executable, "-m", "worm_bringup", "leg", "fit", *options, "--", gait or "example"]

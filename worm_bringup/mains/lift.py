@@ -7,7 +7,8 @@ from lift_planner.execution.player import Following
 from lift_planner.ros.node import NAME, LiftNode
 from lift_planner.ros.preview import PreviewNode
 from worm_bringup.builtin import CONFIG
-from worm_common.ros.node import HealthNode, setting, settings
+from worm_common.ros.node import HealthNode
+from worm_common.ros.parameters import setting, settings
 from worm_common.ros.process import run_node
 
 

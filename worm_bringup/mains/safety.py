@@ -7,7 +7,8 @@ from rclpy.node import Node
 from worm_bringup.ros2_control import starting_from
 from worm_common.ros.emergency import SafetyNode
 from worm_common.ros.first_reading import FirstReadingNode
-from worm_common.ros.node import HealthNode, setting
+from worm_common.ros.node import HealthNode
+from worm_common.ros.parameters import setting
 from worm_common.ros.process import run_node
 
 

@@ -2,7 +2,8 @@
 
 from rclpy.node import Node
 
-from worm_common.ros.node import HealthNode, setting
+from worm_common.ros.node import HealthNode
+from worm_common.ros.parameters import setting
 from worm_common.ros.process import run_node
 from worm_common.ros.servo import ServoNode
 from worm_common.settings import NonNegative, Positive

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from typing import Annotated
 
 from rclpy.node import Node
 
@@ -9,15 +10,17 @@ from worm_bringup import assembly
 from worm_bringup.plugin_parameters import plugin_files
 from worm_bringup.scenario import Scenario, load_scenario
 from worm_common.compile import precompile
-from worm_common.ros.node import HealthNode, setting
+from worm_common.ros.node import HealthNode
+from worm_common.ros.parameters import setting
 from worm_common.ros.process import run_node
-from worm_common.settings import NonNegative, Positive
+from worm_common.settings import NonNegative, Positive, Range
 from worm_common.user_code import is_users
 from worm_control.model.body import Body
 from worm_control.model.joints import JointMap
 from worm_control.model.signals import new_command, new_estimate, new_motion, new_order, new_reading
 
 Build = Callable[[Node, Scenario, Body], HealthNode]
+_Samples = Annotated[int, Range(0, 100)]
 
 
 def _main(name: str, knows_truth: bool = False) -> Callable[[Build], Callable[[], None]]:
@@ -26,7 +29,7 @@ def _main(name: str, knows_truth: bool = False) -> Callable[[Build], Callable[[]
         scenario = load_scenario(setting(parameters, "scenario", "ramp"), plugins=plugins)
         if not knows_truth:
             scenario = assembly.without_truth(scenario)
-        latency = setting(parameters, "command_delay_samples", 0)
+        latency = setting(parameters, "command_delay_samples", 0, _Samples)
         return build(parameters, scenario, assembly.body_of(scenario, latency))
 
     return lambda build: lambda: run_node(name, functools.partial(with_scenario, build))

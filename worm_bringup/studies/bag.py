@@ -28,9 +28,11 @@ _READ = {
     "joint_states": "sensor_msgs.msg:JointState",
     "spike_states": "sensor_msgs.msg:JointState",
     "reference": "trajectory_msgs.msg:JointTrajectory",
-    "estimate": "rcl_interfaces.msg:ParameterEvent",
-    "gait_state": "rcl_interfaces.msg:ParameterEvent",
+    "estimate": "worm_bringup.msg:Estimate",
+    "gait_state": "worm_bringup.msg:GaitState",
 }
+_NAMED_VALUES = "rcl_interfaces/msg/ParameterEvent"
+"""The type of `estimate` and `gait_state` in bags of release 0.1."""
 _ERROR = 2, b"\x02"  # rclpy gives a level as a byte
 
 
@@ -68,7 +70,8 @@ def _messages(bag: Path) -> Iterator[tuple[str, Any]]:
         advice = f"If the recorder was cut off, run: ros2 bag reindex {bag}"
         raise InputError(f"{bag}: not a complete ROS 2 bag: it has no metadata.yaml. {advice}")
     # rosdep can give rosbags only through pip, which Ubuntu refuses; ROS has its own reader.
-    read = _read_with_ros if find_spec("rosbag2_py") else _read_with_rosbags
+    has_ros = find_spec("rosbag2_py") and find_spec("worm_bringup.msg")
+    read = _read_with_ros if has_ros else _read_with_rosbags
     try:
         yield from read(bag)
     except InputError:
@@ -93,13 +96,13 @@ def _read_with_ros(bag: Path) -> Iterator[tuple[str, Any]]:
 
     reader = SequentialReader()
     reader.open(StorageOptions(uri=str(bag)), ConverterOptions("", ""))
-    roles = {
-        topic.name: _role(topic.name, topic.type) for topic in reader.get_all_topics_and_types()
-    }
+    kinds = {topic.name: topic.type for topic in reader.get_all_topics_and_types()}
     while reader.has_next():
         name, data, _ = reader.read_next()
-        if topic := roles[name]:
-            yield topic, deserialize_message(data, pkgutil.resolve_name(_READ[topic]))
+        if topic := _role(name, kinds[name]):
+            old = kinds[name] == _NAMED_VALUES
+            kind = "rcl_interfaces.msg:ParameterEvent" if old else _READ[topic]
+            yield topic, deserialize_message(data, pkgutil.resolve_name(kind))
 
 
 def _role(topic: str, kind: str) -> str:
@@ -124,12 +127,22 @@ def _add_joints(series: Series, message: Any, names: list[str], fields: dict[str
 
 
 def _add_record(series: Series, topic: str, message: Any) -> None:
-    time = _seconds(message.stamp)
+    if hasattr(message, "new_parameters"):
+        time, values = _seconds(message.stamp), _named_values(message)
+    else:
+        names = getattr(message, "get_fields_and_field_types", lambda: vars(message))()
+        time, values = _seconds(message.header.stamp), {n: getattr(message, n) for n in names}
+    for name, value in values.items():
+        series[f"{topic}.{name}"].append((time, value))
+
+
+def _named_values(message: Any) -> dict[str, Any]:
+    values = {}
     for item in message.new_parameters:
         value = item.value
         number = value.bool_value or value.integer_value or value.double_value
-        content = value.double_array_value if len(value.double_array_value) else number
-        series[f"{topic}.{item.name}"].append((time, content))
+        values[item.name] = value.double_array_value if len(value.double_array_value) else number
+    return values
 
 
 def _seconds(time: Any) -> float:

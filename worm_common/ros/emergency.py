@@ -12,7 +12,8 @@ from std_msgs.msg import Bool, Empty, String
 
 from worm_common.errors import InfeasibleError
 from worm_common.memory import StopLatch
-from worm_common.ros.node import LATCHED, NEWEST, OK, WARN, Health, HealthNode, memory_folder
+from worm_common.ros.node import LATCHED, NEWEST, OK, WARN, Health, HealthNode
+from worm_common.ros.parameters import memory_folder
 from worm_common.safety import State
 
 STOP, STATE, HEARTBEAT = "emergency_stop", "state", "heartbeat"

@@ -3,8 +3,10 @@
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -13,10 +15,17 @@ from rclpy.signals import SignalHandlerOptions
 
 from worm_common.errors import WormError
 from worm_common.interrupts import Interrupts
-from worm_common.ros.node import HealthNode, setting
+from worm_common.ros.node import HealthNode
+from worm_common.ros.parameters import ReadingNode, setting
+from worm_common.settings import Range
+
+_Priority = Annotated[int, Range(0, 99)]
+_BARE = {"start_parameter_services": False, "enable_rosout": False}
+_LAST_WORDS = 0.3
+"""[s] that an ending node has for the result of a goal to get out."""
 
 
-def run_node(name: str, build: Callable[[Node], HealthNode]) -> None:
+def run_node(name: str, build: Callable[[ReadingNode], HealthNode]) -> None:
     """Spin the node that `build` makes until a signal comes, and then until it has parked.
 
     `build` gets a short-lived node of the same name, to read its parameters with `setting`.
@@ -25,19 +34,20 @@ def run_node(name: str, build: Callable[[Node], HealthNode]) -> None:
     interrupts.listen(signal.SIGINT, signal.SIGTERM)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        parameters = Node(
-            name,
-            automatically_declare_parameters_from_overrides=True,
-            start_parameter_services=False,
-            enable_rosout=False,
-        )
+        # With no node left, the middleware shuts down and starts again. Fast DDS can hang there.
+        placeholder = Node(f"_starting_{os.getpid()}", use_global_arguments=False, **_BARE)
+        parameters = ReadingNode(name, **_BARE)
         # First, or the graph files the real node's topics under this one, and loses them with it.
         parameters.destroy_node()
         interrupts.ctrl_c_forces = setting(parameters, "ctrl_c_forces", True)
         node = build(parameters)
-        if priority := setting(parameters, "priority", 0):
+        placeholder.destroy_node()
+        priority = setting(parameters, "priority", 0, _Priority)
+        parks = setting(parameters, "park", True)
+        node.fix_parameters(parameters)
+        if priority:
             _run_in_real_time(node, priority)
-        _spin(node, interrupts, parks=setting(parameters, "park", True))
+        _spin(node, interrupts, parks)
         node.destroy_node()
     except WormError as error:
         print(f"{name}: {error}", file=sys.stderr)
@@ -53,8 +63,12 @@ def _spin(node: HealthNode, interrupts: Interrupts, parks: bool) -> None:
     executor.add_node(node)
     while not (interrupts.asked or node.ending):
         executor.spin_once()
-    node.ending = True
+    node.ending, owes_result = True, bool(node.open_goals)
     while parks and not interrupts.forced and not node.park():
+        executor.spin_once()
+    # A client waits for ever for a result that is not sent.
+    node.leaving, deadline = True, time.monotonic() + _LAST_WORDS
+    while owes_result and time.monotonic() < deadline:
         executor.spin_once()
 
 

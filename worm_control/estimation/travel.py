@@ -14,6 +14,13 @@ _HOP_MEMORY = 2.0
 """[s] over which the head's hops about the body's speed are averaged."""
 
 
+def centre_position(estimate: Estimate) -> float:
+    """Return the segments' mean position [m] along the ground."""
+    count = len(estimate.masses)
+    behind = sum((count - j) * length for j, length in enumerate(estimate.lengths, start=1))
+    return float(estimate.header.head_position - behind / count)
+
+
 class Travel:
     """Variances are in the order x, y, z, roll, pitch, yaw. `speed` is along the head's x."""
 
@@ -27,10 +34,8 @@ class Travel:
 
     def follow(self, estimate: Estimate) -> None:
         """The speed is the body's, which is what `cmd_vel` sets. The head has it on average."""
-        header, count = estimate.header, self._body.segments
+        header, centre = estimate.header, centre_position(estimate)
         head, elapsed = float(header.head_position), float(header.time) - self.time
-        behind = sum((count - j) * length for j, length in enumerate(estimate.lengths, start=1))
-        centre = head - float(behind) / count
         pitch = -math.atan2(estimate.slope_sines[0], estimate.slope_cosines[0])
         if self.time and elapsed > 0.0:
             self.speed, self._elapsed = (centre - self._centre) / elapsed, elapsed

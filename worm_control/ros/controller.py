@@ -5,8 +5,8 @@ from collections import deque
 from typing import Any
 
 import numpy as np
-from rcl_interfaces.msg import ParameterEvent
 from trajectory_msgs.msg import JointTrajectory
+from worm_bringup.msg import Estimate, Reading
 
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
@@ -31,7 +31,7 @@ from worm_control.plugins import ControlFunction
 from worm_control.ros.commands import CommandWriter
 from worm_control.ros.gains import GainSender
 from worm_control.ros.parking import StopRequest
-from worm_control.ros.records import RecordWriter
+from worm_control.ros.records import write_record
 from worm_control.ros.sensing import Sensing
 
 _STEP_TIME = 0.0008
@@ -66,12 +66,10 @@ class ControllerNode(GuardedNode):
         self._aim_at_change = list(self._reading.lengths)
         self._latencies: deque[float] = deque(maxlen=20_000)
         self._worst_latency = 0.0
-        self._writer = RecordWriter(self._estimate, problem="", source=0.0, openings=[])
-        self._reading_writer = RecordWriter(self._reading)
-        self._readings = self.create_publisher(ParameterEvent, "reading", 1)
+        self._readings = self.create_publisher(Reading, "reading", 1)
         self._source = time.time()  # tells this process's count of distance from the last one's
         self._stop_request = StopRequest(self)
-        self._estimates = self.create_publisher(ParameterEvent, "estimate", 1)
+        self._estimates = self.create_publisher(Estimate, "estimate", 1)
         self._sensing = Sensing(self, body, robot.spikes, self._retry)
         self._gains = GainSender(self, drives_node, joints, self._command)
         self._outgoing = CommandWriter(joints, bool(body.position_drive))
@@ -175,7 +173,7 @@ class ControllerNode(GuardedNode):
             if self._patience:
                 self.commands.publish(JointTrajectory())
         if self._readings.get_subscription_count():
-            self._readings.publish(self._reading_writer.write(now))
+            self._readings.publish(write_record(Reading, self._reading, now))
         self._send_estimate(now)
 
     def _send_estimate(self, now: float) -> None:
@@ -184,9 +182,8 @@ class ControllerNode(GuardedNode):
             problem = "the emergency stop is latched" if self.interlock.emergency else ""
             problem = problem or self.reading_problem()
             openings = self._map.openings(self._controller.estimator.wanted.clamps)
-            self._estimates.publish(
-                self._writer.write(now, problem=problem, source=self._source, openings=openings)
-            )
+            extras = {"problem": problem, "source": self._source, "openings": openings}
+            self._estimates.publish(write_record(Estimate, self._estimate, now, **extras))
             restart_peaks(self._estimate)
             self._gains.update()
 

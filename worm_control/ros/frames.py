@@ -3,7 +3,7 @@
 from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
-from worm_common.ros.node import setting
+from worm_common.ros.parameters import setting
 
 
 def frame_prefix(node: Node) -> str:

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import Odometry
-from rcl_interfaces.msg import ParameterEvent
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
+from worm_bringup.msg import Estimate
 
 from worm_common.ros.messages import joint_state, point, stamp
-from worm_common.ros.node import OK, WARN, Health, HealthNode, launch_folder
+from worm_common.ros.node import OK, WARN, Health, HealthNode
+from worm_common.ros.parameters import launch_folder
 from worm_control.estimation.odometer import Odometer
 from worm_control.estimation.travel import Travel
 from worm_control.model.body import Body
@@ -41,15 +42,15 @@ class OdometryNode(HealthNode):
         self._transforms = self.create_publisher(TFMessage, "/tf", 10)
         self._shapes = self.create_publisher(JointState, SHAPE_TOPIC, 1)
         self._markers = self.create_publisher(MarkerArray, "markers", 1)
-        self.create_subscription(ParameterEvent, "estimate", self._show, 1)
+        self.create_subscription(Estimate, "estimate", self._show, 1)
 
     def health(self) -> Health:
         return (OK, "running") if self._travel.time else (WARN, "waiting for estimate")
 
-    def _show(self, message: ParameterEvent) -> None:
+    def _show(self, message: Estimate) -> None:
         estimate = self._estimate
-        extras, head = read_record(message, estimate), estimate.header
-        source, openings = extras["source"], extras["openings"]
+        read_record(message, estimate)
+        head, source, openings = estimate.header, message.source, message.openings
         if not head.time or head.time == self._travel.time:
             return  # the controller has had no sound reading since the last
         counted = head.head_position, head.head_x, head.head_z

@@ -1,67 +1,46 @@
-"""`gait`, `gait_state`, `estimate` and `reading` as messages: named values in a ParameterEvent."""
+"""The loop's records as messages. Fields go by name, and a record's `time` is the stamp."""
 
+from collections.abc import Callable
 from typing import Any
 
-from rcl_interfaces.msg import Parameter, ParameterEvent, ParameterType, ParameterValue
-
 from worm_common.errors import InputError
-from worm_common.ros.messages import floats, stamp
+from worm_common.ros.messages import floats, seconds, stamp
 from worm_control.model.gaits.state import Gait
 from worm_control.model.signals import Estimate, Order, Reading
 from worm_control.model.storage import scalar_values
 
 Record = Gait | Order | Estimate | Reading
-_FORMS = {
-    bool: (ParameterType.PARAMETER_BOOL, "bool_value"),
-    int: (ParameterType.PARAMETER_INTEGER, "integer_value"),
-    float: (ParameterType.PARAMETER_DOUBLE, "double_value"),
-    str: (ParameterType.PARAMETER_STRING, "string_value"),
-    list: (ParameterType.PARAMETER_DOUBLE_ARRAY, "double_array_value"),
+_FORMS: dict[str, Callable[[Any], Any]] = {
+    "double": float,
+    "int32": int,
+    "boolean": bool,
+    "string": str,
+    "sequence<double>": floats,
+    "sequence<boolean>": lambda flags: list(map(bool, flags)),
 }
-_FIELDS = dict(_FORMS.values())
 
 
-class RecordWriter:
-    """Keeps one message and refills it: building a new one costs ten times as much."""
-
-    def __init__(self, record: Record, **extras: bool | float | str | list[float]) -> None:
-        """`extras` are further values, given here by example."""
-        self._record = record
-        self._message = ParameterEvent()
-        self._slots: dict[str, tuple[ParameterValue, str, Any]] = {}
-        for name, example in self._values(extras).items():
-            kind = type(example) if isinstance(example, bool | int | float | str) else list
-            value = ParameterValue(type=_FORMS[kind][0])
-            self._slots[name] = value, _FORMS[kind][1], floats if kind is list else kind
-            self._message.new_parameters.append(Parameter(name=name, value=value))
-
-    def write(self, time: float, **extras: bool | float | str | list[float]) -> ParameterEvent:
-        self._message.stamp = stamp(time)
-        for name, content in self._values(extras).items():
-            value, field, convert = self._slots[name]
-            setattr(value, field, convert(content))
-        return self._message
-
-    def _values(self, extras: dict[str, Any]) -> dict[str, Any]:
-        header, *arrays = self._record
-        return (
-            scalar_values(header)
-            | dict(zip(self._record._fields[1:], arrays, strict=True))
-            | extras
-        )
+def write_record(kind: Any, record: Record, time: float, **extras: Any) -> Any:
+    """Return a message of this `kind`. `extras` are its fields that the record lacks."""
+    values = scalar_values(record[0]) | record._asdict() | extras
+    message = kind(
+        **{
+            name: _FORMS[form](values[name])
+            for name, form in kind.get_fields_and_field_types().items()
+            if name != "header"
+        }
+    )
+    message.header.stamp = stamp(time)
+    return message
 
 
-def read_record(message: ParameterEvent, record: Record) -> dict[str, Any]:
-    """Fill `record`, and return the values that it has no field for."""
-    extras = {}
-    for parameter in message.new_parameters:
-        name, value = parameter.name, getattr(parameter.value, _FIELDS[parameter.value.type])
-        if name in record._fields:
-            if len(value) != len(getattr(record, name)):
-                raise InputError("Another node's robot has other segments: give all one scenario.")
-            getattr(record, name)[:] = value
-        elif hasattr(record[0], name):
-            setattr(record[0], name, value)
-        else:
-            extras[name] = value
-    return extras
+def read_record(message: Any, record: Record) -> None:
+    scalars: Any = record[0]
+    for name in scalar_values(scalars):
+        value = seconds(message.header.stamp) if name == "time" else getattr(message, name)
+        setattr(scalars, name, value)
+    for name in record._fields[1:]:
+        values, array = getattr(message, name), getattr(record, name)
+        if len(values) != len(array):
+            raise InputError("Another node's robot has other segments: give all one scenario.")
+        array[:] = floats(values)

@@ -3,9 +3,10 @@
 import time
 from typing import Any
 
-from rcl_interfaces.msg import ParameterEvent
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from worm_bringup.msg import Gait, GaitState
+from worm_bringup.msg import Reading as ReadingMessage
 
 from worm_common.ros.messages import seconds, stamp, trajectory_point
 from worm_common.ros.node import ERROR, NEWEST, OK, WARN, Health, HealthNode
@@ -14,7 +15,7 @@ from worm_control.model.generator import GAIT_LIFETIME, Generator
 from worm_control.model.joints import JointMap
 from worm_control.model.signals import Motion, Reading
 from worm_control.ros.parking import StopRequest
-from worm_control.ros.records import RecordWriter, read_record
+from worm_control.ros.records import read_record, write_record
 
 _BATCH = 0.02
 """[s] of reference in one message."""
@@ -39,17 +40,16 @@ class ReferenceNode(HealthNode):
         """
         super().__init__("reference_generator", **options)
         self._generator, self._joints, self._patience = generator, joints, patience
-        self._state = RecordWriter(generator.gait, run=0.0)
         self._sample: JointState | None = None
         self._time = self._reported_at = self._ordered_at = 0.0
         self._heard_at, self._stop_request = 0.0, StopRequest(self)
         self._references = self.create_publisher(JointTrajectory, "reference", 20)
-        self._states = self.create_publisher(ParameterEvent, "gait_state", 1)
-        self.create_subscription(ParameterEvent, "gait", self._take_order, 1)
+        self._states = self.create_publisher(GaitState, "gait_state", 1)
+        self.create_subscription(Gait, "gait", self._take_order, 1)
         self.create_subscription(JointState, "joint_states", self._tick, NEWEST)
         if reading:
             self.create_subscription(
-                ParameterEvent, "reading", lambda m: read_record(m, reading), 1
+                ReadingMessage, "reading", lambda m: read_record(m, reading), 1
             )
         if patience:
             self.create_steady_timer(patience / 4, self._extend)
@@ -67,8 +67,8 @@ class ReferenceNode(HealthNode):
         drives_are_gone = time.monotonic() - self._heard_at > _SILENCE + self._patience
         return not self._generator.run or drives_are_gone
 
-    def _take_order(self, message: ParameterEvent) -> None:
-        run = read_record(message, self._generator.order)["run"]
+    def _take_order(self, message: Gait) -> None:
+        read_record(message, self._generator.order)
         self._ordered_at = time.monotonic()
         if self._sample is None:
             return
@@ -79,7 +79,7 @@ class ReferenceNode(HealthNode):
         except JointError:
             return  # the controller reports it
         if positions:
-            self._generator.follow(run, self._time, self._joints.lengths(positions))
+            self._generator.follow(message.run, self._time, self._joints.lengths(positions))
             self._extend()
 
     def _tick(self, message: JointState) -> None:
@@ -115,4 +115,4 @@ class ReferenceNode(HealthNode):
     def _report_state(self) -> None:
         self._reported_at = self._time
         run = 0.0 if self._generator.expired else self._generator.run
-        self._states.publish(self._state.write(self._time, run=run))
+        self._states.publish(write_record(GaitState, self._generator.gait, self._time, run=run))

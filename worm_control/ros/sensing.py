@@ -10,7 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import Imu, JointState
 
 from worm_common.ros.messages import seconds
-from worm_common.ros.node import setting
+from worm_common.ros.parameters import setting
 from worm_common.safety import JointError, by_name
 from worm_control.estimation.inclinometer import HEAD, ImuSample, Inclinometer, Mounting, Vector
 from worm_control.model.body import Body

@@ -8,7 +8,8 @@ from sensor_msgs.msg import Imu, JointState
 from visualization_msgs.msg import MarkerArray
 
 from worm_common.ros.messages import floats, joint_state, stamp
-from worm_common.ros.node import LATCHED, HealthNode, setting
+from worm_common.ros.node import LATCHED, HealthNode
+from worm_common.ros.parameters import setting
 from worm_control.estimation.inclinometer import GRAVITY, HEAD
 from worm_control.model.joints import JointMap
 from worm_control.model.settings import Robot

@@ -9,14 +9,15 @@ from rosgraph_msgs.msg import Clock
 from trajectory_msgs.msg import JointTrajectory
 
 from worm_common.ros.messages import stamp
-from worm_common.ros.node import OK, WARN, Health, setting
+from worm_common.ros.node import OK, WARN, Health
+from worm_common.ros.parameters import setting
 from worm_common.safety import JointError, by_name
 from worm_common.settings import Range
 from worm_control.ros.gains import gain_parameters
 from worm_control.ros.simulated_robot import SimulatedRobot, World
 from worm_control.sim.simulator import accept_command
 
-Gain = Annotated[float, Range(0.0)]
+Gain = Annotated[float, Range(0.0, 1e18)]
 
 
 class SimulatorNode(SimulatedRobot):

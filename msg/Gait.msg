@@ -1,0 +1,27 @@
+# The gait that gait_manager orders, at 20 Hz. It expires after 0.15 s.
+std_msgs/Header header
+
+float64 run                   # [s] when this run was started, or 0 for none
+float64 pace                  # steps a second; 0 is the order to stop
+float64 stroke                # [m] of the longest advance in a step
+float64 shift                 # [m] of the middle of the links' stroke from their rest length
+int32 heading                 # 1, or -1 to go backward
+
+# A gait in steps:
+int32 steps                   # in a period: so much of `pattern` counts
+float64 pace_limit            # applies at once
+float64 rise                  # [1/s^2], the most by which the pace grows
+float64 fall                  # [1/s^2], and drops
+int32 direction               # where the paper's resting set moves: 1 to the tail, -1 to the head
+bool reshapes                 # a start from rest begins at `shape`, not where the gait stopped
+bool at_period_end            # take effect only when the period ends
+float64[] pattern             # each segment's advance in the first step, in strokes; 0 is a rest
+float64[] shape               # [m] of each link
+
+# All links together:
+int32 ends                    # segments that hold at each end, or 0 for a gait in steps
+float64 link_speed            # [m/s]
+float64 push                  # [m/s^2] of the links while an end holds
+float64 turn                  # [m/s^2] while they reverse
+float64 coasting              # [m/s^2] at which the body slows when nothing holds
+float64 front_heavy           # the share by which the masses speed the body while links extend
