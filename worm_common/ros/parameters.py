@@ -106,6 +106,7 @@ class ParameterNode(ReadingNode):
         self._declaring = True
         self.declare_parameter(name, _storable(value), descriptor, ignore_override=True)
         self._declaring = False
+        descriptor.type = descriptor.type or _type_of(kind).value  # for one that has no value yet
 
     def _as_its_kind(self, parameter: Parameter) -> Parameter:
         """Store 2 as 2.0 where a float is meant."""
@@ -192,6 +193,17 @@ def _hints(kind: type[Settings]) -> dict[str, Any]:
 def _storable(value: Any) -> Any:
     """An empty list has no type, and so counts as not set."""
     return list(value) or None if isinstance(value, tuple | range) else value
+
+
+def _type_of(kind: Any) -> Parameter.Type:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin is Literal:
+        return Parameter.Type.STRING
+    if origin is tuple:
+        return Parameter.Type[f"{_type_of(arguments[0]).name}_ARRAY"]
+    if origin:
+        return _type_of(arguments[0])
+    return Parameter.Type.from_parameter_value(kind() if kind in (bool, int, float, str) else None)
 
 
 def _describe(kind: Any) -> ParameterDescriptor:
