@@ -62,6 +62,9 @@ class LiftAction:
             await goal.report(stage=node.stage(), progress=done / whole, remaining=whole - done)
             if goal.cancelled and node.player is player:
                 node.stop()
+            if player.stopping and node.reading_problem():  # then no word of rest will come
+                break
         if node.completed is not player:
-            cause = node.interlock.fault or ("cancelled" if goal.cancelled else "stop was called")
+            stop = "the node is ending" if node.ending else "stop was called"
+            cause = node.interlock.fault or ("cancelled" if goal.cancelled else stop)
             raise InfeasibleError(f"The lift ended early: {cause.rstrip('.')}.")
