@@ -6,9 +6,9 @@ from worm_common.settings import NonNegative, SettingError, convert_key
 from worm_control.estimation.travel import centre_position
 from worm_control.model.signals import Estimate
 
-_APPROACH_TIME = 1.0
+_APPROACH_TIME = 0.7
 """[s]: the speed is at most the way left over this, so that little is left to brake at the end."""
-_CREEP = 0.1
+_CREEP = 0.3
 """Rest lengths a second, below which the approach does not slow: it would never arrive."""
 
 
