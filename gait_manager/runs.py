@@ -47,7 +47,7 @@ class Runs:
             self.fault, self.stopping = explain(cause), True
         if self.gait.state.pace > 0.0 or not self.stopping:
             self._paced_at = self._moved_at = now
-        elif not state.settled:
+        elif not (state.settled or self.manager.body.position_drive):  # servos measure no speed
             self._moved_at = now
         if now - self._moved_at > _SETTLING or now - self._paced_at > _LONGEST_SETTLING:
             self.run = 0.0
