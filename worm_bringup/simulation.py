@@ -171,7 +171,7 @@ class Run:
         now = float(estimate.header.time)
         if referee.returning:  # as an operator would
             manager.speed = -abs(manager.speed)
-        if has_arrived(manager.body, estimate):
+        if self.scenario.course.route and has_arrived(manager.body, estimate):
             manager.speed, referee.stop_time = 0.0, min(referee.stop_time, now)
         manager.choose(estimate, loop.gait, loop.order)
         uncompiled(restart_peaks)(estimate)

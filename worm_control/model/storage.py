@@ -22,7 +22,7 @@ def vector(values: Iterable[float]) -> Floats:
 
 
 def zeros(size: int) -> Floats:
-    return vector([0.0] * size)
+    return np.zeros(size) if JIT else cast(Floats, [0.0] * size)
 
 
 def table(rows: int, columns: int) -> Floats:
