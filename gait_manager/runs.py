@@ -5,7 +5,7 @@ from gait_manager.manager import Manager
 from worm_common.errors import InfeasibleError
 from worm_control.model.gaits.state import Gait
 from worm_control.model.reference import START_WINDOW
-from worm_control.model.signals import Estimate, new_order
+from worm_control.model.signals import Estimate, has_arrived, new_order
 
 _SETTLING, _LONGEST_SETTLING = 0.3, 10.0
 
@@ -21,6 +21,11 @@ class Runs:
         self.fault = ""
         self.stopping = False
         self._moved_at = self._paced_at = 0.0
+
+    @property
+    def arrived(self) -> bool:
+        """At the end of its route the worm rests, and the run goes on for the next."""
+        return has_arrived(self.manager.body, self.estimate)
 
     def start(self) -> None:
         if self.run:
@@ -41,7 +46,7 @@ class Runs:
                 self.run = 0.0
                 self.fault = self.fault or f"{silent} has stopped: see its diagnostics"
             return
-        self.manager.speed = 0.0 if self.stopping else self.speed
+        self.manager.speed = 0.0 if self.stopping or self.arrived else self.speed
         self.manager.choose(self.estimate, self.gait, self.order)
         if cause.kind != NONE:
             self.fault, self.stopping = explain(cause), True

@@ -17,6 +17,7 @@ class Abilities(NamedTuple):
 
     reverses: bool = False
     steers: bool = False
+    least_radius: float = 0.0  # [m] of a turn
 
 
 class Clocks(NamedTuple):
@@ -52,7 +53,9 @@ class SpeedLimit:
 
     def check_backward(self, backward: bool) -> None:
         if backward and not self._abilities.reverses:
-            raise InputError("backward: this robot cannot go backward. That takes clamps.")
+            raise InputError(
+                "backward: this robot cannot go backward. That takes clamps, and no steering."
+            )
 
     def set_backward(self, backward: bool) -> None:
         """Choose the way to go while there are no commands."""
@@ -80,6 +83,8 @@ class SpeedLimit:
         if self._turn_rate and not self._abilities.steers:
             self._turn_rate = 0.0
             problems.append("cannot turn, so angular.z is ignored")
+        elif abs(self._turn_rate) * self._abilities.least_radius > abs(self._speed):
+            problems.append(f"turns no tighter than {self._abilities.least_radius:.3g} m")
         if any([*linear[1:], *angular[:2]]):
             problems.append("cannot follow linear.y, linear.z, angular.x or angular.y")
         self._complaint = f"cmd_vel: this robot {', and '.join(problems)}" if problems else ""
@@ -92,6 +97,10 @@ class SpeedLimit:
 
     def turn_rate(self, now: Clocks) -> float:
         return self._turn_rate if self.commanded and not self._is_silent(now) else 0.0
+
+    def curvature(self, now: Clocks) -> float | None:
+        """Return the arc [1/m] of a command to move. A worm that must go slower keeps to it."""
+        return self._turn_rate / self._speed if self.commanded and self.speed(now) else None
 
     def complaint(self, now: Clocks) -> str:
         """Return how the last command is not followed, or an empty string."""

@@ -10,7 +10,7 @@ from worm_control.pose import description
 
 ARGUMENTS = {
     **hardware_arguments("sim"),
-    "scenario": ("ramp", "A YAML file that describes the robot, or ramp, desk, pipe or xl330."),
+    "scenario": ("ramp", "A YAML file that describes the robot, or a built-in such as xl330."),
     **worm_launch.ARGUMENTS,
     "namespace": ("", "By default `robot` with real hardware, and `robot_sim` without."),
     "command_delay_samples": ("1", "Control periods from a command to the drives."),
@@ -40,12 +40,14 @@ def processes(arguments: dict[str, str]) -> list:
     drives = joints.drives(assembly.body_of(scenario))
     model, actions = hardware.bring_up(description(scenario.robot), drives, emulation=truth)
     if hardware.on_dynamixel:
-        dynamixel.check_one_turn(joints.names, joints.ranges(FAULT_STRAIN))
+        dynamixel.check_one_turn(joints.sensed, joints.ranges(FAULT_STRAIN))
     nodes = []
     if hardware.name == "sim":
         nodes.append(hardware.far_side("simulator", truth | {"behind_ros2_control": True}))
     names = ["drive_check"] if launching.is_on(arguments["check"]) else worm_launch.CONTROL_NODES
     nodes += [hardware.node(name, parameters) for name in names]
     nodes.append(hardware.observer("odometry", parameters))
+    if scenario.robot.steering:
+        nodes.append(hardware.observer("pilot", parameters))
     place = hardware.namespace, TO_DRIVES[1]
     return [*actions, *worm_launch.in_the_stack(nodes, scenario, model, arguments, *place)]

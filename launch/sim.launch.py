@@ -6,7 +6,7 @@ from worm_bringup import launching, worm_launch
 from worm_control.pose import description
 
 ARGUMENTS = {
-    "scenario": ("ramp", "A YAML file, or ramp, desk, pipe, or paper-0 to paper-5."),
+    "scenario": ("ramp", "A YAML file, or ramp, desk, pipe, slalom, or paper-0 to paper-5."),
     **worm_launch.ARGUMENTS,
     "namespace": ("", "Separates this worm from others."),
     "real_time_factor": ("1.0", "How fast simulated time runs, if the computer keeps up."),
@@ -40,6 +40,8 @@ def processes(arguments: dict[str, str]) -> list:
         ),
         launching.own_node("odometry", namespace, parameters, required=False),
     ]
+    if scenario.robot.steering:
+        nodes.append(launching.own_node("pilot", namespace, parameters, required=False))
     model = description(scenario.robot)
     return [
         launching.this_computer_only(),

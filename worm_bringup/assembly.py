@@ -9,7 +9,7 @@ from gait_manager.settings import StepGait
 from worm_bringup.scenario import Scenario
 from worm_common.arrays import Floats
 from worm_common.compile import uncompiled
-from worm_common.errors import InputError
+from worm_common.errors import InfeasibleError, InputError
 from worm_common.user_code import is_users
 from worm_control.controller import OURS, PAPERS, USERS, Controller, new_controller
 from worm_control.laws.rehearsal import tight_bend
@@ -144,6 +144,11 @@ def route_problem(scenario: Scenario) -> str:
     bend = tight_bend(course.waypoints, body_of(scenario))
     unlisted = len(course.waypoints) - len(course.route)
     return f"course.route[{max(bend.point - unlisted, 0)}]: {bend.problem}" if bend else ""
+
+
+def require_route(scenario: Scenario) -> None:
+    if problem := route_problem(scenario):
+        raise InfeasibleError(f"{problem}.")
 
 
 def build_gait(scenario: Scenario, body: Body) -> Gait:

@@ -153,7 +153,7 @@ class Run:
         if plane.state.steers:
             figures["peak_side_force_n"] = float(plane.state.peak_side_force)
             figures["peak_steering_deg"] = math.degrees(plane.state.peak_steering)
-        if len(plane.route.east):
+        if plane.state.judges_route:
             figures["route_error_m"] = float(plane.state.peak_route_error)
             figures["goal_error_m"] = float(uncompiled(goal_distance)(plane))
         return figures

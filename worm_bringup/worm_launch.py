@@ -26,15 +26,22 @@ ARGUMENTS = {
     "frame_prefix": ("", "Goes before each frame's name, and puts the frames on the shared /tf."),
     "imu_topic": ("imu", "Where the IMU publishes."),
     "spike_topic": ("spike_states", "Where the spikes' load cells publish."),
+    "pose_topic": ("pose", "Where the head's pose sensor publishes."),
     "cmd_vel_topic": ("cmd_vel", "Where the speed commands come from."),
 }
-_MOVABLE = {"imu": "imu_topic", "spike_states": "spike_topic", "cmd_vel": "cmd_vel_topic"}
+_MOVABLE = {
+    "imu": "imu_topic",
+    "spike_states": "spike_topic",
+    "pose": "pose_topic",
+    "cmd_vel": "cmd_vel_topic",
+}
 
 
 def named_scenario(arguments: Mapping[str, str]) -> Scenario:
     """Load `scenario:=`. Its code runs only if it is installed, or named in `plugin:=`."""
     scenario = load_scenario(arguments["scenario"], plugins=plugin_files(arguments["plugin"]))
     require_code(scenario)
+    assembly.require_route(scenario)
     return scenario
 
 
@@ -72,7 +79,8 @@ def in_the_stack(
     if launching.is_on(arguments["rviz"]):
         robot = scenario.robot
         scale = (robot.segments + 2) * robot.rest_length / 12.0  # the layout suits the paper's worm
-        shown.append(launching.rviz("worm.rviz", namespace, scale, prefix))
+        layout = "worm_steering.rviz" if robot.steering else "worm.rviz"
+        shown.append(launching.rviz(layout, namespace, scale, prefix))
     topics = [moved.get(topic, topic) for topic in (*TOPICS, commands)]
     recorder = _recorder(arguments["record"], scenario, namespace, topics)
     return [GroupAction([*settings, *nodes, *shown]), *recorder]

@@ -73,8 +73,13 @@ def bend_names(robot: Robot) -> list[str]:
     return [f"segment_{j}_bend" for j in range(1, robot.segments)]
 
 
+def swivel_names(robot: Robot) -> list[str]:
+    """Name the joints, in radians, at which each link turns right of the segment ahead."""
+    return [f"segment_{j}_swivel" for j in range(1, robot.segments) if robot.steering]
+
+
 def description(robot: Robot) -> str:
-    """Return the URDF. The head is `base_link`; each link bends with the ground, then slides."""
+    """Return the URDF. The head is `base_link`; each link swivels, bends, then slides."""
     model = Element("robot", name="worm")
     joints, radius = JointMap(robot), RADIUS * robot.rest_length
     frames = segment_frames(robot)
@@ -94,13 +99,13 @@ def description(robot: Robot) -> str:
         place = (0, 0, 2 * radius), (0, 0, 0), (0, 1, 0)
         urdf.add_joint(model, clamp, "revolute", frames[i], clamp_frame(i), *place, **opening)
     speed = robot.max_link_speed or 100.0 * robot.rest_length
-    per_link = zip(
-        robot.links, bend_names(robot), joints.scales, joints.ranges(FAULT_STRAIN), strict=True
-    )
+    ranges = joints.ranges(FAULT_STRAIN)
+    per_link = zip(robot.links, bend_names(robot), joints.scales, ranges, strict=False)
+    mounts = _add_swivels(model, robot, ranges[-1]) if robot.steering else frames
     for j, (joint, bend, scale, (lower, upper)) in enumerate(per_link, start=1):
         hinge = hinge_frame(j)
         urdf.add(model, "link", name=hinge)
-        urdf.add_joint(model, bend, "continuous", frames[j - 1], hinge, axis=(0, 1, 0))
+        urdf.add_joint(model, bend, "continuous", mounts[j - 1], hinge, axis=(0, 1, 0))
         limits: dict[str, Any] = {"lower": lower, "upper": upper, "velocity": speed * abs(scale)}
         limits["effort"] = robot.max_actuator_force / abs(scale)
         slide, driven = joint.name, frames[j]
@@ -119,3 +124,25 @@ def description(robot: Robot) -> str:
             urdf.add(mimic, "mimic", joint=joint.name, multiplier=1.0 / scale, offset=joint.offset)
         urdf.add_joint(model, joint.name, "prismatic", hinge, driven, axis=(-1, 0, 0), **limits)
     return urdf.to_text(model)
+
+
+def _add_swivels(model: Element, robot: Robot, ends: tuple[float, float]) -> list[str]:
+    """Return the frames that the links hang on. The steering's drive has a frame of its own."""
+    frames, swivels, drive = (
+        segment_frames(robot),
+        swivel_names(robot),
+        JointMap(robot).steering_drive(),
+    )
+    mounts = [f"{swivel}_frame" for swivel in swivels]
+    for frame, swivel, mount in zip(frames, swivels, mounts, strict=False):
+        urdf.add(model, "link", name=mount)
+        urdf.add_joint(model, swivel, "continuous", frame, mount, axis=(0, 0, -1))
+    radius = RADIUS * robot.rest_length
+    urdf.add(model, "link", name="segment_0_drive")
+    limits: dict[str, Any] = {"lower": ends[0], "upper": ends[1], "velocity": drive.max_speed}
+    limits |= {"effort": drive.max_effort, "axis": (0, 0, -1)}
+    urdf.add_joint(model, drive.name, "revolute", frames[0], "segment_0_drive", **limits)
+    nose = 1.1 * radius, 0, 2 * radius
+    head = next(link for link in model.iter("link") if link.get("name") == frames[0])
+    urdf.add_visual(head, "sphere", (0.95, 0.65, 0.15, 1.0), nose, radius=0.45 * radius)
+    return mounts

@@ -55,6 +55,12 @@ class SpeedCommands:
                     )
                     self._follow()
 
+    def give_way(self) -> None:
+        """Another order has come. The next command takes over again."""
+        if self.limit.commanded:
+            self.limit.set_commanded(False)
+            self._node.set_live(_FOLLOW, False)
+
     def _take(self, twist: Twist) -> None:
         linear, angular = ((part.x, part.y, part.z) for part in (twist.linear, twist.angular))
         self._follow()

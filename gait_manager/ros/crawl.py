@@ -78,6 +78,8 @@ class CrawlAction:
         return cause
 
     def _hindrance(self) -> str:
+        if self._runs.arrived:
+            return "it is at the end of its route"
         if self._limit.commanded:
             return "cmd_vel is in command. To take it back, set follow_cmd_vel to false"
         return self._obstacle() or ("" if self._limit.cap else "max_speed is 0")

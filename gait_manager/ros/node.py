@@ -9,11 +9,14 @@ from worm_bringup.msg import Estimate, Gait, GaitState
 
 from gait_manager.ros.commands import SpeedCommands
 from gait_manager.ros.crawl import CrawlAction
+from gait_manager.ros.steering import SteeringOrders
 from gait_manager.runs import Runs
 from gait_manager.speed_limit import Abilities, Clocks
+from worm_common.compile import uncompiled
 from worm_common.errors import InfeasibleError
 from worm_common.ros.emergency import stop_latch
 from worm_common.ros.node import ERROR, LATCHED, OK, WARN, Health, HealthNode
+from worm_control.model.bends import tightest_radius
 from worm_control.model.signals import TICK
 from worm_control.ros.records import read_record, write_record
 
@@ -38,10 +41,13 @@ class GaitManagerNode(HealthNode):
         self._latch = stop_latch(self)
         self._reasons = self.create_publisher(String, "stop_reason", LATCHED)
         self._told_reason: str | None = None
-        abilities = Abilities(reverses=bool(runs.manager.body.clamps))
+        body = runs.manager.body
+        reverses, radius = bool(body.clamps and not body.steers), uncompiled(tightest_radius)(body)
+        abilities = Abilities(reverses, bool(body.steers), float(radius))
         self._commands = SpeedCommands(
             self, runs.speed, self._now, lambda: bool(runs.run), abilities
         )
+        self._steering = SteeringOrders(self, self._commands) if body.steers else None
         self._crawl = CrawlAction(
             self, runs, self._commands.limit, self._obstacle, self._silent_input
         )
@@ -58,7 +64,7 @@ class GaitManagerNode(HealthNode):
         warnings = [f"spike {i} failed" for i, bad in enumerate(runs.estimate.failed_spikes) if bad]
         warnings += filter(None, [self._commands.unheard, limit.complaint(now)])
         doing = "stopping" if runs.stopping else "running"
-        if standstill := not runs.stopping and limit.standstill(now):
+        if standstill := not runs.stopping and self._standstill():
             doing += f", but {standstill}"
         doing = doing if runs.run else "waiting for start"
         return WARN if warnings else OK, "; ".join([doing, *warnings])
@@ -79,6 +85,9 @@ class GaitManagerNode(HealthNode):
 
     def _now(self) -> Clocks:
         return Clocks(time.monotonic(), float(self._runs.estimate.header.time))
+
+    def _standstill(self) -> str:
+        return "at its goal" if self._runs.arrived else self._commands.limit.standstill(self._now())
 
     def _silent_input(self) -> str:
         for topic, heard_at in self._heard_at.items():
@@ -101,6 +110,8 @@ class GaitManagerNode(HealthNode):
         if self._gait_state is None:
             return
         runs.speed = self._commands.limit.speed(self._now())
+        if self._steering:
+            self._steering.update(self._now(), runs.arrived)
         self._crawl.take_over()
         read_record(self._gait_state, runs.gait)
         runs.update(self._gait_state.run)
@@ -122,8 +133,10 @@ class GaitManagerNode(HealthNode):
         self._commands.look_for_unheard()
         self._runs.start()
         limit = self._commands.limit
-        if not (standstill := limit.standstill(self._now())):
+        if not (standstill := self._standstill()):
             return "Started."
+        if self._runs.arrived:
+            return f"Armed, but {standstill}."
         advice = " Send commands, or stop and set follow_cmd_vel to false." if limit.cap else ""
         return f"Armed, but at rest: {self._commands.unheard or standstill}.{advice}"
 

@@ -13,7 +13,7 @@ from worm_common.compile import precompile
 from worm_common.ros.node import HealthNode
 from worm_common.ros.parameters import setting
 from worm_common.ros.process import run_node
-from worm_common.settings import NonNegative, Positive, Range
+from worm_common.settings import NonNegative, Positive, Range, SettingError
 from worm_common.user_code import is_users
 from worm_control.model.body import Body
 from worm_control.model.joints import JointMap
@@ -97,6 +97,7 @@ def adaptive_controller(parameters: Node, scenario: Scenario, body: Body) -> Hea
     from worm_control.plugins import control_function
     from worm_control.ros.controller import ControllerNode
 
+    assembly.require_route(scenario)
     state = assembly.build_controller(scenario, body)
     step = control_function(scenario.law_part, scenario.robot)
     reading, reference = new_reading(body), ring.new_reference(body)
@@ -128,6 +129,17 @@ def odometry(_: Node, scenario: Scenario, body: Body) -> HealthNode:
     from worm_control.ros.odometry import OdometryNode
 
     return OdometryNode(scenario.robot, body)
+
+
+@_main("worm_pilot")
+def pilot(_: Node, scenario: Scenario, body: Body) -> HealthNode:
+    from worm_control.laws.paths import Pose, to_goal
+    from worm_control.ros.pilot import PilotNode
+
+    if not body.steers:
+        raise SettingError("robot.steering", "this robot cannot steer, so it needs no pilot.")
+    to_goal(Pose(0j, 0.0), Pose(complex(body.rest_length), 0.0), body)  # it compiles
+    return PilotNode(body, scenario.course.waypoints)
 
 
 @_main("drive_check")

@@ -17,6 +17,7 @@ from worm_control.model.settings import Robot
 TOPICS = (
     *("joint_states", "spike_states", "imu", "reference", "estimate", "gait_state", "gait"),
     *("cmd_vel", "cmd_vel_stamped", "odom", "tf", "tf_static", "robot_description", "state"),
+    *("pose", "route", "planned_path"),
 )
 SCENARIO_FILE = "scenario.yaml"
 Series = dict[str, list[tuple[float, Any]]]

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 
 from builtin_interfaces.msg import Duration, Time
-from geometry_msgs.msg import Point, Vector3
+from geometry_msgs.msg import Point, Quaternion, Vector3
 from sensor_msgs.msg import JointState
 from std_msgs.msg import ColorRGBA
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -76,6 +76,10 @@ def drive_command(
 
 def point(x: float, y: float, z: float) -> Point:
     return Point(x=float(x), y=float(y), z=float(z))
+
+
+def quaternion(xyzw: Iterable[float]) -> Quaternion:
+    return Quaternion(**dict(zip("xyzw", map(float, xyzw), strict=True)))
 
 
 def colour(rgba: Iterable[float]) -> ColorRGBA:

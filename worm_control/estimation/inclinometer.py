@@ -59,12 +59,16 @@ class Mounting:
 
 
 class Inclinometer:
-    """Trusts an orientation. Without one it finds gravity in the accelerometer's reading."""
+    """Trusts an orientation. Without one it finds gravity in the accelerometer's reading.
+
+    With each `slope` come `bank` and `yaw`, as a `Reading` has them. Only an orientation has a yaw.
+    """
 
     def __init__(self, mounting: Mounting) -> None:
         self._mounting = mounting
         self._time = self._began_at = -math.inf
-        self._turned = 0.0
+        self._turned = self.bank = 0.0
+        self.yaw = math.nan
         self._recent: deque[tuple[float, ...]] = deque(maxlen=3)
         self._lags: list[_TwoLags] = []
 
@@ -77,8 +81,10 @@ class Inclinometer:
         if sample.orientation is not None:
             if not _is_rotation(sample.orientation):
                 raise JointError("the orientation on imu is NaN, or no unit quaternion")
-            x, y, z, w = sample.orientation
-            return _slope_of(rotate(mounting, rotate((-x, -y, -z, w), (0.0, 0.0, 1.0))))
+            self.yaw = yaw_of(multiply(sample.orientation, inverse(mounting)))
+            return self._tilt(
+                rotate(mounting, rotate(inverse(sample.orientation), (0.0, 0.0, 1.0)))
+            )
         if sample.acceleration is None:
             raise JointError(
                 "imu has neither an orientation nor an acceleration"
@@ -108,7 +114,11 @@ class Inclinometer:
             raise JointError(f"the acceleration on imu is {size:.3g} m/s^2, which is not gravity")
         if time - self._began_at < _SETTLING:
             raise JointError("the slope from the accelerometer on imu is settling")
-        return _slope_of(gravity) + self._turned - turned.value
+        return self._tilt(gravity) + self._turned - turned.value
+
+    def _tilt(self, up: Vector) -> float:
+        self.bank = math.atan2(up[1], math.hypot(up[0], up[2]))
+        return _slope_of(up)
 
 
 class _TwoLags:
@@ -131,6 +141,24 @@ def from_rpy(roll: float, pitch: float, yaw: float) -> Quaternion:
     return multiply((0.0, 0.0, e, f), multiply((0.0, c, 0.0, d), (a, 0.0, 0.0, b)))
 
 
+def attitude(slope: float, bank: float, yaw: float) -> Quaternion:
+    """Return the head's orientation: turned by `yaw` on ground that was then tilted."""
+    ahead, left = math.sin(slope), math.sin(bank)
+    up = 1.0 + math.sqrt(max(1.0 - ahead**2 - left**2, 0.0))
+    size = math.hypot(ahead, left, up)
+    return multiply(from_rpy(0.0, 0.0, yaw), (left / size, -ahead / size, 0.0, up / size))
+
+
+def yaw_of(orientation: Quaternion) -> float:
+    """Return the `yaw` of `attitude`. On level ground it is that of roll, pitch and yaw."""
+    return math.remainder(2.0 * math.atan2(orientation[2], orientation[3]), math.tau)
+
+
+def inverse(rotation: Quaternion) -> Quaternion:
+    x, y, z, w = rotation
+    return -x, -y, -z, w
+
+
 def multiply(first: Quaternion, second: Quaternion) -> Quaternion:
     (a, b, c, d), (x, y, z, w) = first, second
     return (
@@ -142,8 +170,7 @@ def multiply(first: Quaternion, second: Quaternion) -> Quaternion:
 
 
 def rotate(rotation: Quaternion, vector: Vector) -> Vector:
-    x, y, z, w = rotation
-    return multiply(multiply(rotation, (*vector, 0.0)), (-x, -y, -z, w))[:3]
+    return multiply(multiply(rotation, (*vector, 0.0)), inverse(rotation))[:3]
 
 
 def _is_rotation(rotation: Quaternion) -> bool:

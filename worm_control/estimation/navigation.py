@@ -24,7 +24,7 @@ _ZEROING_SAMPLES, _UNMOVED = 100.0, 0.02
 """The IMU's zero is its mean over so many samples, until the head has gone so many rest lengths."""
 _SLIP = 0.05
 """Rest lengths by which odometry strays in one, as a random walk."""
-_VEER, _VEER_WITH_IMU = math.radians(2.0), math.radians(0.3)
+VEER, _VEER_WITH_IMU = math.radians(2.0), math.radians(0.3)
 """The same for its heading."""
 _UNKNOWN = 1e12
 """The variance before the first fix: the sensor's frame may lie anywhere."""
@@ -123,7 +123,7 @@ def _take_fix(navigation: Navigation, body: Body, estimate: Estimate, reading: R
     now[0], now[1], now[2] = state.east, state.north, navigation.headings[0]
     links = abs(state.advance) / body.rest_length
     state.place_variance += links * (_SLIP * body.rest_length) ** 2
-    state.twist_variance += links * (_VEER_WITH_IMU if body.has_imu else _VEER) ** 2
+    state.twist_variance += links * (_VEER_WITH_IMU if body.has_imu else VEER) ** 2
     if fix.fix_time == state.fixed_at or not fix.time - fix.fix_time < OLDEST_FIX:
         return
     state.fixed_at = fix.fix_time

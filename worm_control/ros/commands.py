@@ -1,6 +1,6 @@
-"""The drives' command as a message. Its joints are the links, then any clamps."""
+"""The drives' command as a message. Its joints are the links, any clamps, and any steering."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from trajectory_msgs.msg import JointTrajectory
 
@@ -22,30 +22,37 @@ class CommandWriter:
 
     def __init__(self, joints: JointMap, servos: bool) -> None:
         self._joints, self._servos, self._closed = joints, servos, [0.0] * len(joints.clamps)
+        self._still = self._closed + [0.0] * len(joints.steering)
         times = (0.0, *_CLOSING_TIMES) if servos and joints.clamps else (0.0,)
         points = [trajectory_point((), time=time) for time in times]
-        self._message = JointTrajectory(joint_names=joints.driven, points=points)
+        self._message = JointTrajectory(joint_names=joints.commanded, points=points)
 
     def write(self, command: Command, accelerations: bool = False) -> JointTrajectory:
         joints, target = self._joints, command.target
         openings = joints.openings(target.clamps)
-        point = self._aim(joints.positions(target.lengths), openings).points[0]
+        steering, still = joints.steering_positions(command.steering[0]), self._still
+        point = self._aim(joints.positions(target.lengths), openings, steering).points[0]
         if not self._servos:
-            point.velocities = floats(joints.velocities(target.rates) + self._closed)
-            point.effort = floats(joints.efforts(command.forces) + openings)
+            point.velocities = floats(joints.velocities(target.rates) + still)
+            point.effort = floats(joints.efforts(command.forces) + openings + [0.0] * len(steering))
         if accelerations:
-            point.accelerations = floats(joints.velocities(target.accelerations) + self._closed)
+            point.accelerations = floats(joints.velocities(target.accelerations) + still)
         return self._message
 
-    def hold(self, positions: Iterable[float]) -> JointTrajectory:
-        """Return the command to stay at the links' `positions`, with every clamp closed."""
-        point = self._aim(list(positions), self._closed).points[0]
+    def hold(self, positions: Sequence[float]) -> JointTrajectory:
+        """Return the command to stay at the sensed `positions`, with every clamp closed."""
+        links = len(self._joints.names)
+        point = self._aim(positions[:links], self._closed, positions[links:]).points[0]
         if not self._servos:
-            point.velocities = point.effort = floats([0.0] * len(self._joints.driven))
+            point.velocities = point.effort = floats([0.0] * len(self._joints.commanded))
             point.accelerations = floats(())
         return self._message
 
-    def _aim(self, positions: list[float], openings: Sequence[float]) -> JointTrajectory:
+    def _aim(
+        self, positions: Sequence[float], openings: Sequence[float], steering: Sequence[float]
+    ) -> JointTrajectory:
         for index, point in enumerate(self._message.points):
-            point.positions = floats([*positions, *(openings if index < 2 else self._closed)])
+            point.positions = floats(
+                [*positions, *(openings if index < 2 else self._closed), *steering]
+            )
         return self._message

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from trajectory_msgs.msg import JointTrajectory
-from worm_bringup.msg import Estimate, Reading
+from worm_bringup.msg import Estimate, Reading, Route
 
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
@@ -25,6 +25,7 @@ from worm_control.model.reference import (
     needed_until,
     new_reference,
 )
+from worm_control.model.route import LONGEST_ROUTE, distances_along, new_route
 from worm_control.model.settings import Robot
 from worm_control.model.signals import TICK, new_command, new_motion, new_reading
 from worm_control.plugins import ControlFunction
@@ -54,7 +55,7 @@ class ControllerNode(GuardedNode):
         joints, body = JointMap(robot), controller.body
         stale_after = 2.0 * patience or COMMAND_TIMEOUT
         ranges = joints.ranges(FAULT_STRAIN)
-        super().__init__("adaptive_controller", joints.names, ranges, stale_after, **options)
+        super().__init__("adaptive_controller", joints.sensed, ranges, stale_after, **options)
         self._controller, self._control = controller, control
         self._map, self._patience = joints, patience
         self._estimate = controller.estimator.estimate
@@ -74,6 +75,9 @@ class ControllerNode(GuardedNode):
         self._gains = GainSender(self, drives_node, joints, self._command)
         self._outgoing = CommandWriter(joints, bool(body.position_drive))
         self.create_subscription(JointTrajectory, "reference", self._extend_reference, 20)
+        if body.steers:
+            new_route([(0.0, 0.0), (1.0, 0.0)], 1.0, 2, True)  # which loads its library in time
+            self.create_subscription(Route, "route", self._take_route, 10)
         if patience:
             self.create_steady_timer(patience / 4, self._retry)
 
@@ -85,9 +89,13 @@ class ControllerNode(GuardedNode):
             return
         self._last_sample, self._read_at, self._unanswered = sample, time.monotonic(), True
         reading.header.time = sample.time
-        reading.lengths[:] = self._map.lengths(sample.positions)
+        reading.header.steering, links = (
+            self._map.steering_angle(sample.positions),
+            body.segments - 1,
+        )
+        reading.lengths[:] = self._map.lengths(sample.positions[:links])
         if sample.velocities and reading.header.has_rates:
-            reading.rates[:] = self._map.rates(sample.velocities)
+            reading.rates[:] = self._map.rates(sample.velocities[:links])
         self._answer()
 
     def hold(self) -> None:
@@ -115,6 +123,16 @@ class ControllerNode(GuardedNode):
             for name, value in ("median", median), ("p99", high), ("worst", self._worst_latency):
                 figures[f"latency {name} [ms]"] = round(1e3 * value, 2)
         return figures
+
+    def _take_route(self, message: Route) -> None:
+        body, points = self._controller.body, list(zip(message.east, message.north, strict=False))
+        length = distances_along(points)[-1] if points else body.rest_length
+        if not 0.0 < length <= LONGEST_ROUTE * body.rest_length or np.isnan(message.curvature):
+            self.get_logger().warning("route is ignored: it is NaN, one point, or too long.")
+            return
+        route = new_route(points or None, body.rest_length, body.segments, True)
+        route.state.curvature = message.curvature
+        self._controller = self._controller._replace(route=route)
 
     def _extend_reference(self, message: JointTrajectory) -> None:
         state, began_at = self._reference.state, seconds(message.header.stamp)
@@ -216,7 +234,7 @@ class ControllerNode(GuardedNode):
         if self._patience or not (self.interlock.running and last and last[1:] == sample[1:]):
             self._changed_at, self._aim_at_change = sample.time, list(aim)
             return False
-        rates = self._map.rates(sample.velocities) if sample.velocities else []
+        rates = self._map.rates(sample.velocities[: len(aim)]) if sample.velocities else []
         claims_motion = any(abs(rate) > 0.1 * body.max_swing for rate in rates)
         moved = max(abs(a - b) for a, b in zip(aim, self._aim_at_change, strict=True))
         if sample.time - self._changed_at > 0.8 * COMMAND_TIMEOUT and (

@@ -1,5 +1,7 @@
 """The simulator's course as rviz draws it."""
 
+from itertools import pairwise
+
 import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -7,9 +9,12 @@ from worm_common.arrays import Floats
 from worm_common.ros.messages import colour, marker
 from worm_control.model.settings import Robot
 from worm_control.pose import RADIUS, ground_points
+from worm_control.ros.frames import MAP
 from worm_control.sim.world import Course
 
 _MOST_STRIPES = 400
+_MOST_TILES, _SURROUNDINGS = 40, 6.0
+"""Along each side of the floor, and the body lengths by which that reaches past the route."""
 _PIPE_SIDES = 16
 _GLASS = (0.6, 0.8, 1.0, 0.15)
 
@@ -19,6 +24,8 @@ def course_markers(robot: Robot, course: Course) -> MarkerArray:
 
     Clamps and preloaded bristles press on a wall, so such a worm is drawn in a pipe.
     """
+    if robot.steering:
+        return MarkerArray(markers=[_floor(robot, course)])
     size, in_pipe = robot.rest_length, bool(robot.clamps or robot.preload)
     start = -(robot.segments + 2) * size
     end = (course.length or course.sections[-1].start + 100.0 * size) + 10.0 * size
@@ -40,6 +47,27 @@ def course_markers(robot: Robot, course: Course) -> MarkerArray:
     wall = _pipe(ground_points(course, np.array([start, *bends, end])), 2.0 * RADIUS * size)
     pipe = marker("odom", "pipe", Marker.TRIANGLE_LIST, 1.0, _GLASS, wall.tolist())
     return MarkerArray(markers=[band, pipe])
+
+
+def _floor(robot: Robot, course: Course) -> Marker:
+    """Return the ground as tiles on the map, where it lies flat. The steeper, the redder."""
+    points, body = np.array(course.waypoints or [(0.0, 0.0)]), robot.segments * robot.rest_length
+    low, high = points.min(axis=0) - _SURROUNDINGS * body, points.max(axis=0) + _SURROUNDINGS * body
+    tile, below = max(0.5 * body, *(high - low) / _MOST_TILES), -0.05 * robot.rest_length
+    columns, rows = (np.arange(a, b + tile, tile) for a, b in zip(low, high, strict=True))
+    starts = np.array([section.start for section in course.sections[1:]])
+    edges = np.union1d(columns, starts[starts < high[0]][:_MOST_STRIPES])
+    corners, colours = [], []
+    for west, east in pairwise(edges):
+        steepness = abs(course.sections[starts.searchsorted(west, "right")].slope_deg) / 90.0
+        for row, (south, north) in enumerate(pairwise(rows)):
+            square = (west, south), (east, south), (east, north), (west, north)
+            corners += [(*square[k], below) for k in (0, 1, 2, 0, 2, 3)]
+            shade = 0.42 + 0.06 * ((columns.searchsorted(west, "right") + row) % 2)
+            colours += [colour((shade + 0.5 * steepness, shade, shade, 1.0))] * 6
+    floor = marker(MAP, "ground", Marker.TRIANGLE_LIST, 1.0, points=corners)
+    floor.colors = colours
+    return floor
 
 
 def _pipe(floor: Floats, radius: float) -> Floats:

@@ -12,7 +12,7 @@ from worm_control.ros.commands import CommandWriter
 
 class DriveCheckNode(GuardedNode):
     def __init__(self, body: Body, joints: JointMap, **options: Any) -> None:
-        super().__init__("drive_check", joints.names, joints.ranges(1.1), **options)
+        super().__init__("drive_check", joints.sensed, joints.ranges(1.1), **options)
         self._body, self._map, self._check = body, joints, DriveCheck(body, joints.names)
         self._announced, self._outgoing = -1, CommandWriter(joints, bool(body.position_drive))
         self.create_trigger("~/start", self._start)
@@ -25,7 +25,7 @@ class DriveCheckNode(GuardedNode):
         if check.link > self._announced:
             self._announced = check.link
             self.get_logger().info(f"Watch {joints.names[check.link]}: it must get longer first.")
-        check.step(sample.time, joints.lengths(sample.positions))
+        check.step(sample.time, joints.lengths(sample.positions[: len(joints.names)]))
         if check.link > self._announced:
             self.get_logger().info(check.findings[-1])
         if not check.passed:
@@ -34,6 +34,7 @@ class DriveCheckNode(GuardedNode):
             self.interlock.stop()
             self.get_logger().info("All drives passed.")
         else:
+            check.command.steering[0] = joints.steering_angle(sample.positions)
             self.commands.publish(self._outgoing.write(check.command))
 
     def hold(self) -> None:

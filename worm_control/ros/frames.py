@@ -5,6 +5,9 @@ from visualization_msgs.msg import MarkerArray
 
 from worm_common.ros.parameters import setting
 
+MAP = "map"
+"""The frame of routes and of the pose sensor. Its x and y lie in the ground, even on a slope."""
+
 
 def frame_prefix(node: Node) -> str:
     """Return what goes before each frame's name, as robot_state_publisher takes it."""

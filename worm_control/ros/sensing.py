@@ -1,10 +1,11 @@
-"""The spike forces and the head's slope, matched by stamp to each joint state."""
+"""The spike forces, and the head's tilt and pose, matched by stamp to each joint state."""
 
 import math
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import Imu, JointState
@@ -12,12 +13,21 @@ from sensor_msgs.msg import Imu, JointState
 from worm_common.ros.messages import seconds
 from worm_common.ros.parameters import setting
 from worm_common.safety import JointError, by_name
-from worm_control.estimation.inclinometer import HEAD, ImuSample, Inclinometer, Mounting, Vector
+from worm_control.estimation.inclinometer import (
+    HEAD,
+    ImuSample,
+    Inclinometer,
+    Mounting,
+    Vector,
+    yaw_of,
+)
 from worm_control.model.body import Body
 from worm_control.model.signals import Reading
 from worm_control.ros.frames import frame_prefix
 
 _STALE_AFTER = 0.25
+_UNSEEN_FOR = 2.0
+"""[s] for which odometry may stand in for a pose sensor, as while the head is hidden."""
 _STATIC_TRANSFORMS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -60,6 +70,10 @@ class Sensing:
             listen("spike_states", JointState)
         if body.has_imu:
             listen("imu", Imu)
+        self._steers, self._has_pose = bool(body.steers), bool(body.has_pose)
+        self._fix = -math.inf, 0.0, 0.0, 0.0
+        if body.has_pose:
+            node.create_subscription(PoseStamped, "pose", self._keep_fix, qos_profile_sensor_data)
 
     def has_reached(self, time: float) -> bool:
         since = time - 0.5 * self._period
@@ -70,6 +84,12 @@ class Sensing:
 
         `travel` [m] is how far the head has gone.
         """
+        header = reading.header
+        if self._has_pose:
+            if abs(header.time - self._fix[0]) > _UNSEEN_FOR:
+                advice = "with no such sensor, set sensors.pose: false"
+                raise JointError(f"pose is stale or missing ({advice})")
+            header.fix_time, header.fix_east, header.fix_north, header.fix_yaw = self._fix
         for topic, recent in self._recent.items():
             gaps = [abs(time - reading.header.time) for time, _ in recent]
             if min(gaps, default=math.inf) > _STALE_AFTER:
@@ -83,10 +103,23 @@ class Sensing:
                 if not self._hears_transforms and frame not in ("", HEAD):
                     self._listen_to_transforms()
                 reading.header.slope = self._inclinometer.slope(imu_sample(message), travel)
+                if self._steers:
+                    header.bank, header.yaw = self._inclinometer.bank, self._inclinometer.yaw
             elif (forces := by_name(self._spikes, message.name, message.effort, "effort")) is None:
                 raise JointError("spike_states has no force in `effort`")
             else:
                 reading.spike_forces[:] = forces
+
+    def _keep_fix(self, message: PoseStamped) -> None:
+        """A tracker that has lost its marker sends NaN, or no unit quaternion."""
+        place, q = message.pose.position, message.pose.orientation
+        if math.isfinite(place.x + place.y) and 0.9 < math.hypot(q.x, q.y, q.z, q.w) < 1.1:
+            self._fix = (
+                seconds(message.header.stamp),
+                place.x,
+                place.y,
+                yaw_of((q.x, q.y, q.z, q.w)),
+            )
 
     def _listen_to_transforms(self) -> None:
         from tf2_msgs.msg import TFMessage  # which rclpy's wheels lack, and most robots never need

@@ -34,9 +34,9 @@ class HardwareSimulatorNode(SimulatedRobot):
         body, command = self.simulator.body, self.simulator.command
         try:
             if body.position_drive:
-                values = by_name(self.joints.driven, message.name, message.position, "position")
+                values = by_name(self.joints.commanded, message.name, message.position, "position")
             else:
-                values = by_name(self.joints.driven, message.name, message.effort, "effort")
+                values = by_name(self.joints.commanded, message.name, message.effort, "effort")
         except JointError:
             values = None
         sent_at = seconds(message.header.stamp)
@@ -46,15 +46,26 @@ class HardwareSimulatorNode(SimulatedRobot):
         if values and sent_at > self._resume_at:
             links = len(self.joints.names)
             if self.joints.clamps:
-                command.target.clamps[:] = self.joints.closures(values[links:])
+                command.target.clamps[:] = self.joints.closures(
+                    values[links : len(self.joints.driven)]
+                )
             if body.position_drive:
                 command.target.lengths[:] = self.joints.lengths(values[:links])
+                command.steering[0] = self.joints.steering_angle(values)
             else:
                 command.forces[:] = self.joints.forces(values[:links])
                 fill(command.p_gains, 0.0)  # the force already includes the feedback
                 fill(command.d_gains, 0.0)
+                if self.joints.steering:
+                    command.steering[0] = self._steered_by(values[-1])
             accept_command(self.simulator)
         self._run_until(sent_at + body.period)
+
+    def _steered_by(self, effort: float) -> float:
+        """Return the aim with which the servo turns as a geared motor would under this effort."""
+        drive, state = self.joints.steering_drive(), self.simulator.chain.plane.state
+        rate = self.joints.steering_rate(drive.max_speed * effort / drive.max_effort)
+        return state.steering + rate * state.steering_lag
 
     def _run_unattended(self) -> None:
         """Without commands, time goes on, and the drives fall back on their own damped hold."""

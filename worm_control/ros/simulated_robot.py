@@ -4,17 +4,18 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import Imu, JointState
 from visualization_msgs.msg import MarkerArray
 
-from worm_common.ros.messages import floats, joint_state, stamp
+from worm_common.ros.messages import floats, joint_state, point, quaternion, stamp
 from worm_common.ros.node import LATCHED, HealthNode
 from worm_common.ros.parameters import setting
-from worm_control.estimation.inclinometer import GRAVITY, HEAD
+from worm_control.estimation.inclinometer import GRAVITY, HEAD, attitude
 from worm_control.model.joints import JointMap
 from worm_control.model.settings import Robot
 from worm_control.ros.course import course_markers
-from worm_control.ros.frames import frame_prefix, with_prefix
+from worm_control.ros.frames import MAP, frame_prefix, with_prefix
 from worm_control.ros.referee import Judging
 from worm_control.sim.loop import DriveFunction
 from worm_control.sim.referee import Referee
@@ -47,7 +48,7 @@ class SimulatedRobot(HealthNode):
         self._judging = Judging(self, world.referee, simulator.chain, world.limits)
         self._random = np.random.default_rng(world.seed)
         self._impulses = list(simulator.chain.actuator_impulses)
-        self._joint_state = joint_state(0, self.joints.driven)
+        self._joint_state = joint_state(0, self.joints.commanded)
         self._spike_state = joint_state(0, robot.spikes)
         self._imu = Imu()
         self._imu.header.frame_id = frame_prefix(self) + HEAD
@@ -59,6 +60,10 @@ class SimulatedRobot(HealthNode):
         self._joint_states = self.create_publisher(JointState, states_topic, 5)
         self._spike_states = self.create_publisher(JointState, "spike_states", 5)
         self._imus = self.create_publisher(Imu, "imu", 5)
+        self._pose, self._fixed_at = PoseStamped(), simulator.reading.header.fix_time
+        self._pose.header.frame_id = frame_prefix(self) + MAP
+        if simulator.body.has_pose:
+            self._poses = self.create_publisher(PoseStamped, "pose", 5)
         course = with_prefix(course_markers(robot, world.course), frame_prefix(self))
         self.create_publisher(MarkerArray, "course", LATCHED).publish(course)
 
@@ -83,6 +88,7 @@ class SimulatedRobot(HealthNode):
         if sensing.state.samples % NOISE_ROWS == 0:
             draw_noise(sensing, self._random)
         sense(sensing, simulator.chain, simulator.reading)
+        self._publish_pose(epoch)
         self._publish(stamp(epoch + self.clock.time), duration)
         moved = self.clock.peak_swing > 0.01 * simulator.body.max_swing
         if moved and not (drives.holding or self._judging.begun):
@@ -91,6 +97,14 @@ class SimulatedRobot(HealthNode):
             figures = (f"{key} {value}" for key, value in self.figures().items() if value != "")
             self.get_logger().info(", ".join(figures))
 
+    def _publish_pose(self, epoch: float) -> None:
+        seen = self.simulator.reading.header
+        if seen.fix_time != self._fixed_at:
+            self._fixed_at, self._pose.header.stamp = seen.fix_time, stamp(epoch + seen.fix_time)
+            self._pose.pose.position = point(seen.fix_east, seen.fix_north, 0.0)
+            self._pose.pose.orientation = quaternion(attitude(0.0, 0.0, seen.fix_yaw))
+            self._poses.publish(self._pose)
+
     def _publish(self, now: Any, duration: float) -> None:
         body, reading, state = self.simulator.body, self.simulator.reading, self._joint_state
         self._spike_state.header.stamp = self._imu.header.stamp = state.header.stamp = now
@@ -98,23 +112,25 @@ class SimulatedRobot(HealthNode):
             self._spike_state.effort = floats(reading.spike_forces)
             self._spike_states.publish(self._spike_state)
         if body.has_imu:
-            self._fill_imu(float(reading.header.slope), duration)
+            self._fill_imu(reading.header.slope, reading.header.bank, reading.header.yaw, duration)
             self._imus.publish(self._imu)
         openings = self.joints.openings(self.simulator.chain.closures)
-        state.position = floats(self.joints.positions(reading.lengths) + openings)
+        steering = self.joints.steering_positions(reading.header.steering)
+        state.position = floats(self.joints.positions(reading.lengths) + openings + steering)
         if not body.position_drive:
             before, self._impulses = self._impulses, list(self.simulator.chain.actuator_impulses)
             forces = ((b - a) / duration for a, b in zip(before, self._impulses, strict=True))
-            state.velocity = floats(self.joints.velocities(reading.rates) + [0.0] * len(openings))
-            state.effort = floats(self.joints.efforts(forces) + openings)
+            still = [0.0] * len(openings + steering)
+            state.velocity = floats(self.joints.velocities(reading.rates) + still)
+            state.effort = floats(self.joints.efforts(forces) + openings + [0.0] * len(steering))
         self._joint_states.publish(state)
 
-    def _fill_imu(self, slope: float, duration: float) -> None:
+    def _fill_imu(self, slope: float, bank: float, yaw: float, duration: float) -> None:
         if self._imu_orients:
-            turn = self._imu.orientation
-            turn.y, turn.w = math.sin(-0.5 * slope), math.cos(-0.5 * slope)
+            self._imu.orientation = quaternion(attitude(slope, bank, yaw))
         else:
             before, self._head_speed = self._head_speed, float(self.simulator.chain.speeds[0])
             force = self._imu.linear_acceleration
             force.x = GRAVITY * math.sin(slope) + (self._head_speed - before) / duration
-            force.z = GRAVITY * math.cos(slope)
+            force.y = GRAVITY * math.sin(bank)
+            force.z = GRAVITY * math.sqrt(max(math.cos(slope) ** 2 - math.sin(bank) ** 2, 0.0))

@@ -70,7 +70,7 @@ class SimulatorNode(SimulatedRobot):
         joints, command, links = self.joints, self.simulator.command, len(self.joints.names)
         try:
             positions, *others = (
-                by_name(joints.driven, names, getattr(point, field), field)
+                by_name(joints.commanded, names, getattr(point, field), field)
                 for field in ("positions", "velocities", "accelerations", "effort")
             )
         except JointError:
@@ -82,7 +82,8 @@ class SimulatorNode(SimulatedRobot):
             command.target.accelerations[:] = joints.rates(accelerations[:links])
             command.forces[:] = joints.forces(efforts[:links])
             if joints.clamps:
-                command.target.clamps[:] = joints.closures(positions[links:])
+                command.target.clamps[:] = joints.closures(positions[links : len(joints.driven)])
+            command.steering[0] = joints.steering_angle(positions)
             accept_command(self.simulator)
 
     def _tick(self) -> None:

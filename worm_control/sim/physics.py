@@ -148,7 +148,7 @@ def new_chain(robot: Robot, course: Course, faults: tuple[Fault, ...] = ()) -> C
 @kernel
 def mean_distance(chain: Chain) -> float:
     """Return how far the worm has come: on a route, how far along that its head is."""
-    if len(chain.plane.route.east):
+    if chain.plane.state.judges_route:
         return chain.plane.route.state.progress
     count, total = len(chain.positions), 0.0
     for position in chain.positions:

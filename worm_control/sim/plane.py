@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compile import kernel, uncompiled
 from worm_control.model.bends import trail
 from worm_control.model.route import Route, locate, new_route
 from worm_control.model.settings import Robot, Steering
@@ -19,6 +19,7 @@ class PlaneState:
     max_steering: float
     max_steering_rate: float
     steering_lag: float
+    judges_route: bool
     steering: float = 0.0
     steering_rate: float = 0.0  # until the servo next looks at its target
     travel: float = 0.0  # the head's, when the segments were last placed
@@ -48,7 +49,9 @@ def new_plane(robot: Robot, course: Course) -> Plane:
     count, links, steering = robot.segments, robot.segments - 1, robot.steering or Steering()
     limits = math.radians(steering.max_angle_deg), math.radians(steering.max_rate_deg)
     return Plane(
-        state=scalars(PlaneState(robot.steering is not None, *limits, robot.drive_lag)),
+        state=scalars(
+            PlaneState(robot.steering is not None, *limits, robot.drive_lag, bool(course.route))
+        ),
         east=vector(-i * robot.rest_length for i in range(count)),
         north=zeros(count),
         headings=zeros(count),
@@ -98,7 +101,7 @@ def note_shape(plane: Plane) -> None:
         bend = plane.headings[j] - plane.headings[j + 1]
         plane.cosines[j], plane.sines[j] = math.cos(bend), math.sin(bend)
     state.peak_steering = max(state.peak_steering, abs(state.steering))
-    if len(route.east):
+    if state.judges_route:
         locate(route, plane.east[0], plane.north[0])
         error = math.hypot(route.state.offset, max(route.state.progress - route.state.length, 0.0))
         state.peak_route_error = max(state.peak_route_error, error)
@@ -109,6 +112,18 @@ def turn_rate(plane: Plane, speeds: Floats, segment: int) -> float:
     link = max(segment - 1, 0)
     rate = speeds[link] * plane.sines[link] / max(plane.lengths[link], 1e-9)
     return rate if segment else rate + plane.state.steering_rate
+
+
+def steering_figures(plane: Plane) -> dict[str, float]:
+    """Return what a simulator's node reports of the turns."""
+    state, figures = plane.state, {}
+    if state.steers:
+        figures["east [m]"], figures["north [m]"] = plane.east[0], plane.north[0]
+        figures["peak side force [N]"] = state.peak_side_force
+    if state.judges_route:
+        figures["off the route [m]"] = state.peak_route_error
+        figures["from the goal [m]"] = uncompiled(goal_distance)(plane)
+    return {name: round(float(value), 4) for name, value in figures.items()}
 
 
 @kernel

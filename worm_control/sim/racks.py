@@ -9,6 +9,7 @@ from worm_control.model.joints import JointMap
 from worm_control.model.signals import new_command
 from worm_control.model.storage import fill
 from worm_control.sim.physics import Chain, Engine, mean_distance
+from worm_control.sim.plane import steering_figures
 
 _HAS_MOVED = 0.01
 """The share of a link's range from which the scenario's faults are timed."""
@@ -25,19 +26,23 @@ class Racks:
         self._joints, self._chain, self._engine = joints, chain, engine
         self._motors, self._max_swing = new_command(body), body.max_swing
         fill(self._motors.p_gains, 0.0)
-        self.move([None] * len(joints.names), 1e-6)  # compiles, before any driver waits
+        self.move([None] * len(joints.sensed), 1e-6)  # compiles, before any driver waits
         mean_distance(chain)
         chain.state.faults_from = math.inf
 
     def angles(self) -> list[float]:
         x = self._chain.positions
-        return self._joints.positions(float(x[j] - x[j + 1]) for j in range(len(x) - 1))
+        links = self._joints.positions(float(x[j] - x[j + 1]) for j in range(len(x) - 1))
+        return links + self._joints.steering_positions(float(self._chain.plane.state.steering))
 
     def move(self, duties: Sequence[float | None], duration: float) -> None:
         motors, state = self._motors, self._chain.state
-        for j, (duty, scale) in enumerate(zip(duties, self._joints.scales, strict=True)):
+        for j, (duty, scale) in enumerate(zip(duties, self._joints.scales, strict=False)):
             motors.d_gains[j] = 0.0 if duty is None else STALL_TORQUE / NO_LOAD_SPEED * scale**2
             motors.target.rates[j] = (duty or 0.0) * NO_LOAD_SPEED / scale
+        if self._joints.steering:  # which bears no load
+            rate = self._joints.steering_rate((duties[-1] or 0.0) * NO_LOAD_SPEED)
+            self._chain.plane.state.steering_rate = rate
         self._engine(self._chain, motors, math.inf, 0.0, duration)
         if state.peak_swing > _HAS_MOVED * self._max_swing:
             state.faults_from = min(state.faults_from, state.time)
@@ -46,7 +51,7 @@ class Racks:
 
     def figures(self) -> dict[str, float]:
         state = self._chain.state
-        return {
+        return steering_figures(self._chain.plane) | {
             "run time [s]": self._run_time,
             "distance [m]": mean_distance(self._chain),
             "peak spike [N]": state.peak_spike,

@@ -101,7 +101,7 @@ def judge(referee: Referee, chain: Chain) -> None:
     referee.returning = referee.and_back and (referee.returning or distance >= referee.length)
     arrived = distance <= 0.0 if referee.returning else distance >= referee.length
     at_goal = False
-    if len(chain.plane.route.east):  # there the worm must also stop
+    if chain.plane.state.judges_route:  # there the worm must also stop
         near = GOAL_TOLERANCE * chain.state.rest_length
         arrived, at_goal = False, max(referee.length - distance, goal_distance(chain.plane)) <= near
     if time - referee.held_at >= referee.slide_time - _ROUND_OFF and not _is_braked(chain):
