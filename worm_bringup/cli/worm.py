@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _SCENARIO_FILE = "scenario.yaml"
 _RUN_FILES = "trace.csv", "motion.png", "loads.png", "gait.png", "worm.gif"
-_STEERING_FILES = "route.png", "mujoco.gif"
+_ROUTE_FILE, _FILM_FILE = "route.png", "mujoco.gif"
 _MOST_LISTED = 20
 
 scenario_argument = click.argument("source", default="ramp", metavar="[SCENARIO]")
@@ -49,7 +49,7 @@ def sim(
 
     scenario = load_scenario(source, overrides, plugins)
     require_code(scenario)
-    steering_files = _STEERING_FILES if scenario.robot.steering else ()
+    steering_files = [_ROUTE_FILE, _FILM_FILE] if scenario.robot.steering else []
     output.prepare_out(out, animate, [_SCENARIO_FILE, *_RUN_FILES, *steering_files])
     from worm_bringup.studies.yardstick import searching_meanwhile
 
@@ -77,7 +77,7 @@ def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_
     """
     from worm_bringup.studies.report import report
 
-    output.prepare_out(out, animate, _RUN_FILES)
+    output.prepare_out(out, animate, [*_RUN_FILES, _ROUTE_FILE])
     result = report(bag, scenario)
     _print_run(result, as_json)
     if out:
@@ -102,11 +102,11 @@ def _write_run(result: Result, folder: Path, animate: bool) -> None:
     run.plot_loads(result, folder / "loads.png")
     gait.plot_gait(result, folder / "gait.png")
     if result.trace.steers:
-        route.plot_route(result, folder / "route.png")
+        route.plot_route(result, folder / _ROUTE_FILE)
     if animate and result.film is not None:
         from worm_bringup.pictures import film
 
-        film.render(result, folder / "mujoco.gif")
+        film.render(result, folder / _FILM_FILE)
     if animate:
         from worm_bringup.pictures import animation
 

@@ -12,6 +12,7 @@ from worm_bringup.studies.bag import TOPICS, Series, read_bag
 from worm_bringup.studies.identify_motion import noise_of
 from worm_bringup.studies.log import Log, bag_in, is_table, read_log, scenario_of
 from worm_bringup.studies.log_trace import log_trace
+from worm_bringup.studies.steered import arrival, in_plane, steering_figures
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
 from worm_control.sim.referee import AT_REST, FINISHED, Peaks
@@ -88,7 +89,8 @@ def _recording(scenario: Scenario, series: Series, times: Floats) -> Recording:
         at("forces", "estimate.actuator_forces"),
         at("reference", shift=-sensors.delay_samples / sensors.rate),
     ]
-    return Recording(np.hstack(columns), scenario.robot.segments)
+    trace = Recording(np.hstack(columns), scenario.robot.segments)
+    return in_plane(trace, at, scenario.robot.rest_length) if scenario.robot.steering else trace
 
 
 def _result(scenario: Scenario, whole: Recording, reason: str, doubts: Peaks) -> Result:
@@ -97,8 +99,11 @@ def _result(scenario: Scenario, whole: Recording, reason: str, doubts: Peaks) ->
     goal = referee.length * (2.0 if referee.and_back else 1.0)
     finished = progress.max() >= _ARRIVED * goal or (math.isinf(goal) and not reason)
     rows = int(np.argmax(progress >= goal)) + 1 if progress.max() >= goal else len(progress)
+    if scenario.course.route and whole.steers:
+        row = arrival(scenario, whole)
+        finished, rows = row is not None, len(progress) if row is None else row + 1
     trace = Recording(whole.rows[:rows], robot.segments)
-    time, distance, rates = trace["time"], float(progress[rows - 1]), -np.diff(trace["v"], axis=1)
+    time, distance, rates = trace["time"], float(progress[rows - 1]), trace.link_rates()
     errors = trace.error_norms()[time >= referee.settling_time]
     powers = link_powers(trace)
     resting = trace["resting"]
@@ -120,6 +125,7 @@ def _result(scenario: Scenario, whole: Recording, reason: str, doubts: Peaks) ->
         peak_gain=float(trace["gain"].max()),
         gait_changes=[GaitChange(float(time[i]), int(resting[i])) for i in changes],
         trace=trace,
+        **steering_figures(scenario, trace),
     )
 
 
