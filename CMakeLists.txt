@@ -14,10 +14,10 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES std_msgs)
 ament_get_python_install_dir(python_dir)
 foreach(package worm_common worm_control gait_manager jansen_leg lift_planner worm_bringup)
   install(DIRECTORY ${package}/ DESTINATION ${python_dir}/${package}
-    FILES_MATCHING PATTERN "*.py" PATTERN "config" EXCLUDE PATTERN "__pycache__" EXCLUDE)
+    PATTERN "config" EXCLUDE PATTERN "*.pyc" EXCLUDE)
 endforeach()
 install(DIRECTORY config DESTINATION ${python_dir}/${PROJECT_NAME})
-install(DIRECTORY launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+install(DIRECTORY launch DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
 
 function(install_program name module function destination)
   configure_file(resource/program.py.in programs/${name} @ONLY

@@ -160,6 +160,21 @@ def test_a_frozen_node_stops_the_worm_and_its_return_starts_nothing(worm, name):
     assert worm.figure("peak spike [N]") < 150
 
 
+def test_in_lockstep_a_worm_at_rest_waits_for_a_slow_manager(worm):
+    """Or the run would end whenever the first plan took 0.5 s of simulated time."""
+    assert not worm.set_parameter("gait_manager", "max_speed", 0)
+    worm.reports("gait_manager", "max_speed is 0")
+    worm.until(lambda: worm.travel(0.5) < 1e-3)
+    worm.nodes["gait_manager"].send_signal(signal.SIGSTOP)
+    before = seconds(worm.clock[-1].clock)
+    worm.wait(PATIENCE / 30 * 0.35)  # the reference generator waits for half of the nodes' patience
+    after = seconds(worm.clock[-1].clock)
+    worm.nodes["gait_manager"].send_signal(signal.SIGCONT)
+    assert after - before < 0.5
+    assert not worm.set_parameter("gait_manager", "max_speed", 0.8)
+    assert worm.travel(2.0) > 0.5
+
+
 def test_a_killed_controller_leaves_the_drives_holding(worm):
     worm.nodes.pop("adaptive_controller").kill()
     worm.reports("worm_simulator", "holding")

@@ -63,7 +63,7 @@ class ControllerNode(GuardedNode):
         self._reference, self._point = new_reference(body), new_motion(body)
         self._last_sample: JointSample | None = None
         self._read_at, self._unanswered, self._owes_hold = 0.0, False, False
-        self._reported_at = self._changed_at = 0.0
+        self._reported_at = self._changed_at = self._more_due_until = 0.0
         self._aim_at_change = list(self._reading.lengths)
         self._latencies: deque[float] = deque(maxlen=20_000)
         self._worst_latency = 0.0
@@ -136,7 +136,9 @@ class ControllerNode(GuardedNode):
 
     def _extend_reference(self, message: JointTrajectory) -> None:
         state, began_at = self._reference.state, seconds(message.header.stamp)
+        self._more_due_until = time.monotonic() + self._patience * bool(message.points)
         if not message.points or message.joint_names != self._map.driven:
+            self._retry()
             return
         index = round(seconds(message.points[0].time_from_start) / state.period)
         if index == 0 and abs(self._reading.header.time - began_at) < START_WINDOW:
@@ -167,8 +169,10 @@ class ControllerNode(GuardedNode):
         now, body = self._reading.header.time, self._controller.body
         covered = end_time(self._reference) >= needed_until(body, now) - 1e-6
         at_rest = not any(self._point.rates) and not any(self._map.openings(self._point.clamps))
+        # In lockstep a worm at rest waits too, or its run would end while the manager plans.
+        is_over = at_rest and time.monotonic() >= self._more_due_until
         complete = self._sensing.has_reached(now) and (
-            covered or at_rest or not self.interlock.running
+            covered or is_over or not self.interlock.running
         )
         if not complete and time.monotonic() - self._read_at < self._patience:
             return

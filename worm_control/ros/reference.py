@@ -42,6 +42,7 @@ class ReferenceNode(HealthNode):
         self._generator, self._joints, self._patience = generator, joints, patience
         self._sample: JointState | None = None
         self._time = self._reported_at = self._ordered_at = 0.0
+        self._had_run = False
         self._heard_at, self._stop_request = 0.0, StopRequest(self)
         self._references = self.create_publisher(JointTrajectory, "reference", 20)
         self._states = self.create_publisher(GaitState, "gait_state", 1)
@@ -95,6 +96,9 @@ class ReferenceNode(HealthNode):
 
     def _extend(self) -> None:
         generator = self._generator
+        if self._patience and self._had_run and not generator.run:
+            self._references.publish(JointTrajectory())  # so that the controller waits no longer
+        self._had_run = bool(generator.run)
         waiting = time.monotonic() - self._ordered_at < self._patience and not generator.expired
         if not generator.is_due(self._time) or (waiting and generator.order_is_stale(self._time)):
             return
