@@ -3,6 +3,9 @@
 cmake_minimum_required(VERSION 3.20)
 project(worm_bringup)
 
+# --symlink-install is not to follow the link worm_bringup/config. This must come before ament's.
+install(CODE "cmake_policy(SET CMP0009 NEW)")
+
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
