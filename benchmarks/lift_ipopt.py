@@ -15,6 +15,7 @@ from lift_planner.planning.gap_rows import CHIMNEY, FUNNEL
 from lift_planner.planning.route import NEAR
 from lift_planner.planning.rows import range_rows, ratio_rows
 from lift_planner.planning.spline import Spline, evenly
+from lift_planner.planning.support import creeping
 from lift_planner.planning.task import AT_REST
 from lift_planner.planning.workspace import MAX_SAG
 
@@ -105,10 +106,11 @@ def lacking_gaps(gaps, tilts, stance):
         cos, sin = ca.cos(angles), ca.sin(angles)
         return values.real * cos - values.imag * sin, values.real * sin + values.imag * cos
 
-    wrist, aloft = [ca.sum1(part) for part in turned(gaps.lengths + 0j, tilts)], [1.0, 1.0]
-    for spot, in_scene in gaps.rests:
+    wrist, aloft = [ca.sum1(part) for part in turned(gaps.lengths + 0j, tilts)], [1.0] * 4
+    for rest, (spot, in_scene) in enumerate(gaps.rests):
         x, z = wrist[0] + in_scene * stance - spot.real, wrist[1] - spot.imag
-        for kind, square in enumerate([(x**2 + z**2) / FUNNEL**2, x**2 / CHIMNEY**2]):
+        for kind in range(4):
+            square = x**2 / CHIMNEY**2 if kind & 2**rest else (x**2 + z**2) / FUNNEL**2
             aloft[kind] *= square / (1.0 + square)
     sagging = tilts + gaps.sag.real @ ca.cos(tilts) - gaps.sag.imag @ ca.sin(tilts)
     rows = []
@@ -118,7 +120,7 @@ def lacking_gaps(gaps, tilts, stance):
             point = x + gaps.offset[k].real + gaps.shift[k] * stance, z + gaps.offset[k].imag
             edges = zip(gaps.units[k], gaps.links[k], strict=True)
             units = [turned(unit, angles[int(link)] if link >= 0 else 0.0) for unit, link in edges]
-            growth = gaps.clearance[k] - gaps.least[k] + allowed * gaps.bears[k]
+            growth = gaps.clearance[k] - gaps.least[k] + allowed * bool(gaps.bears[k])
             needed = gaps.clearance[k] - growth * (1.0 - aloft[int(gaps.bears[k])])
             rows.append(needed + gaps.radius[k] - hexagon(point, units, gaps.sizes[k]))
     return ca.vertcat(*rows)
@@ -154,7 +156,7 @@ def gentle(route, rough):
     )
     for sample in problem.samples:
         problem.keep(ratio_rows(route.lifter).scaled(1.0 / AT_REST).minimised(), sample[:, 0])
-    for block in timing.creeping(route, spline, guess, duration):
+    for block in creeping(route, spline, guess, duration):
         problem.keep(block.evaluate, problem.tilts[:, block.columns[0, 0] // route.lifter.count])
     near = route.gaps.lacking(spline.sample(guess, problem.times)[0]).max(axis=0) > -NEAR
     problem.keep_clear(route.gaps.only(near))

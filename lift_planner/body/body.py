@@ -27,6 +27,8 @@ VERSIONS = (1, 2)
 """Version 2 only adds keys."""
 STIFFNESS = 20_000.0
 """[N m/rad] of the servos of the paper's body."""
+DAMPING_TIME = 0.04
+"""[s] of damping over stiffness on the paper's body, so 800 N m s/rad."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,11 @@ class Body(Settings):
         """Left out, it lets the body sag by the same angles as the paper's."""
         size = self.mass * self.height / (PAPER_BODY.mass * PAPER_BODY.height)
         return self.stiffness or STIFFNESS * size
+
+    @property
+    def servo_damping_time(self) -> float:
+        """[s] of the servos' damping over their stiffness. It goes as a pendulum's period."""
+        return float(DAMPING_TIME * (self.height / PAPER_BODY.height) ** 0.5)
 
     def check(self) -> None:
         if self.version not in VERSIONS:

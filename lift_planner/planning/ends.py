@@ -90,7 +90,7 @@ def ranked_ends(
     if route.grip is not None and costly:  # a worse grip may spare a link its horizontal
         grips += search.through([route.grip & side for side, _ in costly], [8] * len(costly))
     ends = []
-    for pair in _pairs(route, search, _distinct(grips), _distinct([lasts])):
+    for pair in _pairs(route, search, distinct(grips), distinct([lasts])):
         names = ("in the best grip", "at the end" if last is not None else "to put the load down")
         own = [_Gate(ratios.at(p).max(), p, name) for p, name in zip(pair, names, strict=True)]
         crossings = [gate for side, gate in costly if side.at(pair[0])[0] > HOLDS]
@@ -116,13 +116,13 @@ def _pairs(
             return pairs
         place = route.place
     assert route.grip is not None
-    shared = _distinct([search.from_one_stance(np.array(pairs), [route.grip, place])])
+    shared = distinct([search.from_one_stance(np.array(pairs), [route.grip, place])])
     for pair in shared if route.place is None else ():
         pair[1, :-1] = lasts[0][:-1]
     return shared
 
 
-def _distinct(found: list[Postures]) -> list[Floats]:
+def distinct(found: list[Postures]) -> list[Floats]:
     kept: list[Floats] = []
     candidates = [pair for postures in found for pair in zip(*postures, strict=True)]
     for pose, value in sorted(candidates, key=lambda pair: pair[1]):

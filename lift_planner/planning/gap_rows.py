@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from lift_planner.planning.scene import Block
 from lift_planner.planning.workspace import MAX_SAG, SCENE_CLEARANCE, Box, Workspace
 from worm_common.arrays import Bools, Floats, Ints
 
-FUNNEL, CHIMNEY = 1.5 * SCENE_CLEARANCE, 0.01
+FUNNEL, CHIMNEY = 1.5 * SCENE_CLEARANCE, 0.006
 """In body heights. This far from an end, a pair that is too near there has half of its clearance.
 
 The second is sideways only, for what bears the box: it goes straight up until its sag is taken up.
@@ -43,7 +44,7 @@ class GapRows:
     radius: Floats
     clearance: Floats
     least: Floats
-    bears: Bools
+    bears: Ints
     lengths: Floats
     rests: tuple[tuple[complex, float], ...]
     sag: np.ndarray
@@ -83,7 +84,7 @@ class GapRows:
             *(levers / height, offset / height, shift, np.abs(edges) / height, units, links),
             *(radius / height, clearance / height),
             np.array([pair.least for pair in space.pairs]) / height,
-            np.array([pair.bears for pair in space.pairs], dtype=bool),
+            np.array([pair.bears for pair in space.pairs], dtype=int),
             lengths / height,
             tuple(((at - 1j * body.ankle_height) / height, float(own)) for at, own in space.rests),
             -OVERLOAD * np.cumsum(torques, axis=0) / body.servo_stiffness,
@@ -137,7 +138,7 @@ class GapRows:
         """
         gaps, slopes, bends = self.linearised(self.sagging(inputs[..., :-1]))
         needed, easing = self._needed(inputs[..., :-1], with_slopes=True)
-        slopes[..., :-1] += easing
+        slopes[..., self._funnelled, :-1] += easing
         values, bends = np.concatenate(needed - gaps, axis=-1), np.concatenate(bends, axis=-2)
         return Linearised(values, np.concatenate(slopes, axis=-2), _curvature(bends))
 
@@ -147,7 +148,7 @@ class GapRows:
         gaps, slopes, bends = self.linearised(poses)
         closing = (slopes[..., :-1] @ (self.sagging(poses)[1] - poses)[..., None])[..., 0]
         (planned, sagging), easing = self._needed(poses, with_slopes=True)
-        slopes[..., :-1] += easing[0]
+        slopes[..., self._funnelled, :-1] += easing[0]
         values = np.maximum(planned, sagging + closing) - gaps
         return Linearised(values, slopes, _curvature(bends))
 
@@ -200,9 +201,8 @@ class GapRows:
         count = len(self.lengths)
         turning = self.levers * np.exp(1j * poses[..., None, :count])
         for k in range(2):  # the third is never on a link
-            turning -= (along[k] * units[k])[..., None] * (
-                self.links[:, k, None] == np.arange(count)
-            )
+            own = np.flatnonzero(self.links[:, k] != FOOT_LINK)
+            turning[..., own, self.links[own, k]] -= (along[k] * units[k])[..., own]
         turning *= way.conj()[..., None]
         slopes = np.zeros((*gaps.shape, count + 2))
         slopes[..., :count], slopes[..., count] = turning.imag, -way.real * self.shift
@@ -219,14 +219,13 @@ class GapRows:
     ) -> tuple[Floats, Floats]:
         """Return the gaps (2, ..., pairs) to keep without and with sag, and maybe their slopes."""
         reach = self.lengths * np.exp(1j * poses[..., :-1])
-        # Each is 0 at a rest and 1 far from all: by the whole distance, and by its sideways part.
-        aloft, slopes = (
-            np.ones((*poses.shape[:-1], 2)),
-            np.zeros((*poses.shape[:-1], 2, poses.shape[-1])),
-        )
-        for spot, in_scene in self.rests:
+        # For each value of `bears`: 0 at a rest and 1 far from all, or sideways of one that bears.
+        kinds = np.arange(2 ** len(self.rests))
+        aloft = np.ones((*poses.shape[:-1], len(kinds)))
+        slopes = np.zeros((*aloft.shape, poses.shape[-1]))
+        for rest, (spot, in_scene) in enumerate(self.rests):
             away = reach.sum(axis=-1, keepdims=True) + in_scene * poses[..., -1:] - spot
-            pull = haste * np.concatenate([away / FUNNEL**2, away.real / CHIMNEY**2], axis=-1)
+            pull = haste * np.where(kinds & 2**rest, away.real / CHIMNEY**2, away / FUNNEL**2)
             near = 1.0 / (1.0 + (pull.conj() * away).real)
             if with_slopes:
                 moves = np.concatenate([1j * reach, np.full_like(away, in_scene)], axis=-1)
@@ -235,12 +234,19 @@ class GapRows:
                 ).real
                 slopes = slopes * (1.0 - near)[..., None] + leaving
             aloft = aloft * (1.0 - near)
-        kind, growth = self.bears.astype(int), self.clearance - self.least
-        growth = np.array([growth, growth + MAX_SAG * self.bears]).reshape(
+        kind, growth = self.bears, self.clearance - self.least
+        growth = np.array([growth, growth + MAX_SAG * (kind > 0)]).reshape(
             2, *[1] * (poses.ndim - 1), -1
         )
         needed = self.clearance - growth * (1.0 - aloft[..., kind])
-        return needed, growth[..., None] * slopes[..., kind, :] if with_slopes else slopes
+        if with_slopes:
+            slopes = growth[..., self._funnelled, None] * slopes[..., kind[self._funnelled], :]
+        return needed, slopes
+
+    @cached_property
+    def _funnelled(self) -> Ints:
+        """The pairs whose need changes near a rest. Only theirs has slopes."""
+        return np.flatnonzero((self.bears > 0) | (self.least != self.clearance))
 
     def _hexagons(self, poses: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
         axes = np.exp(1j * poses)

@@ -74,7 +74,7 @@ def minimise(
     start: Floats,
     free: Bools,
     quadratic: Floats | None = None,
-    barrier: tuple[float, float] = (1e-2, 1e-6),
+    barrier: tuple[float | Floats, float] = (1e-2, 1e-6),
     iterations: int = 80,
     damping: float = 1e-2,
     penalty: float = 30.0,
@@ -90,7 +90,7 @@ def minimise(
     rows = _flat([part.values for part in parts])
 
     # Each row is split as excess - slack, both positive. Its dual lies between 0 and penalty.
-    mu = np.full((batch, 1), barrier[0])
+    mu = np.full(batch, barrier[0])[:, None]
     slack = np.maximum(np.abs(rows), FIRST_SLACK)
     dual = np.minimum(mu / slack, penalty / 2.0)
     excess = mu / (penalty - dual)

@@ -112,7 +112,7 @@ def _timed(
         path = among_obstacles(route, ends, bounds, lambda rough: gentlest(route, rough, pace))
     else:
         path = least_peak(route, ends)
-    if not (path.valid and path.peak < pace.max_strain) and route.grip is not None:
+    if not (path.valid and path.peak < pace.max_strain) and route.grip and not len(route.gaps):
         explain_no_path(route, ends, path)
     if not path.valid:
         _check_at_rest(problem, path)  # which says what is wrong with it
@@ -130,6 +130,8 @@ def _timed(
         )
     if np.isinf(path.duration):
         path = (quickest if pace.fastest else gentlest)(route, path, pace)
+    if path.mishap:
+        raise path.mishap
     duration = path.duration
     if not duration <= MAX_DURATION:
         slow = f"the limits leave so little room that the motion takes over {MAX_DURATION:g} s."

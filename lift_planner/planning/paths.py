@@ -6,22 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from lift_planner.errors import GaveUpError
 from lift_planner.planning.ends import Ends
 from lift_planner.planning.route import Path, Route
 from lift_planner.planning.rows import pose_of, ratio_rows
 from lift_planner.planning.spline import Spline, evenly
 from worm_common.arrays import Floats
 
-POINTS, SAMPLES = 11, 4
+POINTS, NARROW_POINTS, SAMPLES = 11, 26, 4
 CLOSE_ENOUGH = 1.004
 """The search ends when the peak is within this factor of the lower bound."""
 TRIES_PER_LINK = 6
-TRIES_AMONG_OBSTACLES, PATIENCE, GOOD_ENOUGH = 6, 3, 1.05
-"""Obstacles make tries dear and the bound loose, so with a valid path so many will do."""
-ROUGH_EXCESS = 1.2
-"""A rough path that overloads a joint by more than this is past refining."""
-EFFORT = 400
-"""A try costs as pairs times links. With a valid path, tries go on only up to this much."""
+WAYS, GOOD_ENOUGH = 2, 1.05
+"""So many ways round obstacles are tried for a sound path. This near to its bound, it will do."""
+EFFORT, PATIENCE, EASIER = 400, 2, 0.95
+"""A search costs as pairs times links. Up to this much, so many ends are searched for a way whose
+strain is under this share of the best path's."""
+NEARLY_CLEAR = 0.01
 MENDS = 3
 AMONG_OBSTACLES = {"smoothing": (1e-8, 3), "iterations": 40}
 """With no price on jerk, a path leaps through an obstacle between two samples."""
@@ -31,8 +32,11 @@ def least_peak(route: Route, candidates: list[Ends]) -> Path:
     """Return the best path between any of the `candidates`. It may not be valid."""
     if not len(route.gaps):
         return _in_the_open(route, candidates)
-    bounds = [ends.bound for ends in candidates]
-    return among_obstacles(route, candidates, bounds, lambda path: _finer(route, path))
+
+    def refine(path: Path) -> Path:
+        return min(_finer(route, path), path, key=_rank)
+
+    return among_obstacles(route, candidates, [ends.bound for ends in candidates], refine)
 
 
 def _in_the_open(route: Route, candidates: list[Ends]) -> Path:
@@ -65,30 +69,43 @@ def _in_the_open(route: Route, candidates: list[Ends]) -> Path:
 def among_obstacles(
     route: Route, candidates: list[Ends], bounds: list[float], refine: Callable[[Path], Path]
 ) -> Path:
-    """Return the best that `refine` makes of rough ways, between ends whose peaks have `bounds`."""
-    from lift_planner.planning.roadmap import rough_way
+    """Return the best that `refine` makes of ways between ends whose peaks have these `bounds`."""
+    from lift_planner.planning.ways import easier_way, find_way  # scipy's graphs load slowly
 
-    random, best = np.random.default_rng(0), None
-    patience = int(np.clip(EFFORT // (len(route.gaps) * route.lifter.count), 1, PATIENCE))
-    traps: list[Floats] = []
-    queue = sorted(range(len(candidates)), key=bounds.__getitem__)
-    for tries in range(TRIES_AMONG_OBSTACLES):
-        if best and best.valid and best.peak < route.limits.max_strain:
-            queue = [index for index in queue if GOOD_ENOUGH * bounds[index] < best.peak]
-            if not queue or tries >= patience:
-                break
-        if not queue:
+    random, best, order = np.random.default_rng(0), None, np.argsort(bounds, kind="stable")
+    for _ in range(WAYS):
+        if (way := find_way(route, [candidates[index] for index in order], random)) is None:
             break
-        index = queue.pop(0)
-        path = _rough(route, rough_way(route, candidates[index], random, traps))
-        if _promises(path, best) and path.peak < ROUGH_EXCESS * route.limits.max_strain:
-            path = min(refine(path), path, key=lambda each: each.breach * (not each.valid))
-        best = min(path, best or path, key=_rank)
-        if not path.valid:  # another guess may pass on the right side
-            queue.insert(1, index)
-            traps += list(path.spline.sample(path.control, path.faults)[0])
-    assert best is not None
+        best = min(path := _refined(route, way, refine), best or path, key=_rank)
+        if _sound(route, best):
+            break
+    if best is None:
+        raise GaveUpError(
+            "it found neither a way round the body and the scene, nor what bars every way. "
+            "Make room, lighten the load, or use a smaller box.",
+            "collision",
+        )
+    more = min(EFFORT // (len(route.gaps) * route.lifter.count), PATIENCE)
+    for index in order[:more][::-1]:
+        if _sound(route, best) and best.peak > GOOD_ENOUGH * bounds[index]:
+            most = EASIER * float(route.strains.at(best.poses(4)).max())
+            if (way := easier_way(route, candidates[index], most, random)) is not None:
+                return min(_refined(route, way, refine), best, key=_rank)
     return best
+
+
+def _refined(route: Route, way: Floats, refine: Callable[[Path], Path]) -> Path:
+    """A rough solve slides a way furthest, but with its few points it can lose a narrow one."""
+    slid = _rough(route, way)
+    found = [refine(slid)] if slid.breach < NEARLY_CLEAR and slid.peak < 1.0 else []
+    if not (found and _sound(route, found[0])):
+        spline = Spline(NARROW_POINTS, route.degree)
+        found.append(refine(route.judge(spline, evenly(way, spline.points))))
+    return min(found, key=_rank)
+
+
+def _sound(route: Route, path: Path) -> bool:
+    return path.valid and not (path.dawdles or path.mishap) and path.peak < route.limits.max_strain
 
 
 def _promises(path: Path, best: Path | None) -> bool:
@@ -99,8 +116,8 @@ def _meets(path: Path, bound: float, factor: float = CLOSE_ENOUGH) -> bool:
     return path.valid and path.peak <= factor * bound + 2e-4 and not bound < 1.0 < path.peak
 
 
-def _rank(path: Path) -> tuple[float, float]:
-    return 0.0 if path.valid else path.breach, path.peak
+def _rank(path: Path) -> tuple[float, bool, bool, float]:
+    return 0.0 if path.valid else path.breach, bool(path.mishap), path.dawdles, path.peak
 
 
 def _rough(route: Route, corners: Floats) -> Path:

@@ -1,5 +1,7 @@
 """The best single postures under a route's rules, each found from many starts at once."""
 
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +11,15 @@ from lift_planner.planning.interior import Blocks, Evaluate, minimise, together
 from lift_planner.planning.route import HOLDS, Route
 from lift_planner.planning.rows import Rows, pose_of, range_rows
 from lift_planner.planning.spline import Spline
+from lift_planner.planning.strains import Strains
 from worm_common.arrays import Floats
 
 CLOUD = 4096
 STARTS = 32
 POOL = 12
 """Starts are chosen from this many times as many promising postures."""
+BARRIER, HINT_BARRIER = 3e-2, 1e-3
+"""A high first barrier lets a start roam. It would push a good one out of a narrow place."""
 FAR_AWAY = -100.0
 """A stance, in body heights, at which no scene matters."""
 
@@ -25,29 +30,53 @@ class Postures(NamedTuple):
     poses: Floats
     values: Floats
 
+    def within(self, most: float) -> "Postures":
+        return Postures(self.poses[self.values <= most], self.values[self.values <= most])
+
 
 class PostureSearch:
-    """Minimises the largest of the `cost` rows, within the route's rules or else these."""
+    """Minimises the largest of the `cost` rows, within the route's rules or else these.
+
+    With `strongest`, the route's strains stay under that too.
+    """
 
     def __init__(
-        self, route: Route, cost: Rows, rules: Rows | None = None, gaps: GapRows | None = None
+        self,
+        route: Route,
+        cost: Rows | Strains,
+        rules: Rows | None = None,
+        gaps: GapRows | None = None,
+        strongest: float | None = None,
+        seed: int = 0,
     ) -> None:
         lifter, rules = route.lifter, route.standing() if rules is None else rules
         self._cost, self._rules = cost, rules & range_rows(lifter)
         self._gaps, self._roams = route.gaps if gaps is None else gaps, route.stance is None
+        self._strains = [] if strongest is None else [route.strains.shifted(-strongest)]
         # Angles gather at the ends of their ranges, as the best postures do.
-        spread = np.random.default_rng(0).beta(0.6, 0.6, (CLOUD, lifter.count))
+        spread = np.random.default_rng(seed).beta(0.6, 0.6, (CLOUD, lifter.count))
         angles = lifter.lower + spread * (lifter.upper - lifter.lower)
         self._cloud = pose_of(angles, FAR_AWAY if route.stance is None else route.stance)
         self._scores = _largest(cost, self._cloud) + 0.5 * _broken(rules, self._cloud)
 
-    def through(self, gates: list[Rows], starts: list[int]) -> list[Postures]:
-        """Return the local optima that also meet each gate."""
-        seeds = np.concatenate([self._seeds(*pair) for pair in zip(gates, starts, strict=True)])
+    def through(
+        self, gates: list[Rows], starts: list[int], hints: Sequence[Floats] = ()
+    ) -> list[Postures]:
+        """Return the local optima that also meet each gate. `hints` are more starts for each.
+
+        Those that break a rule come last, and the least breach first.
+        """
+        seeds, barriers = [], []
+        for gate, count, own in itertools.zip_longest(gates, starts, hints, fillvalue=()):
+            seeds.append([*own, *self._seeds(gate, count)])
+            barriers += [HINT_BARRIER] * len(own) + [BARRIER] * count
+        starts = [len(own) for own in seeds]
         stacked = _stacked(gates, np.repeat(range(len(gates)), starts)[:, None])
-        poses, values = self._solve(seeds[:, None], stacked)
-        groups = np.split(np.arange(len(seeds)), np.cumsum(starts)[:-1])
-        orders = [own[np.argsort(values[own])] for own in groups]
+        poses, values, breaches = self._solve(
+            np.concatenate(seeds)[:, None], stacked, np.array(barriers)
+        )
+        groups = np.split(np.arange(len(poses)), np.cumsum(starts)[:-1])
+        orders = [own[np.lexsort([breaches[own], values[own]])] for own in groups]
         return [Postures(poses[order, 0], values[order]) for order in orders]
 
     def best(self, gate: Rows | None = None, starts: int = STARTS) -> Floats | None:
@@ -60,12 +89,16 @@ class PostureSearch:
         """Return sets of poses (k, gates, pose), each of which meets the gates without a step."""
         seeds = seeds.copy()
         seeds[..., -1] = seeds[..., -1].mean(axis=1, keepdims=True)
-        poses, values = self._solve(seeds, _stacked(gates, np.arange(len(gates))[None]))
+        poses, values, _ = self._solve(seeds, _stacked(gates, np.arange(len(gates))[None]))
         return Postures(poses[np.argsort(values)], np.sort(values))
 
-    def _solve(self, seeds: Floats, gates: Rows) -> tuple[Floats, Floats]:
+    def _solve(
+        self, seeds: Floats, gates: Rows, barrier: Floats | float = BARRIER
+    ) -> tuple[Floats, Floats, Floats]:
         batch, count, joints = *seeds.shape[:2], seeds.shape[2] - 1
-        rows: list[Evaluate] = [self._cost.minimised() & self._rules & gates]
+        cost, rules = self._cost.minimised(), self._rules & gates
+        rows: list[Evaluate] = [cost & rules] if isinstance(cost, Rows) else [cost, rules]
+        rows += self._strains
         if len(self._gaps):
             rows.append(self._gaps.roughly)
         inputs = Spline(count, 1).inputs(np.arange(count)[:, None], np.ones((count, 1, 1)), joints)
@@ -74,12 +107,13 @@ class PostureSearch:
             [Blocks(*inputs, together(*rows))],
             np.column_stack([seeds[..., :-1].reshape(batch, -1), seeds[:, 0, -1], highest + 0.3]),
             np.append(np.ones(count * joints, dtype=bool), [self._roams, True]),
-            barrier=(3e-2, 1e-5),
+            barrier=(barrier, 1e-5),
             iterations=40,
         )
         stances = np.repeat(x[:, None, -2:-1], count, axis=1)
         poses = np.concatenate([x[:, :-2].reshape(batch, count, joints), stances], axis=-1)
-        return poses, np.where(violation < HOLDS, self._cost.at(poses).max(axis=(1, 2)), np.inf)
+        values = np.where(violation < HOLDS, self._cost.at(poses).max(axis=(1, 2)), np.inf)
+        return poses, values, violation
 
     def _seeds(self, gate: Rows, count: int) -> Floats:
         """Return promising postures near the gate that are far from each other."""
@@ -91,14 +125,19 @@ class PostureSearch:
         order = np.argsort(scores)[: 2 * POOL * count]
         overlap = -self._gaps.gaps(cloud[order]).min(axis=1, initial=0.0)
         pool = cloud[order[np.argsort(scores[order] + 6.0 * overlap)[: POOL * count]]]
-        chosen, distance = [0], np.full(len(pool), np.inf)
-        while len(chosen) < count:
-            distance = np.minimum(distance, ((pool - pool[chosen[-1]]) ** 2).sum(axis=1))
-            chosen.append(int(distance.argmax()))
-        return pool[chosen]
+        return far_apart(pool, count)
 
 
-def _largest(rows: Rows, poses: Floats) -> Floats:
+def far_apart(pool: Floats, count: int) -> Floats:
+    """Return the first pose of a pool, and again and again the farthest from all so far."""
+    chosen, distance = [0], np.full(len(pool), np.inf)
+    while len(chosen) < count:
+        distance = np.minimum(distance, ((pool - pool[chosen[-1]]) ** 2).sum(axis=1))
+        chosen.append(int(distance.argmax()))
+    return pool[chosen]
+
+
+def _largest(rows: Rows | Strains, poses: Floats) -> Floats:
     return np.ascontiguousarray(rows.at(poses).T).max(axis=0)
 
 

@@ -24,6 +24,7 @@ from lift_planner.planning.rows import (
     ratio_rows,
     wrist_rows,
 )
+from lift_planner.planning.strains import Strains
 from lift_planner.planning.task import Limits, Pace, Start, Task
 from lift_planner.planning.workspace import MAX_SAG, Box, Workspace
 from worm_common.arrays import Floats
@@ -143,17 +144,26 @@ def _route(
     limits = limits._replace(margin=max(min(limits.margin, room - spare), body.zmp_margin))
     spare = float(np.clip(room - limits.margin, 0.0, spare))
     scaled = None if stance is None else stance / lifter.height
-    gaps = GapRows.of(space, lifter).allowing(
-        pose_of(fixed, FAR_AWAY if scaled is None else scaled)
-    )
+    poses = pose_of(fixed, FAR_AWAY if scaled is None else scaled)
+    gaps = GapRows.of(space, lifter).allowing(poses)
     misjudged = []
     for share in () if pace.fastest else MISJUDGED:
         other = Lifter(body, min(share * lifter.payload, MAX_MASS))
         room = other.clearance(other.statics(fixed).zmp).min(initial=np.inf)
         misjudged.append((other, min(limits.margin, room)))
     degree = 3 if pace.fastest else 4
+    heavier = misjudged[-1][0] if misjudged else None
+    strains = Strains.of(lifter, limits.max_strain, heavier, gaps, poses)
     return Route(
-        lifter, limits, space, gaps, degree, scaled, spare=spare, misjudged=tuple(misjudged)
+        lifter,
+        limits,
+        space,
+        gaps,
+        strains,
+        degree,
+        scaled,
+        spare=spare,
+        misjudged=tuple(misjudged),
     )
 
 

@@ -8,7 +8,7 @@ from lift_planner.body.model import Lifter
 from lift_planner.errors import GaveUpError, ImpossibleError
 from lift_planner.planning.check import LENGTH_TOLERANCE
 from lift_planner.planning.ends import Ends
-from lift_planner.planning.postures import STARTS, PostureSearch
+from lift_planner.planning.postures import STARTS, Postures, PostureSearch
 from lift_planner.planning.route import HOLDS, Path, Route
 from lift_planner.planning.rows import (
     Rows,
@@ -20,11 +20,12 @@ from lift_planner.planning.rows import (
     ratio_rows,
     wrist_rows,
 )
+from lift_planner.planning.strains import RESERVE
 from lift_planner.planning.workspace import Workspace
 from worm_common.arrays import Floats
 
-DEEP = 2e-3
-"""[heights] of overlap, from which that is a path's fault, and not its torque."""
+TIGHT = 2e-3
+"""[heights] of room to spare, under which a pair is named as what makes a way narrow."""
 
 
 def require_strength(lifter: Lifter, angles: Floats, place: str, max_strain: float = 1.0) -> None:
@@ -39,6 +40,38 @@ def require_strength(lifter: Lifter, angles: Floats, place: str, max_strain: flo
             f"{ratios[joint]:.1%} of its {limit:g} N m. Lighten the load or raise {allowed}.",
             name,
         )
+
+
+def require_reserve(route: Route, pose: Floats, place: str) -> None:
+    """Raise `ImpossibleError` if this pose overloads a joint, as planned or with a heavier load."""
+    lifter = route.lifter
+    require_strength(lifter, joint_angles(pose), place, route.limits.max_strain)
+    if (spent := route.strains.reserve().at(pose)).max(initial=0.0) > 1.0:
+        heavier, joint = route.misjudged[-1][0], int(spent.argmax()) % lifter.count
+        share = heavier.statics(joint_angles(route.gaps.sagging(pose))).ratios[:, joint].max()
+        raise ImpossibleError(
+            f"if the load is {heavier.payload:.4g} kg and not {lifter.payload:g}, "
+            f"{lifter.body.joints[joint]} needs {share:.1%} of its torque {place}. A plan may "
+            f"take {RESERVE:.0%}. Lighten the load or raise that joint's torque limit.",
+            lifter.body.joints[joint],
+        )
+
+
+def explain_wall(route: Route, doors: Postures) -> NoReturn:
+    """Raise why the best of the postures that every motion must pass one of is not good enough."""
+    lifter, pose = route.lifter, doors.poses[0]
+    x, z = lifter.points(joint_angles(pose))[-1] + [pose[-1] * lifter.height, 0.0]
+    where = f"with the hands at {x:.2f},{z:.2f}"
+    if np.isfinite(doors.values[0]):
+        require_reserve(route, pose, f"at the least on any way through, {where}")
+    short = route.gaps.lacking(pose)
+    tight = [route.space.pairs[k].name for k in np.argsort(-short)[:2] if short[k] > -TIGHT]
+    raise ImpossibleError(
+        f"no way from the start to the end is both clear and balanced. The widest is too narrow "
+        f"{where}{', for ' * bool(tight)}{', and for '.join(tight)}. Make room, stand further "
+        "back, or use a smaller box.",
+        "collision" if tight else "balance",
+    )
 
 
 def require_balance(lifter: Lifter, margin: float, angles: Floats, place: str, advice: str) -> None:
@@ -122,8 +155,7 @@ def explain_no_path(route: Route, ends: list[Ends], path: Path) -> None:
     such figure as it is at that place, and search all the postures that have it.
     """
     lifter, poses, ratios = route.lifter, path.poses(8), ratio_rows(route.lifter)
-    lacking = route.gaps.lacking(poses).max(axis=1, initial=0.0)
-    worst = poses[(ratios.at(poses).max(axis=1) if lacking.max() < DEEP else lacking).argmax()]
+    worst = poses[ratios.at(poses).max(axis=1).argmax()]
     heights, tilts = floor_rows(lifter).scaled(-1.0), Rows.of(0.0, linear=np.eye(lifter.count))
     names = [*lifter.body.joints[1:], "the load"]
     places = [
@@ -160,9 +192,9 @@ def explain_no_path(route: Route, ends: list[Ends], path: Path) -> None:
     best, row = max(zip(found, crossed, strict=True), key=lambda pair: pair[0].values[0])
     if np.isinf(best.values[0]):
         raise ImpossibleError(
-            f"the lift must pass with {places[row]}, where no posture is both clear and balanced. "
-            "Make room, or use a smaller box.",
-            "collision",
+            f"the lift must pass with {places[row]}, where no posture is balanced. "
+            "Lighten the load or reduce the margin.",
+            "balance",
         )
     place = f"in the best posture with {places[row]}"
     require_strength(lifter, joint_angles(best.poses[0]), place, route.limits.max_strain)

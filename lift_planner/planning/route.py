@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lift_planner.body.model import Lifter
+from lift_planner.errors import GaveUpError
 from lift_planner.planning.gap_rows import GapRows
-from lift_planner.planning.interior import Blocks, minimise, together
+from lift_planner.planning.interior import Blocks, Evaluate, minimise, together
 from lift_planner.planning.rows import (
     Rows,
     balance_rows,
@@ -20,6 +21,7 @@ from lift_planner.planning.rows import (
     wrist_rows,
 )
 from lift_planner.planning.spline import Spline
+from lift_planner.planning.strains import Strains
 from lift_planner.planning.task import Limits
 from lift_planner.planning.workspace import CHECKED_SHARE, Workspace
 from worm_common.arrays import Bools, Floats
@@ -30,6 +32,9 @@ DENSE = 32
 """Samples a span at which a solution is judged."""
 NEAR = 0.1
 """Pairs that stay this many body heights apart along a guess are left out of its solve."""
+NEARLY_SPENT, OVERSPENT = 0.75, 0.005
+"""Of the reserve of strength. A guess that takes less than the first is solved without those rows.
+A path may take the second more than all of it, between samples."""
 KEPT_SHARE = 1.25 * CHECKED_SHARE
 """A path counts as clear with this much of each clearance, which leaves the check some to spare."""
 
@@ -37,7 +42,8 @@ KEPT_SHARE = 1.25 * CHECKED_SHARE
 class Path(NamedTuple):
     """Control points, their peak at rest, their largest row, and the times of each worst breach.
 
-    Once it has a `duration` [s], its peak is the true one.
+    Once it has a `duration` [s], its peak is the true one. It `dawdles` if the solver found no
+    timing for it, so that it is only played slowly. A `mishap` is what servos would make of it.
     """
 
     spline: Spline
@@ -46,6 +52,8 @@ class Path(NamedTuple):
     breach: float
     faults: Floats
     duration: float = np.inf
+    dawdles: bool = False
+    mishap: GaveUpError | None = None
 
     @property
     def valid(self) -> bool:
@@ -71,6 +79,7 @@ class Route:
     limits: Limits
     space: Workspace
     gaps: GapRows
+    strains: Strains
     degree: int
     stance: float | None
     grip: Rows | None = None
@@ -113,9 +122,12 @@ class Route:
         statics = torques & self.rules().shifted(pad * spline.freedom(times))
         others = [*others, *self._control_blocks(spline, firmness)]
         watched = self._near(spline.sample(guess, times)[0], NEAR)
+        reserve = self.strains.reserve().shifted(pad * spline.freedom(times) - 1.0)
+        strained = self.strains.reserve().at(guess).max(initial=0.0) > NEARLY_SPENT
         while True:
             gaps = self.gaps.only(watched)
-            rows = together(statics, gaps.roughly if roughly else gaps) if len(gaps) else statics
+            parts: list[Evaluate] = [statics, *[reserve] * bool(strained)]
+            rows = together(*parts, *[gaps.roughly if roughly else gaps] * bool(len(gaps)))
             groups = [Blocks(*spline.inputs(which, weights[:, :1], joints), rows), *others]
             if len(cornered := gaps.only(gaps.box_and_block)):
                 groups.append(Blocks(*spline.inputs(*spline.steps(times), joints), cornered.swept))
@@ -138,6 +150,8 @@ class Route:
         times = spline.grid(DENSE)
         poses = spline.sample(control, times)[0]
         along = replace(self, spare=self.spare / 2.0).rules().at(poses).max(axis=1)
+        spent = self.strains.reserve().at(poses).max(axis=1, initial=0.0)
+        along = np.maximum(along, spent - 1.0 - OVERSPENT)
         if len(gaps := self.gaps.only(self._near(poses[:: DENSE // 8], NEAR / 2.0))):
             along = np.maximum(along, gaps.lacking(poses, KEPT_SHARE).max(axis=1))
         breaches = [along.max(), range_rows(self.lifter).at(control).max()]
@@ -148,7 +162,7 @@ class Route:
         peak = float(ratio_rows(self.lifter).at(poses).max())
         return Path(spline, control, peak, float(max(breaches)), times[1:-1][worst])
 
-    def on_control_points(self, spline: Spline, which: Sequence[int], rows: Rows) -> Blocks:
+    def on_control_points(self, spline: Spline, which: Sequence[int], rows: Evaluate) -> Blocks:
         weights = np.ones((len(which), 1, 1))
         return Blocks(*spline.inputs(np.array(which)[:, None], weights, self.lifter.count), rows)
 

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from lift_planner.body.body import PAPER_BODY
-from lift_planner.body.model import GRAVITY, Lifter
+from lift_planner.body.model import GRAVITY
 from lift_planner.planning.interior import Blocks, Evaluate, Linearised
 from lift_planner.planning.motion_rows import MotionRows, lasting
 from lift_planner.planning.route import DENSE, HOLDS, Path, Route
-from lift_planner.planning.rows import Rows, joint_angles, ratio_rows, wrist_rows
+from lift_planner.planning.rows import Rows, balance_rows, joint_angles, ratio_rows
+from lift_planner.planning.servos import paced_for_servos
 from lift_planner.planning.spline import Spline, evenly
+from lift_planner.planning.support import support_rows
 from lift_planner.planning.task import AT_REST, Pace
 from worm_common.arrays import Floats
 
@@ -31,13 +33,6 @@ HOPELESS = 2.5e-3
 """A breach this deep is no slip between samples: the way is too narrow."""
 ACCELERATION_NEEDED = 10.0
 """Times way / duration^2: a straight, least-jerk move needs 5.8, and bends need more."""
-CREEP, MAX_CREEPING = 0.011, 3
-"""The load leaves and meets its support at this times root(g height): 5 cm/s on the paper's body.
-
-Any faster, its weight comes on with a jolt that rocks the robot. So many control points see to it.
-"""
-CREEP_SLACK, CREEP_WEIGHT = 1e-3, 0.15
-"""Those points get a strip, in body heights, and their rows give way to the true limits."""
 RINGING, LEAST_RINGING = 3.0, 1.8
 """Servos are springs, so the robot sways. The ZMP's rows count inertia so many times.
 
@@ -45,6 +40,8 @@ The solver aims for the first, and a lift is slowed if it misses the second.
 """
 AIM_WEIGHT = 0.15
 """Those rows are this cheap to break, so that a lack of time never pushes a path into something."""
+STEADIER = (0.22, 0.3)
+"""Shares of the foot that the heavier load's ZMP aims to keep from each end, in those tries."""
 SPEED_USED = 0.8
 """Slow joints get the time in which an even pace takes this share of their speed."""
 QUICK_POINTS = 23
@@ -76,17 +73,32 @@ def usual_duration(height: float) -> float:
 
 
 def gentlest(route: Route, path: Path, pace: Pace) -> Path:
-    """Return the timed path near `path` whose true peak is least. It may not be valid."""
-    problem, spline = _Timing(route, path.peak, gentle=True), Spline(GENTLE_POINTS, route.degree)
+    """Return the timed path near `path` whose true peak is least. It may not be valid.
+
+    If servos would tip the foot, it is planned again with the ZMP further in.
+    """
+    best = _gentlest(route, path, pace, [])
+    for margin in STEADIER:
+        if best.mishap and best.mishap.limited_by == "balance":
+            rows = balance_rows(route.misjudged[-1][0], margin * route.lifter.body.foot)
+            again = _gentlest(route, path, pace, [rows.scaled(AIM_WEIGHT)])
+            best = again if again.valid and not again.dawdles else best
+    return best
+
+
+def _gentlest(route: Route, path: Path, pace: Pace, aims: list[Rows]) -> Path:
+    problem = _Timing(route, path.peak, gentle=True)
+    spline = Spline(max(GENTLE_POINTS, path.spline.points), route.degree)
     control, times = evenly(path.poses(8), spline.points), spline.grid(GENTLE_SAMPLES)
     wanted = max(pace.min_duration or usual_duration(route.lifter.height), MIN_DURATION)
     wrist = route.lifter.points(joint_angles(control))[:, -1]
     way = np.linalg.norm(np.diff(wrist, axis=0), axis=1).sum()
     by_load = np.sqrt(ACCELERATION_NEEDED * way / route.limits.load_acceleration)
     duration = max(wanted, by_load, problem.time_for_speeds(spline, control) / SPEED_USED)
-    ratios, best = ratio_rows(route.lifter), problem.safe(path, duration)
+    ratios, best = ratio_rows(route.lifter), problem.safe(path, duration)._replace(dawdles=True)
     strongest = max(pace.max_strain - PAD, (pace.max_strain + path.peak) / 2.0)
     statics = ratios.scaled(1.0 / AT_REST).minimised() & ratios.shifted(-strongest)
+    statics = Rows.joined([statics, *aims])
     for _ in range(GENTLE_ROUNDS):
         found, *_ = problem.solve(
             spline,
@@ -96,39 +108,23 @@ def gentlest(route: Route, path: Path, pace: Pace) -> Path:
             statics,
             30.0,
             duration,
-            creeping(route, spline, control, duration),
+            support_rows(route, spline, control, duration),
             **GENTLE,
         )
         found = problem.safe(found, duration)
-        best = min(found, best, key=lambda each: (each.duration, each.breach))
+        best = min(
+            found, best, key=lambda each: (not each.valid, each.dawdles, each.duration, each.breach)
+        )
         if found.duration <= MAX_STRETCH * duration or (found.breach > HOPELESS and not path.valid):
             break
+        if found.breach > HOPELESS:  # the way is wide enough, so haste has pushed it aside
+            duration *= 1.5
+            continue
         if found.valid and found.duration > MAX_STRETCH * duration:  # there is too little time
             duration = min(found.duration, 1.5 * duration)
         around = found.faults[:, None] + np.array([-1.0, 0.0, 1.0]) / (3.0 * len(times))
         control, times = found.control, np.union1d(times, np.clip(around, 0.0, 1.0))
-    return problem.with_true_peak(best)
-
-
-def creeping(route: Route, spline: Spline, control: Floats, duration: float) -> list[Blocks]:
-    """Return rows that keep the load slow at each supported end, until it has taken up its sag."""
-    lifter, found = route.lifter, []
-    rise = CREEP * np.sqrt(GRAVITY * lifter.height) * duration / spline.spans
-    for end, way in ((0, 1), (spline.points - 1, -1)):
-        angles = joint_angles(control[end])
-        torques = lifter.statics(angles).torques - Lifter(lifter.body, 0.0).statics(angles).torques
-        bent = angles - torques / lifter.body.servo_stiffness
-        spot, sagging = lifter.points([angles, bent])[:, -1] @ [1.0, 1j]
-        sag, spot = spot - sagging, spot + control[end, -1] * lifter.height
-        # On a known support the hands also go against the sag, so that the box is not dragged.
-        ways = [np.pi / 2, 0.0, np.pi] if route.space.supports(spot) else [np.pi / 2]
-        if len(ways) == 1 and spot.imag > route.limits.lowest + rise:
-            continue
-        for step in range(1, min(int(sag.imag / rise + 0.8), MAX_CREEPING) + 1):
-            aim = spot + 1j * step * rise + sag.real * min(step * rise / sag.imag, 1.0)
-            rows = wrist_rows(lifter, aim, ways).shifted(-CREEP_SLACK).scaled(CREEP_WEIGHT)
-            found.append(route.on_control_points(spline, [end + way * step], rows))
-    return found
+    return problem.with_true_peak(paced_for_servos(route, best) if best.duration < np.inf else best)
 
 
 def quickest(route: Route, path: Path, pace: Pace) -> Path:
@@ -224,6 +220,8 @@ class _Timing:
         """Minimise the true peak in `duration` [s], or without one the duration's logarithm."""
         joints, pad = self._route.lifter.count, PAD * spline.spans / (len(times) - 1)
         pads = pad * spline.freedom(times) * self._aims.scales
+        if duration is not None:  # these rows are then the cost, and no limit
+            pads[:, self._rows.torque_rows] = 0.0
 
         def padded(inputs: Floats) -> Linearised:
             rows = self._aims.forces(inputs)

@@ -33,14 +33,14 @@ class Box(NamedTuple):
 class Pair(NamedTuple):
     """Two things that stay `clearance` [m] apart. At a motion's ends they are `resting` apart.
 
-    If the second `bears` the box at an end, it takes the sag there.
+    If the second `bears` the box at an end, it takes the sag there. That has a bit for each rest.
     """
 
     first: Solid | Box
     second: Solid | Block
     clearance: float
     resting: float = np.inf
-    bears: bool = False
+    bears: int = 0
 
     @property
     def least(self) -> float:
@@ -107,7 +107,7 @@ class Workspace:
         """
         resting = self.gaps(postures, stance).min(axis=0, initial=np.inf)
         carried = [isinstance(p.first, Box) and isinstance(p.second, Block) for p in self.pairs]
-        room, bears = np.inf, np.zeros(len(self.pairs), dtype=bool)
+        room, bears = np.inf, np.zeros(len(self.pairs), dtype=int)
         for index, (box, block, *_) in enumerate(self.pairs):
             if isinstance(box, Box) and isinstance(block, Block):
                 for spot in spots:
@@ -115,8 +115,8 @@ class Workspace:
                     resting[index] = min(resting[index], gap)
                     if block.centre.imag - block.half.imag >= spot.imag + box.half.imag:
                         room = min(room, HEADROOM_SHARE * gap)
-                for spot in [*spots, *(self._grip(postures) + stance)]:
-                    bears[index] |= self._under(block, box, spot)
+                for rest, spot in enumerate([*spots, *(self._grip(postures) + stance)]):
+                    bears[index] += self._under(block, box, spot) * 2**rest
         pairs = [
             Pair(pair.first, pair.second, min(pair.clearance, room if tight else np.inf), *ends)
             for pair, tight, *ends in zip(
@@ -133,6 +133,16 @@ class Workspace:
             for box, block, *_ in self.pairs
             if block.name != LEVEL
         )
+
+    def room_under(self, spots: np.ndarray) -> Floats:
+        """Return how far [m] a box at each x + iz could sink until it stands on something."""
+        room = np.full(len(spots), np.inf)
+        for box, block, *_ in self.pairs:
+            if isinstance(box, Box) and isinstance(block, Block) and block.name != LEVEL:
+                away, both = spots - block.centre, box.half + block.half
+                over = (np.abs(away.real) < both.real) & (away.imag > 0.0)
+                room[over] = np.minimum(room, away.imag - both.imag)[over]
+        return np.minimum(room, self.body.height)
 
     def _under(self, block: Block, box: Box, spot: complex) -> bool:
         away, both = spot - block.centre, box.half + block.half

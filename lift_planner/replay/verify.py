@@ -19,8 +19,8 @@ TAKE_UP, SETTLE, AFTER = 0.5, 0.3, 1.0
 """[s]: the weight comes on smoothly, the robot stands, the plan plays, and it stands again."""
 RECORD_EVERY = 10
 MAX_TILT_DEG, FALLEN_DEG = 1.0, 20.0
-MAX_SLIP = 0.0025
-"""A share of the height: 5 mm on the paper's body. MuJoCo's soft friction creeps by up to 1."""
+MAX_SLIP = 0.001
+"""A share of the height: 2 mm on the paper's body."""
 AT_REST = 0.02
 """Within this share of the height from either of its ends, the box may touch what it rests on."""
 
@@ -47,8 +47,7 @@ class Contact(NamedTuple):
 class Replay:
     """One run, sampled at `times` [s]. `shares` (k, joints) are torques over their limits.
 
-    While the box is `supported`, a stiff servo presses it down. One with a limit would just yield,
-    so only the torques that carry it count.
+    While the box is `supported`, the robot leans on it. Those torques count like any other.
     """
 
     payload: float
@@ -66,8 +65,8 @@ class Replay:
 
     @property
     def peaks(self) -> Floats:
-        """Each joint's largest share while the robot carries the load."""
-        return self.shares[~self.supported].max(axis=0, initial=0.0)
+        """Each joint's largest share."""
+        return self.shares.max(axis=0)
 
     @property
     def faults(self) -> list[str]:

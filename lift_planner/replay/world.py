@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from lift_planner.body.body import PAPER_BODY, Body
+from lift_planner.body.body import Body
 from lift_planner.body.description import FOOT, SHANK, WRIST, robot_description, robot_tree
 from lift_planner.body.joints import JointMap
 from lift_planner.body.parts import Mount
@@ -24,8 +24,6 @@ from worm_common.errors import InputError
 from worm_common.extras import import_extra
 
 FRICTION = 0.5
-DAMPING_TIME = 0.04
-"""[s] of damping over stiffness on the paper's body, so 800 N m s/rad. It goes as a pendulum's."""
 STEP = 0.001
 LIGHTEST = 1e-4
 """A share of the robot's mass, for links and loads that have none: MuJoCo cannot move those."""
@@ -244,7 +242,7 @@ class World:
 
     def _add_servos(self, spec: Any) -> None:
         """Give each joint the same servo, shared between the two of a pair. None has a limit."""
-        damping = DAMPING_TIME * (self.body.height / PAPER_BODY.height) ** 0.5
+        damping = self.body.servo_damping_time
         alone = {link.drives[0].joint for link in self.body.links if len(link.drives) == 1}
         for name in [*self.joints.names, *self._mimics()]:
             gain = self.body.servo_stiffness / (1 if name in alone else len(self.hands))
