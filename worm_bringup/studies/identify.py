@@ -12,9 +12,9 @@ from worm_bringup.studies import identify_anchors
 from worm_bringup.studies.identify_balance import MASS_FACTOR, Balance
 from worm_bringup.studies.identify_motion import SURE, Movement
 from worm_bringup.studies.log import Log
+from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError
 from worm_control.model.body import backlash_of_free_fall
-from worm_control.model.settings import GRAVITY
 
 UNITS = {
     "stiffness": "N/m",
@@ -149,8 +149,7 @@ def _note_friction(found: Identification, friction: float, scatter: float) -> No
 def _note_lag(found: Identification, balance: Balance) -> None:
     """The mean delay is sharp, but holds the log's own timing too. The lag's spread tells which."""
     fitted, doubts, period = balance.unknowns, balance.doubts, found.movement.log.period
-    # A force is logged as it acts, or as it is sent; the lengths when measured, or on arrival.
-    lags = fitted.delay - period * np.array([0, 0.5, 0.5 + found.stated.sensors.delay_samples])
+    lags = fitted.delay - period * _log_delays(found.movement)
     weights = (lags**2 - fitted.lag_squared) / (_CAUTION * doubts.lag_squared)
     if found.stated.robot.drive == "position":
         found.not_shown["force_lag"] = "position servos take no force command"
@@ -165,6 +164,24 @@ def _note_lag(found: Identification, balance: Balance) -> None:
         lag = float(np.average(lags, weights=weights))
         rivals = math.sqrt(np.average((lags - lag) ** 2, weights=weights))
         found.note("force_lag", lag, doubts.delay, period, math.hypot(rivals, 0.1 * period))
+
+
+def _log_delays(movement: Movement) -> Floats:
+    """Return the samples by which the log itself may part a force from its effect, least first.
+
+    A force is logged as it acts, or as it is sent; the lengths when measured, or on arrival. A
+    command echoes the noise of the length that it answers, and the row of that echo tells which.
+    """
+    log, late = movement.log, movement.scenario.sensors.delay_samples
+    assert log.forces is not None
+    lengths, forces = (np.diff(signal, 4, axis=0) for signal in (log.lengths, log.forces))
+    echoes = np.array(
+        [(np.roll(lengths, rows, axis=0) * forces).mean() for rows in range(late + 2)]
+    )
+    chance = _CAUTION * lengths.std() * forces.std() / math.sqrt(lengths.size)
+    if echoes.max() <= SURE * chance:
+        return np.array([0.0, 0.5, 0.5 + late])
+    return np.array([0.5 + max(late - int(echoes.argmax()), 0)])
 
 
 def _note_without_forces(found: Identification) -> None:
@@ -201,8 +218,7 @@ def _note_anchors(found: Identification) -> None:
         found.not_shown["bristle_friction"] = "needs spike_i"
         return
     masses = balance.masses(balance.values) if balance else movement.masses
-    normals = masses * GRAVITY * np.cos(movement.slopes()) + robot.preload
-    grip = identify_anchors.grip(movement, movement.smooth(movement.spikes) / normals.clip(1e-9))
+    grip = identify_anchors.grip(movement, masses)
     if isinstance(grip, tuple):
         found.note("bristle_friction", *grip, 0.0)
     else:

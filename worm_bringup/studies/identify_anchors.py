@@ -41,11 +41,10 @@ def backlash(movement: Movement) -> tuple[float, float] | None:
     return max(fall, 0.0), math.hypot(doubt, 0.3 * float(np.median(steps[whole])))
 
 
-def grip(movement: Movement, ratios: Floats) -> tuple[float, float] | float:
-    """Return the friction at which bristles slipped, or else the most that one is seen to hold.
-
-    `ratios` are the ground's forward forces over the normal forces.
-    """
+def grip(movement: Movement, masses: Floats) -> tuple[float, float] | float:
+    """Return the friction at which bristles slipped, or else the most that one is seen to hold."""
+    assert movement.spikes is not None
+    ratios = movement.smooth(movement.spikes) / movement.normals(masses)
     known = np.broadcast_to(movement.usable[:, None], ratios.shape)
     most = float(np.quantile(ratios[known], 0.995)) if known.any() else 0.0
     slips = known & movement.throughout((movement.speeds < -movement.still) & (ratios > 0.0))

@@ -1,7 +1,8 @@
 """Fit the force balance of the segments that move.
 
 Only links, weight and friction act on a moving segment, so each tells the acceleration of the
-body's centre. So does a segment at rest. The fit makes them agree, and needs no model of a spike.
+body's centre. So does a segment at rest, and one that slips back on a measured force. The fit makes
+them agree, and needs no model of a spike.
 """
 
 import functools
@@ -13,6 +14,7 @@ from scipy import fft
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import least_squares
 
+from worm_bringup.studies.identify_anchors import grip
 from worm_bringup.studies.identify_motion import SURE, Movement, noise_of, spread
 from worm_common.arrays import Floats
 from worm_control.model.settings import GRAVITY
@@ -64,10 +66,11 @@ class View:
         self._box = 2 * (blur * movement.width // 4) + 1
         stride = max((blur + 1) * movement.width // _ROWS_A_WINDOW, 1) if thinned else 1
         self.rows = np.arange(0, len(movement.lengths), stride)
-        self.moving, self.resting = (
+        free, self.resting, self._dragged = (
             movement.throughout(holds, self._box - 1 - movement.width // 2)[self.rows]
-            for holds in (balance.moving, balance.resting)
+            for holds in (balance.moving, balance.resting, balance.dragged)
         )
+        self.moving = free | self._dragged
         witnesses = self.moving | self.resting
         self._counts = witnesses.sum(axis=1, keepdims=True)
         self.heard = witnesses & (self._counts > 1) & self.moving.any(axis=1, keepdims=True)
@@ -78,6 +81,9 @@ class View:
         self._headings = self._see(np.where(backward, -1.0, 1.0))
         self._sines, self.cosines = (self._see(f(balance.slopes)) for f in (np.sin, np.cos))
         self._accelerations = self._see(movement.shape_accelerations)
+        self._grips = (
+            0.0 if movement.spikes is None else self._see(movement.smooth(movement.spikes))
+        )
         self.forces = functools.lru_cache(4)(lambda *timing: self._see(balance.forces(*timing)))
         shares = self.moving * self.heard / self._counts.clip(1)
         links = np.convolve(np.ones(len(movement.masses) - 1), [1.0, 1.0])
@@ -87,21 +93,22 @@ class View:
         window = np.convolve(np.convolve(movement.window, box), box)
         self._passband = 2.0 * np.abs(fft.rfft(window, balance.size)) ** 2 / balance.size
 
-    def centre_accelerations(self, values: Floats) -> Floats:
-        """Return what each segment would tell if it moved freely."""
+    def centre_accelerations(self, values: Floats, dragged: np.ndarray | bool = False) -> Floats:
+        """Return what each segment would tell if it moved freely, or were `dragged` back."""
         robot, masses = self._robot, self._balance.masses(values)
         stiffness, damping, rubbing, friction, tension, *timing = values[: _MASSES.start]
         tensions = self.forces(*timing) + tension + rubbing * self._rubbing
         tensions += stiffness * self._stretches + damping * self._rates
         drags = friction * (masses * GRAVITY * self.cosines + robot.preload)
         drags[:, -1] += robot.tether_drag
-        pulls = -np.diff(tensions, axis=1, prepend=0.0, append=0.0) - drags * self._headings
+        ground = np.where(dragged, self._grips, -drags * self._headings)
+        pulls = ground - np.diff(tensions, axis=1, prepend=0.0, append=0.0)
         return pulls / masses - GRAVITY * self._sines - self._accelerations
 
     def misfits(self, values: Floats) -> Floats:
         """Return each witness's disagreement [m/s^2] with the others."""
         at_rest = -self._accelerations * self.resting
-        told = np.where(self.moving, self.centre_accelerations(values), at_rest)
+        told = np.where(self.moving, self.centre_accelerations(values, self._dragged), at_rest)
         return (told - told.sum(axis=1, keepdims=True) / self._counts.clip(1))[self.heard]
 
     def actuator_pulls(self, values: Floats) -> Floats:
@@ -177,13 +184,22 @@ class Balance:
         for done in range(_ROUNDS):
             self.moving = movement.moving() & movement.throughout(~pressed)
             self.resting, self.slopes = movement.resting() & holding, movement.slopes()
+            self.dragged = movement.throughout(movement.slipping) & movement.usable[:, None]
             # Until the ground's part is known, the whole mass would grow to explain it away.
             if not self._solve(whole_mass=done == _ROUNDS - 1):
                 return False
             if done == _ROUNDS - 1:
                 self._trust_what_is_stated()
             pressed, holding = self._follow()
+            if self._bristles_slip():
+                movement.expect_slips()
         return True
+
+    def _bristles_slip(self) -> bool:
+        movement = self.movement
+        if movement.spikes is None or movement.scenario.robot.clamps:
+            return False
+        return isinstance(grip(movement, self.masses(self.values)), tuple)
 
     def _trust_what_is_stated(self) -> None:
         """A steady gait barely tells mass from friction, or a link's friction from its damping."""

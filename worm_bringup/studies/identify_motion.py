@@ -12,6 +12,7 @@ from scipy.ndimage import convolve1d, maximum_filter1d, minimum_filter1d
 from worm_bringup.scenario import Scenario
 from worm_bringup.studies.log import Log
 from worm_common.arrays import Floats
+from worm_control.model.settings import GRAVITY
 
 SURE = 4.0
 """Standard deviations from which a signal is no noise."""
@@ -19,6 +20,9 @@ _WINDOWS = 0.06 * 1.3 ** np.arange(9)
 """[s] The first is taken in which the noise of a rate is `_RATE_NOISE` of the body's usual
 spread of speeds."""
 _RATE_NOISE = 0.015
+_BIAS_SEEN = 1.5
+"""Times the IMU's stated bias. A greater offset means that the course is not as stated."""
+_NEARLY_SLIPPING = 0.9
 _TRUST = 2.0
 """Windows for which the forces tell the body's speed better than a segment that seems to rest."""
 _GUESS = 1e-3
@@ -62,11 +66,13 @@ class Movement:
         self.parked = maximum_filter1d(self.throughout(alike, self.width), 3 * self.width)
         self.usable = self.throughout(log.measured, margin=self.width)
         self.loaded = np.zeros(self.shape.shape, bool)
+        self.slipping = np.zeros(self.shape.shape, bool)
         self.spikes = None if log.spikes is None else log.spikes.copy()
         self._set_speed(-self.shape_rates.min(axis=1))
         if self.spikes is not None:
-            self._weigh_spikes(self.spikes)
-            self.follow(self.throughout(self.loaded))
+            for _ in range(2):  # at first, some that seem to move are slipping back under load
+                self._weigh_spikes(self.spikes)
+                self.follow(self.throughout(self.loaded))
 
     def smooth(self, signal: Floats) -> Floats:
         return convolve1d(signal, self.window, axis=0, mode="nearest")
@@ -80,14 +86,26 @@ class Movement:
         return self.throughout((speeds > self.still) & ~self.loaded) & self.usable[:, None]
 
     def resting(self) -> np.ndarray:
-        return self.throughout(np.abs(self.speeds) < self.still) & self.usable[:, None]
+        still = (np.abs(self.speeds) < self.still) & ~self.slipping
+        return self.throughout(still) & self.usable[:, None]
+
+    def normals(self, masses: Floats) -> Floats:
+        """Return the force [N] with which each segment presses on the ground."""
+        return (masses * GRAVITY * np.cos(self.slopes()) + self.scenario.robot.preload).clip(1e-9)
+
+    def expect_slips(self) -> None:
+        """Trust no bristle to rest under about the most that it ever bears: it may be creeping."""
+        assert self.spikes is not None
+        loads = self.smooth(self.spikes) / self.normals(self.masses)
+        self.slipping = self.loaded & (loads > _NEARLY_SLIPPING * np.quantile(loads, 0.99, axis=0))
 
     def follow(self, holding: np.ndarray, accelerations: Floats | None = None) -> None:
         """Find the body's speed from the segments that hold, and from its known accelerations.
 
         A segment that holds rests or slips back, so the fastest of them is the best witness.
         """
-        count, period, holding = len(holding), self.log.period, holding | self.parked[:, None]
+        count, period, holding = len(holding), self.log.period, holding & ~self.slipping
+        holding = holding | self.parked[:, None]
         held, rates = holding.any(axis=1), self.shape_rates
         best = np.where(holding, rates, -np.inf).max(axis=1, keepdims=True)
         witnesses = holding & (rates > best - self.still)
@@ -110,12 +128,17 @@ class Movement:
     def slopes(self) -> Floats:
         """Return each segment's slope [rad]: what the head found there, or else the course's."""
         course, places = self.scenario.course, self.centre[:, None] + self.shape
+        if course.slope_change == "together":
+            places[:] = (self.centre - self.centre[0])[:, None]
+        found = np.searchsorted([s.start for s in course.sections[1:]], places, side="right")
+        stated = np.radians([s.slope_deg for s in course.sections])[found]
         if self.log.slopes_deg is None:
-            if course.slope_change == "together":
-                places[:] = (self.centre - self.centre[0])[:, None]
-            found = np.searchsorted([s.start for s in course.sections[1:]], places, side="right")
-            return self.smooth(np.radians([s.slope_deg for s in course.sections])[found])
+            return self.smooth(stated)
         at_head = np.radians(self.smooth(self.log.slopes_deg))
+        # An IMU's bias would pass for friction. A course that agrees but for that is its zero.
+        bias = float(np.median(at_head - stated[:, 0]))
+        if abs(bias) < _BIAS_SEEN * abs(math.radians(self.scenario.sensors.imu_bias_deg)):
+            at_head -= bias
         if course.slope_change == "together":
             return np.repeat(at_head[:, None], places.shape[1], axis=1)
         ahead = np.maximum.accumulate(places[:, 0])
