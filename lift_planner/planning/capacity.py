@@ -13,6 +13,8 @@ from lift_planner.body.parts import Mass
 from lift_planner.errors import ImpossibleError, NoLiftError
 from lift_planner.planning.optimal import DEFAULT_TASK, plan_untimed
 from lift_planner.planning.plan import Plan
+from lift_planner.planning.problem import MISJUDGED
+from lift_planner.planning.strains import RESERVE
 from lift_planner.planning.task import Pace, Start, Task
 from worm_common.settings import convert_key
 
@@ -71,7 +73,7 @@ def find_capacity(
         if high - low <= step:
             break
         # The best path so far would carry this much, and one made for that will carry more.
-        payload = min(max(_strongest_on(best), low + 0.99 * step), heavy)
+        payload = min(max(_strongest_on(best, pace), low + 0.99 * step), heavy)
         payload = payload if payload < high - step / 2.0 else (low + high) / 2.0
         found = attempt(payload)
         if isinstance(found, Plan):
@@ -88,10 +90,10 @@ def find_capacity(
     return Capacity(replace(best, seconds=time.perf_counter() - began), limited_by)
 
 
-def _strongest_on(plan: Plan) -> float:
-    """Return the payload [kg] at which some joint on this path reaches its limit."""
-    lifter = plan.lifter
+def _strongest_on(plan: Plan, pace: Pace) -> float:
+    """Return the payload [kg] at which some joint on this path reaches what it may bear."""
+    lifter, (most, heavier) = plan.lifter, (1.0, 1.0) if pace.fastest else (RESERVE, MISJUDGED[-1])
     torques = lifter.statics(plan.angles).torques
     per_kg = Lifter(lifter.body, lifter.payload + 1.0).statics(plan.angles).torques - torques
-    room = lifter.max_torques - np.sign(per_kg) * torques
-    return lifter.payload + float((room / np.maximum(np.abs(per_kg), 1e-12)).min())
+    room = most * lifter.max_torques - np.sign(per_kg) * torques
+    return (lifter.payload + float((room / np.maximum(np.abs(per_kg), 1e-12)).min())) / heavier

@@ -86,11 +86,14 @@ def among_obstacles(
             "collision",
         )
     more = min(EFFORT // (len(route.gaps) * route.lifter.count), PATIENCE)
+    if route.stance is None and route.space.blocks:  # its search has tried two stances already
+        more = 0
     for index in order[:more][::-1]:
         if _sound(route, best) and best.peak > GOOD_ENOUGH * bounds[index]:
             most = EASIER * float(route.strains.at(best.poses(4)).max())
             if (way := easier_way(route, candidates[index], most, random)) is not None:
-                return min(_refined(route, way, refine), best, key=_rank)
+                path = _refined(route, way, refine)
+                return min(path, best, key=_rank) if path.duration <= 1.05 * best.duration else best
     return best
 
 

@@ -1,6 +1,5 @@
 """The best single postures under a route's rules, each found from many starts at once."""
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -67,7 +66,8 @@ class PostureSearch:
         Those that break a rule come last, and the least breach first.
         """
         seeds, barriers = [], []
-        for gate, count, own in itertools.zip_longest(gates, starts, hints, fillvalue=()):
+        for index, (gate, count) in enumerate(zip(gates, starts, strict=True)):
+            own = [*hints[index]] if index < len(hints) else []
             seeds.append([*own, *self._seeds(gate, count)])
             barriers += [HINT_BARRIER] * len(own) + [BARRIER] * count
         starts = [len(own) for own in seeds]

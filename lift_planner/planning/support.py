@@ -4,6 +4,8 @@ A robot that would sag leans on the support instead, and takes up its weight ove
 centimetres.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lift_planner.body.model import GRAVITY, Lifter
@@ -19,15 +21,23 @@ CREEP, MAX_CREEPING = 0.011, 3
 Any faster, its weight comes on with a jolt that rocks the robot. So many control points see to it.
 """
 CREEP_SLACK, WEIGHT = 1e-3, 0.15
-"""Those points get a strip, in body heights. All rows here give way to the true limits."""
+"""Those points get a strip, in body heights. Their rows give way to the true limits."""
 LEANING_SHARE, MISS, FRICTION = 0.8, 0.003, 0.5
 """Of a joint's limit, for leaning on the support; and of the height, by which the box lands off."""
+LEANING_WEIGHT = 0.03
+"""Friction gives those rows kinks, on which a dearer row would make the solver stumble."""
 NUDGE = 1e-5
 
 
-def support_rows(route: Route, spline: Spline, control: Floats, duration: float) -> list[Blocks]:
-    """Return the rows on creeping, and on leaning at each supported end."""
-    found = creeping(route, spline, control, duration)
+def leaning_ends(route: Route, control: Floats) -> list[int]:
+    """Return the ends, 0 and -1, at which the box stands on something."""
+    grips = route.lifter.points(joint_angles(control))[:, -1] @ [1.0, 1j]
+    spots = grips + control[0, -1] * route.lifter.height
+    return [end for end in (0, -1) if route.space.supports(spots[end])]
+
+
+def leaning_rows(route: Route, spline: Spline, ends: Sequence[int]) -> list[Blocks]:
+    """Return rows that keep `leaning_shares` low at these ends."""
 
     def rows(inputs: Floats) -> Linearised:
         nudges = NUDGE * np.eye(inputs.shape[-1] + 1, inputs.shape[-1], k=-1)
@@ -36,15 +46,11 @@ def support_rows(route: Route, spline: Spline, control: Floats, duration: float)
         )
         slopes = (shares[..., 1:, :] - shares[..., :1, :]).swapaxes(-1, -2) / NUDGE
         values = shares[..., 0, :] - LEANING_SHARE * route.limits.max_strain
-        return Linearised(WEIGHT * values, WEIGHT * slopes, lambda _: np.zeros_like(inputs))
+        return Linearised(
+            LEANING_WEIGHT * values, LEANING_WEIGHT * slopes, lambda _: np.zeros_like(inputs)
+        )
 
-    ends = [end for end in (0, spline.points - 1) if is_supported(route, control[end])]
-    return found + ([route.on_control_points(spline, ends, rows)] if ends else [])
-
-
-def is_supported(route: Route, pose: Floats) -> bool:
-    x, z = route.lifter.points(joint_angles(pose))[-1]
-    return route.space.supports(complex(x + pose[-1] * route.lifter.height, z))
+    return [route.on_control_points(spline, [end % spline.points], rows) for end in ends]
 
 
 def leaning_shares(lifter: Lifter, angles: Floats) -> Floats:
@@ -62,7 +68,7 @@ def leaning_shares(lifter: Lifter, angles: Floats) -> Floats:
         force = contact(gives, sinking, miss - back)
         shares.append((torques - (force[..., None, :] @ levers)[..., 0, :]) / lifter.max_torques)
         shares.append(slipping(lifter, force)[..., None])
-    return np.concatenate([*shares, *np.negative(shares)], axis=-1)
+    return np.concatenate([*shares, *(-each for each in shares)], axis=-1)
 
 
 def slipping(lifter: Lifter, force: Floats) -> Floats:

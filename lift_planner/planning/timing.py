@@ -17,7 +17,7 @@ from lift_planner.planning.route import DENSE, HOLDS, Path, Route
 from lift_planner.planning.rows import Rows, balance_rows, joint_angles, ratio_rows
 from lift_planner.planning.servos import paced_for_servos
 from lift_planner.planning.spline import Spline, evenly
-from lift_planner.planning.support import support_rows
+from lift_planner.planning.support import creeping, leaning_ends, leaning_rows
 from lift_planner.planning.task import AT_REST, Pace
 from worm_common.arrays import Floats
 
@@ -75,18 +75,28 @@ def usual_duration(height: float) -> float:
 def gentlest(route: Route, path: Path, pace: Pace) -> Path:
     """Return the timed path near `path` whose true peak is least. It may not be valid.
 
-    If servos would tip the foot, it is planned again with the ZMP further in.
+    If servos would spoil it, it is planned again with more care: first for how the robot leans on
+    the support, and then with the ZMP further and further in.
     """
-    best = _gentlest(route, path, pace, [])
+    best, body = _gentlest(route, path, pace), route.lifter.body
+    if best.mishap and (leaning := leaning_ends(route, best.control)):
+        best = _better(_gentlest(route, path, pace, leaning), best)
     for margin in STEADIER:
         if best.mishap and best.mishap.limited_by == "balance":
-            rows = balance_rows(route.misjudged[-1][0], margin * route.lifter.body.foot)
-            again = _gentlest(route, path, pace, [rows.scaled(AIM_WEIGHT)])
-            best = again if again.valid and not again.dawdles else best
+            rows = balance_rows(route.misjudged[-1][0], margin * body.foot).scaled(AIM_WEIGHT)
+            best = _better(
+                _gentlest(route, path, pace, leaning_ends(route, best.control), [rows]), best
+            )
     return best
 
 
-def _gentlest(route: Route, path: Path, pace: Pace, aims: list[Rows]) -> Path:
+def _better(again: Path, before: Path) -> Path:
+    return again if again.valid and not again.dawdles else before
+
+
+def _gentlest(
+    route: Route, path: Path, pace: Pace, leaning: Sequence[int] = (), aims: Sequence[Rows] = ()
+) -> Path:
     problem = _Timing(route, path.peak, gentle=True)
     spline = Spline(max(GENTLE_POINTS, path.spline.points), route.degree)
     control, times = evenly(path.poses(8), spline.points), spline.grid(GENTLE_SAMPLES)
@@ -108,7 +118,7 @@ def _gentlest(route: Route, path: Path, pace: Pace, aims: list[Rows]) -> Path:
             statics,
             30.0,
             duration,
-            support_rows(route, spline, control, duration),
+            [*creeping(route, spline, control, duration), *leaning_rows(route, spline, leaning)],
             **GENTLE,
         )
         found = problem.safe(found, duration)

@@ -20,6 +20,7 @@ from lift_planner import (
     find_capacity,
     load_body,
     plan_lift,
+    verify_plan,
 )
 from lift_planner.body.solids import solids
 from lift_planner.planning.check import check_gaps
@@ -130,6 +131,35 @@ def test_a_free_stance_reaches_a_shelf_that_a_fixed_one_cannot():
     plan = plan_lift(15, Start(load_at=(2.4, 0.15), free_stance=True), task=task)
     assert 1.8 < plan.foot_x[0] < 2.2
     assert_gentle_and_clear(plan)
+
+
+def under_a_table(width):
+    """A box must come up between the table's edge and the body, which cannot stand further back."""
+    scene = Scene(tables=[Surface((0.3, 0.9), 0.78, thickness=0.04)])
+    return Start(load_at=(0.4, 0.15)), PAPER_BODY, Pace(), Task((0.4, 0.93), (width, 0.3), scene)
+
+
+def test_a_narrow_way_is_found_and_a_closed_one_is_called_impossible():
+    """Both ends can be held either way, so only the way between them decides."""
+    assert_gentle_and_clear(plan_lift(10, *under_a_table(0.24)))
+    with pytest.raises(ImpossibleError, match="no way from the start to the end") as caught:
+        plan_lift(10, *under_a_table(0.38))
+    assert caught.value.limited_by == "collision"
+
+
+def test_strength_is_kept_for_a_tenth_more_load():
+    """With 0.63 of their torque the joints just hold the best grip, but not with 49.5 kg."""
+    weak = PAPER_BODY.with_link("shoulder", max_torque=252).with_link("waist", max_torque=346)
+    with pytest.raises(ImpossibleError, match=r"if the load is 49\.5 kg and not 45"):
+        plan_lift(45, LOW, weak)
+
+
+@pytest.mark.parametrize("seed", [5200, 5233])
+def test_what_servos_would_tip_or_slide_is_planned_with_more_care(seed):
+    """The first sways past its toe as a heavy load comes on. The second wedges on its shelf."""
+    pytest.importorskip("mujoco")
+    payload, start, task = random_job(np.random.default_rng(seed), PAPER_BODY, KINDS[seed % 5], 45)
+    assert [run.faults for run in verify_plan(plan_lift(payload, start, task=task))] == [[]] * 3
 
 
 def test_the_fastest_lift_keeps_clear_too():

@@ -185,7 +185,7 @@ def test_from_a_urdf_to_a_verified_plan_in_its_own_joints(worm, tmp_path):
     (tmp_path / "verify.png").write_text("mine")
     assert worm("lift", "verify", tmp_path, "--out", tmp_path).returncode == 2
     run = worm("lift", "verify", tmp_path / "lift.json", "--box", "0.7,0.3")
-    assert run.returncode == 1 and "box and" in run.stderr
+    assert run.returncode == 1 and "box and" in run.stdout
 
 
 def test_the_replay_agrees_on_the_peak_and_catches_each_kind_of_fault():
