@@ -54,9 +54,10 @@ def beside_ipopt():
 
         thin = {"pace": Pace(fastest=True), "task": Task(collisions=False)}
         plan, ours, [(own, (problem, ends, _), _)] = watched("_timed", payload, start, **thin)
-        peak, duration, built, solved = lift_ipopt.fastest(problem.route, ends[0])
+        peak, true, duration, built, solved = lift_ipopt.fastest(problem.route, ends[0])
         note = (
-            f"static peak {plan.peak:.3f} in {plan.trajectory.duration:.2f} s, IPOPT's {peak:.3f} "
+            f"peaks {plan.peak:.3f} and {plan.headline[1].value:.2f} in "
+            f"{plan.trajectory.duration:.2f} s, IPOPT's {peak:.3f} and {true:.2f} "
             f"in {duration:.2f} s, after {built:.1f} s to build"
         )
         report(f"lift: fastest plan, {case}", ours, "IPOPT", ours - own + solved, note)

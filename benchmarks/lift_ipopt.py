@@ -1,7 +1,7 @@
 """The peer for the lift planner: the same problems, written in CasADi and solved by IPOPT.
 
 IPOPT gets our best ends, our first guess, our splines and grids, and exact sparse derivatives.
-It is spared our swept rows, and for the fastest lifts our last stage.
+It is spared our swept rows, and for the fastest lifts our check.
 """
 
 import time
@@ -166,7 +166,7 @@ def gentle(route, rough):
 
 
 def fastest(route, ends):
-    """From our best `ends`, return the static peak, the duration, and both CPU times [s]."""
+    """From our best `ends`, return the static and the true peak, the duration, and both CPU times [s]."""
     ratios, spline = ratio_rows(route.lifter), Spline(paths.POINTS, 3)
     shape = Problem(route, spline, paths.SAMPLES)
     for sample in shape.samples:
@@ -177,5 +177,10 @@ def fastest(route, ends):
         quick.keep(ratios.shifted(-1.01 * peak), sample[:, 0])
     quick.keep_dynamic(quick.last, 1.0)
     guess = evenly(spline.sample(control, spline.grid(8))[0], timing.QUICK_POINTS)
-    _, duration, *second = quick.solve(guess, 3.0, timing.QUICK["smoothing"])
-    return peak, duration, *np.add(first, second)
+    control, duration, *second = quick.solve(guess, 3.0, timing.QUICK["smoothing"])
+    eased = Problem(route, quick.spline, 5)
+    for sample in eased.samples:
+        eased.keep(ratios.shifted(-1.01 * peak), sample[:, 0])
+    eased.keep_dynamic(timing.EASE * duration, eased.last)
+    _, true_peak, *third = eased.solve(control, 1.0, timing.QUICK["smoothing"])
+    return peak, true_peak, timing.EASE * duration, *np.sum([first, second, third], axis=0)
