@@ -166,7 +166,7 @@ def gentle(route, rough):
 
 
 def fastest(route, ends):
-    """From our best `ends`, return the static and the true peak, the duration, and both CPU times [s]."""
+    """Return the static and the true peak, the duration, and both CPU times [s]."""
     ratios, spline = ratio_rows(route.lifter), Spline(paths.POINTS, 3)
     shape = Problem(route, spline, paths.SAMPLES)
     for sample in shape.samples:
