@@ -173,3 +173,27 @@ def test_a_report_claims_no_force_that_was_not_logged(worm, tmp_path, stated):
     figures = json.loads(done.stdout)
     assert [figures[name] for name in ("peak_spike_n", "peak_actuator_n", "energy_j")] == [None] * 3
     assert (done.returncode, (tmp_path / "out" / "loads.png").exists()) == (0, True)
+
+
+def test_an_imus_bias_and_bristles_that_slip_most_of_the_time_do_not_pass_for_friction(fit):
+    for parts in {"friction": 0.15}, {"friction": 0.43, "bristle_friction": 1.1}:
+        assert fit(logged(**parts)[0]).values["friction"] == pytest.approx(parts["friction"], 0.04)
+
+
+@pytest.mark.parametrize("stamped_when_measured", [False, True])
+def test_a_short_lag_is_told_from_the_logs_own_delay(fit, stamped_when_measured):
+    columns = {
+        name: np.roll(values, -stamped_when_measured * name.startswith(("length", "spike")))[:-1]
+        for name, values in logged(force_lag=0.01)[0].items()
+    }
+    assert fit(columns).values["force_lag"] == pytest.approx(0.01, rel=0.1)
+
+
+def test_a_clamp_crawlers_trace_gives_its_friction_and_its_work(worm, tmp_path):
+    """Clamps hold both ways, and their cells miss what friction bears."""
+    shorter = ["--set", "course.length=0.5", "--set", "course.and_back=false"]
+    truth = json.loads(worm("sim", "pipe", *shorter, "--json", "--out", tmp_path).stdout)
+    scenario = load_scenario(tmp_path / "scenario.yaml")
+    found = identify(read_log(tmp_path / "trace.csv", scenario), scenario)
+    assert found.values["friction"] == pytest.approx(0.3, rel=0.02)
+    assert report(tmp_path / "trace.csv").energy_j == pytest.approx(truth["energy_j"], rel=0.03)

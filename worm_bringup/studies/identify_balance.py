@@ -190,14 +190,15 @@ class Balance:
                 return False
             if done == _ROUNDS - 1:
                 self._trust_what_is_stated()
-            pressed, holding = self._follow()
-            if self._bristles_slip():
-                movement.expect_slips()
+            if not movement.scenario.robot.clamps:  # they neither slip back nor let the body coast
+                pressed, holding = self._follow()
+                if self._bristles_slip():
+                    movement.expect_slips()
         return True
 
     def _bristles_slip(self) -> bool:
         movement = self.movement
-        if movement.spikes is None or movement.scenario.robot.clamps:
+        if movement.spikes is None:
             return False
         return isinstance(grip(movement, self.masses(self.values)), tuple)
 
@@ -219,8 +220,7 @@ class Balance:
 
     def _follow(self) -> tuple[np.ndarray, np.ndarray]:
         """Find the body's speed. Return where the ground presses a segment, and where it holds."""
-        movement, clamps = self.movement, self.movement.scenario.robot.clamps
-        speeds = np.abs(movement.speeds) if clamps else movement.speeds
+        movement, speeds = self.movement, self.movement.speeds
         touched = ~movement.throughout(~movement.loaded)
         # The fastest segment is surely free, and so is any that tells the same.
         fastest = np.where(touched, -np.inf, speeds).argmax(axis=1)[:, None]
@@ -230,7 +230,7 @@ class Balance:
             told = view.centre_accelerations(self.values)
             excess = np.take_along_axis(told, fastest, axis=1) - told
             noise = spread(view.misfits(self.values)) if view.heard.any() else math.inf
-            pressures.append((np.abs(excess) if clamps else excess) > SURE * noise)
+            pressures.append(excess > SURE * noise)
         wide, pressed = pressures
         free = ~(pressed | touched)
         # Friction turns round on one that stops or falls back, so the clearly moving come first.
