@@ -151,12 +151,13 @@ def _note_lag(found: Identification, balance: Balance) -> None:
     fitted, doubts, period = balance.unknowns, balance.doubts, found.movement.log.period
     lags = fitted.delay - period * _log_delays(found.movement)
     weights = (lags**2 - fitted.lag_squared) / (_CAUTION * doubts.lag_squared)
+    best, spread_out = np.abs(weights).min(), fitted.lag_squared > SURE * doubts.lag_squared
     if found.stated.robot.drive == "position":
         found.not_shown["force_lag"] = "position servos take no force command"
-    elif fitted.lag_squared < SURE * doubts.lag_squared or lags[0] < 0.5 * period:
+    elif lags[0] < 0.5 * period or not (spread_out or (len(lags) == 1 and best < SURE)):
         why = "it is too short to see, or the log has the forces as measured, not as commanded"
         found.not_shown["force_lag"] = why
-    elif (best := float(np.abs(weights).min())) > SURE:  # the log has a delay of its own
+    elif best > SURE:  # the log has a delay of its own
         lag = math.sqrt(fitted.lag_squared)
         found.note("force_lag", lag, 0.5 * doubts.lag_squared / lag, period)
     else:
