@@ -20,12 +20,10 @@ chmod +x "$folder/python"
 
 # Emulated, the generators are many times slower. What they write is the same on ARM.
 micromamba create --quiet --yes --prefix "$folder/native" --channel conda-forge python=3.12
-.venv/main/bin/uv pip install --quiet --target "$folder/numpy" --python-version 3.12 \
-    --python-platform x86_64-manylinux_2_34 "$(grep ^numpy test/node_requirements.txt)" # for headers
 cat >"$folder/cross.cmake" <<END
 set(CMAKE_C_COMPILER x86_64-linux-gnu-gcc CACHE FILEPATH "")
 set(CMAKE_CXX_COMPILER x86_64-linux-gnu-g++ CACHE FILEPATH "")
 set(Python3_EXECUTABLE $folder/native/bin/python CACHE FILEPATH "" FORCE)
 set(Python3_INCLUDE_DIR $folder/x86/include/python3.12 CACHE PATH "")
-set(Python3_NumPy_INCLUDE_DIR $folder/numpy/numpy/core/include CACHE PATH "")
+set(Python3_NumPy_INCLUDE_DIR \${CMAKE_INSTALL_PREFIX}/wheels/numpy/core/include CACHE PATH "")
 END

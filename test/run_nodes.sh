@@ -36,7 +36,7 @@ use_wheels() {
 
 if [ -z "$python" ] && python3 -c 'import rclpy' 2>/dev/null; then
     python=$(command -v python3)
-    folder=$PWD/.venv/nodes-$ROS_DISTRO
+    folder=$PWD/.venv/nodes-${ROS_DISTRO:-ros}
 else
     folder=$PWD/.venv/nodes-wheels
     if [ -z "$python" ]; then
@@ -49,7 +49,8 @@ else
         "$python" -c 'import os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")' \
             2>/dev/null || skip "our messages need Python's headers (python3-dev)"
     fi
-    use_wheels "$folder/wheels"
+    # Anywhere else in the source tree, CMake would refuse to export numpy's headers.
+    use_wheels "$folder/install/wheels"
 fi
 
 echo "Generating the messages and actions in $folder"

@@ -171,7 +171,9 @@ def test_in_lockstep_a_worm_at_rest_waits_for_a_slow_manager(worm):
     after = seconds(worm.clock[-1].clock)
     worm.nodes["gait_manager"].send_signal(signal.SIGCONT)
     assert after - before < 0.5
+    assert worm.call("gait_manager/stop").success
     assert not worm.set_parameter("gait_manager", "max_speed", 0.8)
+    worm.start()
     assert worm.travel(2.0) > 0.5
 
 
