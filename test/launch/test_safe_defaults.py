@@ -141,7 +141,7 @@ def test_a_stop_counts_while_a_node_is_down_and_outlives_every_process(make, kin
     for service in "emergency_stop", "reset", f"{rig.starter}/start", f"{rig.starter}/stop":
         assert rig.call(service).success, "a script makes no pause between them"
     rig.set_going()
-    assert "would be ignored" in rig.set_parameter(rig.starter, "priority", 1)
+    assert "read-only" in rig.set_parameter(rig.starter, "priority", 1)
 
 
 @every_machine
