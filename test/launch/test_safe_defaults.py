@@ -53,6 +53,7 @@ class Machine(Rig):
         self.power()
         self.bring_up()
         self.until_driven()
+        self.until(lambda: not self.is_alive("spawner"))  # which Ctrl-C would end with a traceback
         self.until(lambda: self.state() == "ready")
         return self
 
@@ -168,7 +169,7 @@ def test_the_machine_parks_before_its_drivers_go(make, kind, cause):
         os.kill(rig.pid(cause), signal.SIGKILL)
     else:
         rig.ctrl_c(rig.process, signal.SIGINT if cause == "ctrl-c" else signal.SIGHUP)
-    assert rig.until_ended(rig.process) == 0
+    assert rig.until_ended(rig.process) == (cause == "robot_state_publisher")
     rig.wait(0.2)
     assert np.ptp(rig.last_commands(0.15), axis=0).max() < 1e-6, "at rest when the torque goes"
     assert all(node.startswith("controller_manager") for node, _ in rig.errors), rig.errors
