@@ -83,7 +83,8 @@ def control(
     elapsed = observe(estimator, body, reading)
     header.active = True
     if body.steers:
-        gear(reference, body, estimator.estimate.gearings, estimator.wanted, elapsed)
+        wanted, speeds = estimator.wanted, estimator.wanted_speeds
+        gear(reference, body, estimator.estimate, wanted, speeds, elapsed)
         note_progress(controller.route, body, estimator.estimate)
         speed, advance = estimator.twin.speeds[0], estimator.navigation.state.advance
         command.steering[0] = steering_angle(

@@ -205,7 +205,7 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     conditions.limits.swing = min(conditions.limits.swing, state.max_swing, clear)
     if body.steers:
         shift_stroke(planner.turning, conditions, body, estimate)
-        allow_for_turning(conditions, body, estimate)
+        allow_for_turning(conditions, body, estimate, planner.search.chosen.merit.speed)
 
 
 @kernel

@@ -22,6 +22,8 @@ from worm_control.model.storage import clip
 
 _HOP = 2.5
 """In a fast gait the head rests for half of the time, and peaks at so many times the mean speed."""
+_CORRECTING = 0.2
+"""The share of a skid's force that is kept for the steering's corrections, at any speed."""
 _SHORT = 0.1
 """Rest lengths before the goal at which the head plans to stand: it cannot back up."""
 _STEADY_SWEEP, _STEADY_CUTTING = math.radians(270.0), 0.001
@@ -71,7 +73,8 @@ def shift_stroke(turning: Turning, conditions: Conditions, body: Body, estimate:
 
 
 @kernel
-def allow_for_turning(conditions: Conditions, body: Body, estimate: Estimate) -> None:
+def allow_for_turning(conditions: Conditions, body: Body, estimate: Estimate, speed: float) -> None:
+    """`speed` [m/s] is that of the gait in use."""
     limits, learned = conditions.limits, estimate.header
     # A push from the tail loses a cosine at each bend, and moves segments that are geared down.
     leverage = sum(estimate.gearings) / (body.segments * estimate.gearings[-1])
@@ -87,10 +90,12 @@ def allow_for_turning(conditions: Conditions, body: Body, estimate: Estimate) ->
         sine = max(sine, abs(math.sin(bend)))
     spare = max(SIDE_SHARE * body.max_side_force - side_weight(estimate), 0.0)
     passive = learned.stiffness * limits.swing
-    force = (1.0 - SWERVING_SHARE) * spare / (limits.haste * min(sine, 1.0) + 1e-9) - passive
-    limits.turn_force = max(force, 0.0)
-    limits.tension = min(limits.tension, limits.turn_force)
     swerving = heaviest * (learned.curvature_ahead + 1e-9)
+    spare_for_links = spare - clip(
+        swerving * (_HOP * speed) ** 2, _CORRECTING * spare, SWERVING_SHARE * spare
+    )
+    limits.turn_force = max(spare_for_links / (min(sine, 1.0) + 1e-9) - passive, 0.0)
+    limits.tension = min(limits.tension, limits.turn_force)
     swinging = body.rest_length * learned.curvature_change + 1e-9
     fastest = min(math.sqrt(SWERVING_SHARE * spare / swerving), body.max_steering_rate / swinging)
     limits.turn_speed = fastest / _HOP

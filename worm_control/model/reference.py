@@ -11,7 +11,7 @@ from typing import NamedTuple
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.model.body import Body
-from worm_control.model.signals import Motion
+from worm_control.model.signals import Estimate, Motion
 from worm_control.model.storage import clip, copy, fill, scalars, table, zeros
 
 LEAD = 0.06
@@ -19,7 +19,7 @@ LEAD = 0.06
 START_WINDOW = 0.5
 """[s] within which a node may join a run. So one that returns from a crash never does."""
 _MENDING = 1.0
-"""Ranges of a link's motion in which it takes up a change of its gearing."""
+"""Ranges of a segment's travel in which it takes up a change of its link's gearing."""
 
 
 @dataclass
@@ -96,18 +96,30 @@ def motion_at(reference: Reference, time: float, motion: Motion) -> None:
 
 
 @kernel
-def gear(reference: Reference, body: Body, gearings: Floats, now: Motion, elapsed: float) -> None:
-    """Take the segments' new `gearings`. A link at rest keeps its length: both ends may hold."""
+def gear(
+    reference: Reference,
+    body: Body,
+    estimate: Estimate,
+    now: Motion,
+    speeds: Floats,
+    elapsed: float,
+) -> None:
+    """Take the segments' new gearings, without a move of any that is at rest in `speeds`.
+
+    Stiff servos share a load only while the anchors' distances are exact. So each link keeps its
+    length, and a moving segment hands its offset to the link behind, and so on to the tail.
+    """
+    gearings, offsets, handed = estimate.gearings, reference.offsets, 0.0
     if not reference.state.bent:
         reference.state.bent = True
         fill(reference.gearings, 1.0)
-        fill(reference.offsets, 0.0)
-    for j in range(len(now.lengths)):
+        fill(offsets, 0.0)
+    for j in range(len(offsets)):
         stretch = now.lengths[j] - body.rest_length
-        swing = (stretch - reference.offsets[j]) / reference.gearings[j]
-        kept = max(1.0 - abs(now.rates[j]) * elapsed / (_MENDING * body.max_swing), 0.0)
-        reference.gearings[j] = gearings[j + 1]
-        reference.offsets[j] = kept * (stretch - gearings[j + 1] * swing)
+        swing = (stretch - offsets[j]) / reference.gearings[j]
+        offset = stretch - gearings[j + 1] * swing + handed * estimate.bend_cosines[j]
+        handed = offset * min(abs(speeds[j + 1]) * elapsed / (_MENDING * body.max_swing), 1.0)
+        reference.gearings[j], offsets[j] = gearings[j + 1], offset - handed
 
 
 @kernel
