@@ -16,10 +16,10 @@ ROOT = Path(__file__).parents[1]
 sys.path[:0] = str(ROOT), str(ROOT / "test")
 
 from worm import routes  # noqa: E402
-from worm.steady_worms import steady_scenario  # noqa: E402
+from worm.steady_worms import _draw  # noqa: E402
 
-from worm_bringup import simulate  # noqa: E402
-from worm_control import Course, Section, Steering  # noqa: E402
+from worm_bringup import Scenario, simulate  # noqa: E402
+from worm_control import Course, Section, Sensors, Steering  # noqa: E402
 
 ROBOTS = "ramp", "desk", "xl330"
 LEAST_SHARE = 0.7
@@ -51,17 +51,20 @@ def row(case, scenarios):
 
 def random_robot(seed):
     """Every other one crosses the slope. The robot knows its ground as well as `desk` does."""
-    scenario, random = steady_scenario(seed), np.random.default_rng([seed, 1])
+    random = np.random.default_rng(seed)
+    robot = _draw(random)[0]
     slope, friction = 15.0 * (seed % 2), random.uniform(0.15, 0.5)
     robot = dataclasses.replace(
-        scenario.robot,
+        robot,
         steering=Steering(random.uniform(35, 60), random.uniform(60, 300)),
         worst_slope_deg=slope,
-        expected_friction=friction if scenario.robot.drive == "position" else 0.0,
+        expected_friction=friction if robot.drive == "position" else 0.0,
     )
     route = routes.seeded_route(robot, seed, 0.5 * math.pi if slope else math.inf, 4)
     course = Course(friction=friction, sections=(Section(0.0, slope),), route=route)
-    return dataclasses.replace(scenario, robot=robot, course=course, duration=5 * LONGEST_RUN)
+    return Scenario(
+        duration=5 * LONGEST_RUN, robot=robot, course=course, sensors=Sensors(seed=seed)
+    )
 
 
 def main(count=20, first_seed=1000, mujoco_count=2):
