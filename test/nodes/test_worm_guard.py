@@ -97,6 +97,16 @@ def test_a_bad_reading_halts_with_its_cause_and_holds_with_no_force(rig, reading
     assert not bench.answer().points  # a sound reading does not start it again
 
 
+def test_a_node_that_wakes_from_a_freeze_holds_at_none_of_the_readings_that_waited(rig):
+    """The drives have long stopped elsewhere, and would jump back."""
+    bench = Bench(rig)
+    bench.answer()
+    bench.node._heard_at -= 1000.0
+    bench.node._read_at -= 1000.0
+    assert not bench.answer().points and not bench.answer().points
+    rig.reports("adaptive_controller", "stale")
+
+
 def test_an_overtaken_reading_is_dropped(rig):
     bench = Bench(rig)
     bench.answer()

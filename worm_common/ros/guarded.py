@@ -134,8 +134,9 @@ class GuardedNode(HealthNode):
         if self._joints.isdisjoint(names):
             return
         self._notice_stop()
+        now = time.monotonic()
         self._check_age()  # a frozen process wakes to a queue of old readings
-        self._heard_at = time.monotonic()
+        self._heard_at = now
         try:
             self._check_source(info.get("publication_sequence_number"))
             sample = self._watch.read(

@@ -87,7 +87,7 @@ class ControllerNode(GuardedNode):
             raise JointError("a force drive needs velocities in the joint states")
         if self._is_repeated(sample):
             return
-        self._last_sample, self._read_at, self._unanswered = sample, time.monotonic(), True
+        self._last_sample, self._read_at, self._unanswered = sample, self._heard_at or 0.0, True
         reading.header.time = sample.time
         reading.header.steering, links = (
             self._map.steering_angle(sample.positions),
@@ -105,6 +105,8 @@ class ControllerNode(GuardedNode):
         if self._owes_hold and self._last_sample and self._is_fresh():
             self._owes_hold = False
             self.commands.publish(self._outgoing.hold(self._last_sample.positions))
+        # After a freeze the next readings may be old too, and only stamps in wall time show that.
+        self._owes_hold &= bool(self._controller.body.latency)
 
     def park(self) -> bool:
         if self.interlock.running:

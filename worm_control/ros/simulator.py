@@ -60,8 +60,9 @@ class SimulatorNode(SimulatedRobot):
         gains[j] = gain * self.joints.scales[j] ** 2
 
     def _take_command(self, message: JointTrajectory) -> None:
+        late = self._patience and not self._in_step  # it answers a sample that was given up on
         self._in_step, self._answered = self._patience > 0.0, True
-        if message.points:
+        if message.points and not late:
             self._aim(message.joint_names, message.points[0])
         if self._in_step:
             self._tick()
