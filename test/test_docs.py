@@ -28,7 +28,15 @@ def run(folder, *arguments):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/worm.md", "docs/identify.md", "docs/leg.md", "docs/lift.md"]
+    "name",
+    [
+        "README.md",
+        "docs/worm.md",
+        "docs/steering.md",
+        "docs/identify.md",
+        "docs/leg.md",
+        "docs/lift.md",
+    ],
 )
 def test_the_commands_succeed(tmp_path, name):
     if name != "README.md":
