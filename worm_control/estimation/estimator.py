@@ -304,16 +304,23 @@ def _follow_reference(
         twin.lengths[j] = wanted.lengths[j] + errors[j]
     fill(estimator.observer.leftovers, 0.0)
     copy(estimator.wanted_speeds, twin.speeds)
-    weight = normal = 0.0
+    weight = normal = way = 0.0
+    known = True
     for i in range(len(twin.speeds)):
         weight += estimate.masses[i] * GRAVITY * estimate.slope_sines[i]
-        if twin.speeds[i]:
-            normal += math.copysign(normal_force(body, estimate, i), twin.speeds[i])
+        way = twin.speeds[i]
+        if body.clamps and not way:  # its cell bears only what friction leaves, or else nothing
+            way = -estimate.spike_forces[i]
+            known = known and abs(way) > 4.0 * body.spike_noise
+        if way:
+            normal += math.copysign(normal_force(body, estimate, i), way)
     if body.has_spike_force and estimate.header.active and normal:
         if body.position_drive:  # a softer drive may rest a segment at any time
             watch_idle_spikes(estimator.evidence, twin, body, estimate, elapsed)
-        impulse = (sum(estimate.spike_forces) - weight - body.tether_drag) * elapsed - gained
-        learn_friction(estimator.learner, body, estimate, impulse, normal * elapsed, elapsed)
+        tether = math.copysign(body.tether_drag, way) if body.clamps else body.tether_drag
+        impulse = (sum(estimate.spike_forces) - weight - tether) * elapsed - gained
+        if known:
+            learn_friction(estimator.learner, body, estimate, impulse, normal * elapsed, elapsed)
 
 
 @inlined
