@@ -9,6 +9,7 @@ import pytest
 from worm.logged_runs import STATED, crawl, write_log
 
 from worm_bringup import load_scenario
+from worm_bringup.simulation import Run
 from worm_bringup.studies.identify import UNITS, identify
 from worm_bringup.studies.log import read_log
 from worm_bringup.studies.report import report
@@ -197,3 +198,10 @@ def test_a_clamp_crawlers_trace_gives_its_friction_and_its_work(worm, tmp_path):
     found = identify(read_log(tmp_path / "trace.csv", scenario), scenario)
     assert found.values["friction"] == pytest.approx(0.3, rel=0.02)
     assert report(tmp_path / "trace.csv").energy_j == pytest.approx(truth["energy_j"], rel=0.03)
+
+
+def test_the_controller_on_clamps_learns_the_friction_that_a_bags_power_rests_on():
+    run = Run(load_scenario("pipe", ["course.length=0.3", "robot.expected_friction=0.2"]))
+    while not run.ended:
+        run.advance(100)
+    assert run.loop.controller.estimator.estimate.header.friction == pytest.approx(0.3, rel=0.1)
