@@ -17,7 +17,7 @@ from worm_bringup import load_scenario  # noqa: E402
 from worm_bringup.studies.identify import identify  # noqa: E402
 from worm_bringup.studies.log import read_log  # noqa: E402
 
-SECONDS = 60.0
+SECONDS = 30.0
 COMMON = {"stiffness": (5, 20), "damping": (2.5, 10), "friction": (0.15, 0.5)}
 ONE_OF = {"force_lag": (0.01, 0.025), "backlash": (0.005, 0.02), "bristle_friction": (1.0, 1.6)}
 
