@@ -23,5 +23,6 @@ int32 ends                    # segments that hold at each end, or 0 for a gait 
 float64 link_speed            # [m/s]
 float64 push                  # [m/s^2] of the links while an end holds
 float64 turn                  # [m/s^2] while they reverse
+bool flies                    # between two clamps, as it always does between two spikes
 float64 coasting              # [m/s^2] at which the body slows when nothing holds
 float64 front_heavy           # the share by which the masses speed the body while links extend

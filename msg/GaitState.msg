@@ -39,3 +39,5 @@ float64 link_speed            # [m/s] of that link
 float64 body_speed            # [m/s]
 float64 gearing               # the body's speed over that link's, while an end holds
 float64 pause                 # [s] until the clamps have changed over
+float64 closure               # of the clamps at the end that is to hold
+bool released                 # they are opening for a flight

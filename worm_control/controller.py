@@ -144,7 +144,7 @@ def built_in_law(
     motion_at(reference, arrival + hastened_lag(header) + body.period, work.then)
     copy(work.now.clamps, target.clamps)
     if body.position_drive:
-        lead_servos(work, estimator, body, command)
+        lead_servos(work, estimator, body, reference, arrival, command)
         return
     copy(reading.lengths, target.lengths)
     copy(reading.rates, target.rates)

@@ -8,13 +8,13 @@ from worm_control.model.gaits.state import WAVE
 from worm_control.model.signals import LONGEST_PATTERN
 from worm_control.model.storage import table
 
-ENDS, REST, RAMP, CRUISE, STROKE, SPEED = range(6)
+ENDS, REST, RAMP, CRUISE, STROKE, SPEED, FLIES = range(7)
 """The columns. With `ENDS` holding segments at each end, all links go together at a share `SPEED`
 of their fastest. Otherwise a segment rests, speeds up, cruises and slows down, for so many steps.
 `STROKE` is a share of the longest."""
 _COUNTS = 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 24
-_RAMPS = 1, 2, 3, 4, 6, 9
-_SPEEDS = 1.0, 0.85, 0.7, 0.55, 0.4, 0.25
+_RAMPS = 1, 2, 3, 4, 5, 6, 7, 8, 10
+_SPEEDS = 1.0, 0.88, 0.76, 0.64, 0.52, 0.42, 0.33, 0.25
 
 
 def candidates(body: Body, kind: int) -> Floats:
@@ -31,11 +31,12 @@ def candidates(body: Body, kind: int) -> Floats:
     for rest, ramp, cruise in itertools.product(_COUNTS, ramps, _COUNTS):
         moving = 2 * (ramp - 1) + cruise
         # Long rests are for heavy loads, and those need few segments in motion.
-        if moving < count and rest + moving <= longest and (rest <= 4 or moving <= 5):
-            rows += [(0, rest, ramp, cruise, stroke, 1.0) for stroke in strokes]
+        if moving < count and rest + moving <= longest and (rest <= 4 or cruise <= 5):
+            rows += [(0, rest, ramp, cruise, stroke, 1.0, 0) for stroke in strokes]
     if kind == WAVE:
         for ends in (ends for ends in _COUNTS if 2 * ends <= count):
-            rows += [(ends, 0, 0, 0, *shares) for shares in itertools.product(strokes, _SPEEDS)]
+            choices = itertools.product(strokes, _SPEEDS, (1, 0) if body.clamps else (1,))
+            rows += [(ends, 0, 0, 0, *choice) for choice in choices]
     rows.sort(key=lambda row: -row[STROKE])  # a good one first spares rating most of the others
     rated = table(len(rows), len(rows[0]))
     for index, row in enumerate(rows):

@@ -1,6 +1,6 @@
 """Whether one instant of a gait fits the conditions, and what power it takes."""
 
-from gait_manager.ours.conditions import FORCE_SHARE, Conditions
+from gait_manager.ours.conditions import Conditions
 from worm_common.compile import kernel
 from worm_control.model.body import Body
 from worm_control.model.forces import bound_link, fits, lift_off, passive_tension, share_load
@@ -8,7 +8,7 @@ from worm_control.model.signals import EstimateHeader
 
 FITS, ACTUATOR, ANCHOR, COASTING, LINK_SPEED, SENSORS, STOPPING, SPEED_CAP, CLAMPS, TURN = range(10)
 """What keeps a gait from going faster."""
-HELD_FIRMLY, ALWAYS_HELD, MAY_COAST, COASTS = range(4)
+HELD, MAY_COAST, COASTS = range(3)
 
 
 @kernel
@@ -18,10 +18,11 @@ def misfit(conditions: Conditions, body: Body, learned: EstimateHeader, contact:
     An anchor's flag is 1 where it holds, and 0.5 where it rests with its clamp not fully closed.
     """
     loads, speeds, count = conditions.loads, conditions.speeds, body.segments
-    reaction = capacity = 0.0
+    limits = conditions.limits
+    reaction, pull, capacity, caution = 0.0, 0.0, 0.0, limits.caution
     for i in range(count):
         inertia = conditions.masses[i] * conditions.accelerations[i]
-        loads.least[i] = loads.most[i] = inertia + conditions.drags[i]
+        loads.least[i] = loads.most[i] = inertia + conditions.drags[i] * caution
         if conditions.anchors[i] == 1.0:
             loads.most[i] = conditions.pushes[i]
             loads.least[i] = min(-conditions.holds[i], loads.most[i])
@@ -30,19 +31,21 @@ def misfit(conditions: Conditions, body: Body, learned: EstimateHeader, contact:
         elif speeds[i] == 0.0 and not body.clamps and loads.most[i] < -conditions.holds[i]:
             return ANCHOR  # as it lands, its spike takes the force that was braking it
         reaction += loads.most[i]
+        pull += 0.0 if conditions.anchors[i] else loads.most[i]
         capacity += loads.most[i] - loads.least[i]
     if contact == COASTS or (reaction < 0.0 and contact == MAY_COAST):
         lift_off(loads, conditions.masses, -reaction)
-    elif reaction < (conditions.limits.least_reaction if contact == HELD_FIRMLY else 0.0):
+    elif reaction < 0.0:
         return ANCHOR if body.clamps else COASTING
-    elif reaction > min(capacity, conditions.limits.whole_reaction):
+    elif reaction > min(capacity, limits.whole_reaction) or pull > limits.whole_pull:
         return ANCHOR
-    share = min(FORCE_SHARE, conditions.limits.tension / body.max_force)
+    full = limits.force_share
+    share = min(full, limits.tension / body.max_force)
     for j in range(count - 1):
         rate = speeds[j] - speeds[j + 1]
         passive = passive_tension(body, learned, conditions.lengths[j], rate)
         bound_link(loads, j, body, passive, rate, share)
-    return FITS if fits(loads) else (ACTUATOR if share == FORCE_SHARE else SENSORS)
+    return FITS if fits(loads) else (ACTUATOR if share == full else SENSORS)
 
 
 @kernel

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from gait_manager.causes import (
     ACTUATORS,
-    LOST_LINK,
     NO_GRIP,
     SKIDS,
     SLIPPING,
@@ -21,16 +20,21 @@ from gait_manager.manager import Manager
 from gait_manager.ours.conditions import (
     ANCHOR_SHARE,
     FORCE_SHARE,
+    RANGE_SHARE,
+    SPEED_SHARE,
     Conditions,
-    allow_for_parts,
-    allow_for_stopping,
     feel_ground,
+    look_ahead,
     new_conditions,
 )
+from gait_manager.ours.force_limits import allow_for_force_drives
 from gait_manager.ours.instant import ANCHOR, CLAMPS, SPEED_CAP, TURN
 from gait_manager.ours.rating import copy_order
+from gait_manager.ours.recovery import LEAST_TRUST, Recovery, recovers
 from gait_manager.ours.search import Search, choose, new_search
-from gait_manager.ours.stepping import set_pace
+from gait_manager.ours.servo_limits import allow_for_servos
+from gait_manager.ours.stepping import braking_rate, set_pace
+from gait_manager.ours.stopping import allow_for_stopping
 from gait_manager.ours.turning import (
     Turning,
     allow_for_turning,
@@ -43,23 +47,20 @@ from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
 from worm_common.compile import kernel, precompile
 from worm_control.model.body import Body
-from worm_control.model.forces import loop_lag, spike_strength, weight_on_spike
+from worm_control.model.forces import spike_strength, weight_on_spike
 from worm_control.model.gaits.state import WAVE, Gait, swing_per_stroke
-from worm_control.model.reference import LEAD
 from worm_control.model.signals import TICK, Estimate, Order
 from worm_control.model.storage import clip, scalars, zeros
 
 _LIMITS = "", "actuator", "spike", "stopping", "link_speed", "sensor_rate", "stopping", "max_speed"
 _PATIENCE = 0.5
 """[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
-_SETBACKS, _WARINESS = 5, 0.85
-"""So many restarts on one spot end the run. Each lowers the pace for good, to this share."""
-_ASTRAY, _ASTRAY_IN_PULSES = 0.4, 0.6
-"""The error, in ranges, at which the gait stops and begins anew."""
 _MOST_MAKING_UP = 3.0
+_OVERLOAD, _SERVO_OVERLOAD = 0.95, 0.85
+"""The share of a spike's limit past which the worm has strayed from what was planned."""
 _ERROR_MEMORY = 3.0
 """[s] for which the stroke leaves room for an error that was seen."""
-_STRAY, _BACK_OFF, _RECOVERY, _LEAST_TRUST = 0.8, 1.0, 0.1, 0.3
+_STRAY, _BACK_OFF, _RECOVERY = 0.8, 1.0, 0.1
 """Past this share of the tube the pace falls, and later recovers, by so much a second."""
 
 
@@ -69,12 +70,6 @@ class PlannerState:
     trust: float = 1.0
     recent_error: float = 0.0
     sliding_for: float = 0.0
-    astray: bool = False  # so the gait is to begin anew from the measured shape
-    rested_for: float = 0.0
-    moved_for: float = 0.0
-    astray_at: float = 0.0
-    setbacks: int = 0  # within a link's range of there
-    most_trust: float = 1.0
     stuck_for: float = 0.0
     stuck_at: float = math.nan  # [m] where no gait last fitted
     pulsing: bool = False  # the running gait is
@@ -82,6 +77,7 @@ class PlannerState:
 
 class Planner(NamedTuple):
     state: PlannerState
+    recovery: Recovery
     conditions: Conditions
     search: Search
     turning: Turning
@@ -94,6 +90,7 @@ class OurManager(Manager):
         swing = (pacing.max_stroke or math.inf) * swing_per_stroke(kind)
         self.planner = Planner(
             scalars(PlannerState(swing)),
+            scalars(Recovery()),
             new_conditions(body),
             new_search(body, kind, pacing.objective == "energy"),
             scalars(Turning()),
@@ -109,8 +106,8 @@ class OurManager(Manager):
 
     def restart(self) -> None:
         super().restart()
-        state = self.planner.state
-        state.stuck_for, state.sliding_for, state.setbacks, state.astray = 0.0, 0.0, 0, False
+        state, recovery = self.planner.state, self.planner.recovery
+        state.stuck_for, state.sliding_for, recovery.setbacks, recovery.astray = 0.0, 0.0, 0, False
 
     def limited_by(self) -> str | None:
         times = list(self.planner.limit_times)
@@ -139,7 +136,7 @@ def plan(
     cap = speed * heading if not moving or heading == gait.state.heading else 0.0
     survey(planner, body, estimate, gait.state.heading if moving else heading)
     halts = note_faults(estimate, cause)
-    halts = _recovers(state, body, estimate, gait, cause) or halts
+    halts = recovers(planner.recovery, body, estimate.header, moving, state.pulsing, cause) or halts
     if not halts:
         cause.slope = cause.slope if body.has_imu else math.nan
         state.sliding_for = state.sliding_for + TICK if limits.slides and cap > 0.0 else 0.0
@@ -162,13 +159,13 @@ def plan(
     if chosen.merit.speed == 0.0 or (moving and needs_stop):
         _stop(planner, body, estimate, gait, order)
         return
-    ordered.reshapes = state.astray
+    ordered.reshapes = planner.recovery.astray
     straight_shape(body, estimate, order.shape)
     copy_order(chosen.order, order)
     ordered.shift = planner.turning.shift
     share = min(limits.sure_share * limits.stopping_speed / chosen.merit.speed, 1.0)
     share = min(share, goal_share(chosen, conditions, body, estimate))
-    ordered.link_speed *= share
+    ordered.link_speed *= share if ordered.ends else 1.0
     ordered.pace *= 1.0 if chosen.merit.pulsed else share
     turns = turn_binds(conditions, body, chosen.merit.limit)
     planner.limit_times[TURN if turns else chosen.merit.limit] += TICK
@@ -190,13 +187,21 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     state, conditions, learned = planner.state, planner.conditions, estimate.header
     noise = body.position_noise * math.sqrt(body.segments)
     strays = learned.error > _STRAY * body.tube + noise and not state.pulsing
-    strays = strays or learned.spike_peak > 0.95 * body.max_spike + 3.0 * body.spike_noise
+    overload = (_SERVO_OVERLOAD if body.position_drive else _OVERLOAD) * body.max_spike
+    strays |= learned.spike_peak > overload + 3.0 * body.spike_noise and not body.clamps
     change = -_BACK_OFF * state.trust if strays else _RECOVERY
-    state.trust = clip(state.trust + change * TICK, _LEAST_TRUST, state.most_trust)
+    state.trust = clip(state.trust + change * TICK, LEAST_TRUST, planner.recovery.most_trust)
     # Where no gait fits the ground ahead, that ground may yet be too short to matter.
     cramped = abs(learned.head_position - state.stuck_at) < body.segments * body.rest_length
     feel_ground(conditions, body, estimate, heading, 0 if cramped else (body.segments + 1) // 2)
-    allow_for_parts(conditions, body, estimate, state.trust)
+    limits = conditions.limits
+    limits.swing, limits.haste = RANGE_SHARE * body.max_swing - body.backlash, 1.0 / state.trust
+    limits.link_speed = min(SPEED_SHARE * body.max_link_speed, body.no_load_speed)
+    limits.tension = math.inf
+    if body.position_drive:
+        allow_for_servos(conditions, body, estimate)
+    else:
+        allow_for_force_drives(conditions, body, estimate)
     allow_for_stopping(conditions, body, estimate)
     if cramped:
         conditions.limits.tension = math.inf
@@ -206,32 +211,7 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     if body.steers:
         shift_stroke(planner.turning, conditions, body, estimate)
         allow_for_turning(conditions, body, estimate, planner.search.chosen.merit.speed)
-
-
-@kernel
-def _recovers(
-    state: PlannerState, body: Body, estimate: Estimate, gait: Gait, cause: Cause
-) -> bool:
-    """Say whether to stop because the worm is far off its reference. It then begins where it is."""
-    learned, moving = estimate.header, gait.state.steps > 0
-    if moving and state.rested_for:
-        state.astray = False
-    state.rested_for = 0.0 if moving or learned.suspect_actuator else state.rested_for + TICK
-    state.moved_for = state.moved_for + TICK if moving else 0.0
-    settling = 2.0 * LEAD + 3.0 * loop_lag(body, learned)
-    astray = (_ASTRAY_IN_PULSES if state.pulsing else _ASTRAY) * body.max_swing
-    far = learned.error > astray + 3.0 * body.position_noise and state.moved_for > settling
-    if (learned.suspect_actuator or far) and not state.astray:
-        progress = abs(learned.head_position - state.astray_at) > body.max_swing
-        state.astray, state.setbacks = True, 1 if progress else state.setbacks + 1
-        state.astray_at = learned.head_position if progress else state.astray_at
-        state.most_trust = max(_WARINESS * state.most_trust, _LEAST_TRUST)
-    # A servo that was suspected stays where it was sent, and clamps stay closed.
-    untested = (body.position_drive or body.clamps) and learned.suspect_actuator > 0
-    hopeless = state.setbacks > _SETBACKS or untested
-    if hopeless and not cause.kind and (learned.settled or not body.position_drive) and not moving:
-        cause.kind, cause.part = LOST_LINK, learned.suspect_actuator or learned.worst_link
-    return state.astray and state.rested_for < settling
+    look_ahead(conditions, body, limits.foresight)
 
 
 @kernel
@@ -240,8 +220,8 @@ def _stop(planner: Planner, body: Body, estimate: Estimate, gait: Gait, order: O
     if estimate.header.suspect_actuator:  # the controller brakes, and no longer follows the gait
         order.header.fall = gait.state.pace / body.period + order.header.rise
     elif not planner.state.pulsing:
-        advance = max(sum(gait.advances) / body.segments, 0.25 * gait.state.stroke, 1e-9)
-        order.header.fall = planner.conditions.limits.braking / advance
+        pace, learned = gait.state.pace, estimate.header
+        order.header.fall = braking_rate(gait, pace, planner.conditions, body, learned)
 
 
 @kernel

@@ -23,6 +23,8 @@ _CHANGE = 0.1
 """When the gait in use gains or loses this share of its speed, all have their turn at once."""
 _WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
 """How much better a gait must be than the one in use. Some can begin only from rest."""
+_CAUTION = 1.02
+"""A challenger must fit drags this much greater, or else noise would soon rule it out again."""
 _THRIFTY_SPEED = 0.5
 """The share of its top speed at which a worm saves energy. Per metre, slower is always cheaper."""
 
@@ -77,6 +79,7 @@ def choose(
         and abs(chosen.merit.speed - state.searched_at) >= _CHANGE * state.searched_at
     ):
         state.owed = rows
+    conditions.limits.caution = _CAUTION if chosen.merit.speed else 1.0
     for turn in range(state.owed or math.ceil(rows * TICK / _ROUND)):
         if turn and is_past(state.deadline):
             break
@@ -100,6 +103,7 @@ def choose(
             copy_rating(challenger, chosen)
         if state.owed:
             state.owed, state.searched_at = state.owed - 1, chosen.merit.speed
+    conditions.limits.caution = 1.0
 
 
 @kernel
@@ -118,6 +122,8 @@ def rate(
         return
     candidate = search.candidates[row]
     if candidate[ENDS]:
-        rate_together(rating, candidate, conditions, body, learned, cap, to_beat)
+        rate_together(
+            rating, candidate, search.trial.state, conditions, body, learned, cap, to_beat
+        )
     else:
         rate_steps(rating, candidate, search.trial, conditions, body, learned, cap, to_beat)

@@ -3,11 +3,11 @@
 import math
 
 from gait_manager.ours.candidates import CRUISE, RAMP, REST, STROKE
-from gait_manager.ours.conditions import Conditions
+from gait_manager.ours.conditions import Conditions, look_ahead
 from gait_manager.ours.instant import (
     CLAMPS,
     FITS,
-    HELD_FIRMLY,
+    HELD,
     LINK_SPEED,
     SENSORS,
     SPEED_CAP,
@@ -32,8 +32,12 @@ _WORTH_GOING_ON = 0.4
 """Under this share of the steady pace, to stop and begin anew is quicker."""
 _EASING = 0.1
 """[s] over which the pace eases into its goal, so that the orders do not shake the body."""
-_SERVO_RIPPLE = 0.05
+_SERVO_RIPPLE = 0.12
 """The share by which a servo's link springs past its speed when a spike takes over."""
+_GENTLER, _GENTLER_TRIES = 0.7, 6
+"""A change of pace that does not fit is tried again at this share. A stop is never put off."""
+_LEEWAY = 1.02
+"""By which a link may be too fast before a step is cut short, as when a new pattern comes early."""
 _LONGEST_LOOK = 24
 """Steps ahead that the pace is checked for."""
 
@@ -58,6 +62,7 @@ def rate_steps(
         if moving > 1:
             return
         rest = min(max(rest, math.ceil(limits.pulse_rest / limits.pulse) + 1), LONGEST_PATTERN - 1)
+    ordered.link_speed = _LEEWAY * _link_speed(conditions, body)
     ordered.ends, ordered.steps, ordered.heading = 0, rest + moving, limits.heading
     ordered.stroke = row[STROKE] * limits.swing / swing_per_stroke(kind)
     share = (ramp - 1 + row[CRUISE]) / ordered.steps
@@ -103,7 +108,7 @@ def rate_steps(
         for k in range(2 if pace * share * ordered.stroke >= AT_CAP * cap else 0):
             phase = 0.25 + 0.5 * k
             _pose(trial, conditions, phase, pace, 0.0)
-            misfit(conditions, body, learned, HELD_FIRMLY)
+            misfit(conditions, body, learned, HELD)
             work += 0.5 * power(conditions, body, learned) / pace
     ordered.pace, merit.speed = pace, pace * share * ordered.stroke
     merit.energy = work / (ordered.steps * share * ordered.stroke)
@@ -126,17 +131,18 @@ def set_pace(
         if ordered.reshapes:
             stand(trial, order.shape)
         next_step(trial, order)
-    advance = max(sum(trial.advances) / body.segments, 0.25 * ordered.stroke)
-    ordered.fall, ordered.rise = limits.braking / advance, GRAVITY / advance
-    if body.position_drive:
-        ordered.rise = ordered.fall
+    ordered.fall = braking_rate(trial, pace, conditions, body, learned)
+    ordered.rise = (limits.braking if body.position_drive else GRAVITY) / _advance(trial)
     lead, safe = state.phase + 2.0 * TICK * pace, steady
+    travel = 0.0
     for ahead in range(_LONGEST_LOOK):
         slack = 2.0 * ordered.fall * max(ahead - lead, 0.0)
         if slack >= safe**2:
             break
         arrival = math.sqrt(safe**2 - slack)
         rate, acceleration = _peaks(trial)
+        travel += max(trial.advances)
+        look_ahead(conditions, body, min(int(travel / body.rest_length) + 1, limits.foresight))
         arrival = min(
             arrival,
             _link_speed(conditions, body) / rate,
@@ -148,7 +154,7 @@ def set_pace(
         while slack == 0.0 and ordered.rise > _CREEP * ordered.fall:
             if not step_misfit(trial, conditions, body, learned, min(pace, safe), ordered.rise):
                 break
-            ordered.rise *= 0.7
+            ordered.rise *= _GENTLER
         next_step(trial, order)
     if state.steps <= ordered.steps and (state.steps == 0 or follows(gait, order)):
         # The first steps from an odd shape may not fit, but the gait that they lead to does.
@@ -156,6 +162,25 @@ def set_pace(
     else:
         ordered.pace = safe if safe > _WORTH_GOING_ON * steady else 0.0
     ordered.rise = min(ordered.rise, max(ordered.pace - pace, _CREEP * steady) / _EASING)
+
+
+@kernel
+def braking_rate(
+    gait: Gait, pace: float, conditions: Conditions, body: Body, learned: EstimateHeader
+) -> float:
+    """Return how fast the pace may fall. Drag brakes spikes, but clamps brake through the links."""
+    fall = conditions.limits.braking / _advance(gait)
+    for _ in range(_GENTLER_TRIES if body.clamps and not gait.state.ends else 0):
+        if not step_misfit(gait, conditions, body, learned, pace / conditions.limits.haste, -fall):
+            break
+        fall *= _GENTLER
+    return fall
+
+
+@kernel
+def _advance(gait: Gait) -> float:
+    """Return how far the body goes in a step. The first steps from rest may go nowhere."""
+    return max(sum(gait.advances) / len(gait.advances), 0.25 * gait.state.stroke, 1e-9)
 
 
 @kernel
@@ -172,7 +197,7 @@ def step_misfit(
     first = 0.0 if gait.state.kind == WAVE else 0.25
     for phase in first, 1.0 - first:
         _pose(gait, conditions, phase, pace * conditions.limits.haste, rise)
-        limit = misfit(conditions, body, learned, HELD_FIRMLY)
+        limit = misfit(conditions, body, learned, HELD)
         if limit:
             return limit
     return FITS

@@ -2,13 +2,13 @@
 
 import math
 
-from gait_manager.ours.candidates import ENDS, SPEED, STROKE
+from gait_manager.ours.candidates import ENDS, FLIES, SPEED, STROKE
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.instant import (
     ACTUATOR,
-    ALWAYS_HELD,
     COASTS,
     FITS,
+    HELD,
     LINK_SPEED,
     MAY_COAST,
     SENSORS,
@@ -21,16 +21,24 @@ from gait_manager.ours.rating import HALVINGS, Rating
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.model.body import Body
+from worm_control.model.gaits.state import GaitState
+from worm_control.model.gaits.stroke import begin_stroke, run_stroke
 from worm_control.model.signals import EstimateHeader, OrderHeader
 from worm_control.model.storage import flag
 
 _PUSHING, _TURNING = range(2)
+_STEPS, _MOST_STROKES, _STEADY = 24, 8, 1.03
+"""A trial has so many steps a stroke. It ends once a stroke is no more than this much faster."""
+_CAP_ROUNDS = 4
+_LEAST_SPEED = 0.8
+"""A slow link's push fades over longer than a lag, so it rings by no more than the rest of this."""
 
 
 @kernel
 def rate_together(
     rating: Rating,
     row: Floats,
+    trial: GaitState,
     conditions: Conditions,
     body: Body,
     learned: EstimateHeader,
@@ -42,19 +50,25 @@ def rate_together(
     merit.speed, merit.pulsed = 0.0, False
     ordered.ends, ordered.heading = int(row[ENDS]), limits.heading
     ordered.stroke, ordered.coasting = 2.0 * row[STROKE] * limits.swing, limits.coasting
+    ordered.flies = row[FLIES] > 0.0
+    if ordered.flies and body.clamps and not limits.may_fly:
+        return
     gearing = 0.5 * (body.segments + 1 - 2 * ordered.ends)
     # The far end moves twice as fast as the body. No actuator gives it more than this.
-    hardest = min(limits.acceleration, 2.0 * body.max_force / body.lightest) / (2.0 * gearing)
+    hardest = 2.0 * body.max_force / body.lightest
+    if not body.position_drive:  # on servos that limit is for a wave's jolts
+        hardest = min(hardest, limits.acceleration)
+    hardest /= 2.0 * gearing
     fastest, merit.limit = math.sqrt(hardest * ordered.stroke), ACTUATOR
     for most, limit in (
         (0.5 * ordered.stroke / limits.shortest_step, SENSORS),
-        (limits.link_speed, LINK_SPEED),
+        (_link_speed(conditions, body, ordered.ends, gearing), LINK_SPEED),
         (min(limits.stopping_speed, limits.together_speed) / gearing, STOPPING),
     ):
         if most < fastest:
             fastest, merit.limit = most, limit
     ordered.link_speed = row[SPEED] * fastest
-    if limits.pulse or gearing * ordered.link_speed <= to_beat:
+    if limits.pulse or limits.shares_load or gearing * ordered.link_speed <= to_beat:
         return
     _pose(ordered, conditions, body, 1.0, 0.0, 1.0, 0.0)
     momentum = 0.0
@@ -68,33 +82,46 @@ def rate_together(
     ordered.push, limit = _hardest(ordered, conditions, body, learned, _PUSHING, ordered.turn)
     if ordered.push == 0.0:
         return
-    # Stiff links land whenever the true ground says, and then push. Only a bristle gives way.
-    if body.position_drive and (body.clamps or learned.bristle_friction == math.inf):
-        ordered.turn = ordered.push
-    speed, period, peak = _steady(ordered, body, gearing)
+    ordered.turn = min(ordered.turn, ordered.push + limits.landing / gearing)
+    ordered.pace = 1.0
+    speed, period, peak = _steady(trial, ordered, gearing)
     if (limit or turn_limit) and (row[SPEED] < 1.0 or speed < 0.8 * gearing * ordered.link_speed):
         merit.limit = limit or turn_limit
-    for _ in range(HALVINGS if speed > cap else 0):
+    for _ in range(_CAP_ROUNDS if speed > cap else 0):
         ordered.link_speed, merit.limit = peak * cap / speed, SPEED_CAP
-        speed, period, peak = _steady(ordered, body, gearing)
+        speed, period, peak = _steady(trial, ordered, gearing)
     ordered.pace, merit.speed = 1.0 / period, speed
     merit.energy = _work(ordered, conditions, body, learned, peak) / (speed * period)
 
 
 @kernel
-def _steady(ordered: OrderHeader, body: Body, gearing: float) -> tuple[float, float, float]:
-    """Return the mean speed, the time of a stroke, and the links' peak speed in it."""
-    turn, push, stroke = ordered.turn, ordered.push, ordered.stroke
-    # The links' speed when the other end lands, as a share of their peak.
-    landing = max((gearing * turn - ordered.coasting) / (gearing * turn + ordered.coasting), 0.0)
-    landing = 0.0 if body.clamps else landing
-    reversing, pushing = 0.5 * (1.0 + landing**2) / turn, 0.5 * (1.0 - landing**2) / push
-    peak = min(ordered.link_speed, math.sqrt(stroke / (reversing + pushing)))
-    held = stroke - reversing * peak**2
-    flight = peak * (1.0 + landing) / turn
-    period = flight + peak * (1.0 - landing) / push + (held - pushing * peak**2) / peak
-    period += 2.0 * body.clamp_time if body.clamps else 0.0
-    return gearing * (held + 0.5 * peak * (1.0 + landing) * flight) / period, period, peak
+def _link_speed(conditions: Conditions, body: Body, ends: int, gearing: float) -> float:
+    """Leave room for the links to ring when the greatest push that they can give ends."""
+    limits = conditions.limits
+    inertia = sum(conditions.masses) * gearing * limits.link_speed / limits.shortest_step
+    anchors = min(ends * max(conditions.holds), limits.whole_reaction)
+    push = min(inertia + abs(sum(conditions.drags)), anchors, limits.force_share * body.max_force)
+    return max(limits.link_speed - limits.springing * push, _LEAST_SPEED * limits.link_speed)
+
+
+@kernel
+def _steady(trial: GaitState, ordered: OrderHeader, gearing: float) -> tuple[float, float, float]:
+    """Run strokes from rest. Return the last one's mean speed, time and peak speed of the links."""
+    trial.link_speed = trial.body_speed = speed = time = peak = 0.0
+    trial.released = False
+    step = (ordered.stroke / ordered.link_speed + ordered.link_speed / ordered.turn) / _STEPS
+    for _ in range(_MOST_STROKES):
+        begin_stroke(trial, ordered.stroke, gearing)
+        time, trial.pause, before = trial.pause, 0.0, speed
+        distance = peak = 0.0
+        while trial.remaining > 0.0 and time < _STEPS**2 * step:
+            body_speed, duration = trial.body_speed, run_stroke(trial, ordered, step)
+            distance += 0.5 * (body_speed + trial.body_speed) * duration
+            time, peak = time + duration, max(peak, trial.link_speed)
+        speed = distance / time
+        if speed < _STEADY * before or not (ordered.flies and trial.body_speed):
+            break
+    return speed, time, peak
 
 
 @kernel
@@ -140,9 +167,9 @@ def _misfit(
     for index in range(2 * len(instants)):
         (place, rate, sign), side = instants[index // 2], 1.0 if index % 2 else -1.0
         _pose(ordered, conditions, body, side, place, rate, sign * acceleration)
-        contact = ALWAYS_HELD
-        if part == _TURNING and not body.clamps:
-            contact = COASTS if rate < 0.0 else MAY_COAST
+        contact = HELD
+        if part == _TURNING and ordered.flies:
+            contact = COASTS if rate < 0.0 or body.clamps else MAY_COAST
         limit = misfit(conditions, body, learned, contact)
         if limit:
             return limit
@@ -161,6 +188,7 @@ def _pose(
 ) -> None:
     """Set up an instant of the stroke that extends (`side` 1) or contracts (-1) the links."""
     count, ends = body.segments, ordered.ends
+    holds = not (ordered.flies and (rate < 0.0 or (body.clamps and acceleration < 0.0)))
     for i in range(count):
         links_ahead = min(max(i - ends + 1, 0), count + 1 - 2 * ends)
         gearing = count + 1 - 2 * ends - links_ahead if side > 0.0 else links_ahead
@@ -168,7 +196,7 @@ def _pose(
             gearing * rate + 1e-12,
             gearing * acceleration,
         )
-        conditions.anchors[i] = flag(gearing == 0 and (rate >= 0.0 or body.clamps))
+        conditions.anchors[i] = flag(gearing == 0 and holds)
         if i < count - 1:
             moves = ends - 1 <= i < count - ends
             swing = 0.5 * side * place * ordered.stroke if moves else 0.0

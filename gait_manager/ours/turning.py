@@ -82,9 +82,8 @@ def allow_for_turning(conditions: Conditions, body: Body, estimate: Estimate, sp
     for i in range(body.segments):
         extra = (leverage - 1.0) * max(conditions.drags[i], 0.0)
         conditions.masses[i] *= leverage
-        conditions.drags[i] += extra
+        conditions.present_drags[i] += extra
         conditions.pushes[i] += extra
-    limits.least_reaction *= leverage
     sine = learned.curvature_ahead * (body.rest_length + limits.swing)
     for bend in estimate.bends:
         sine = max(sine, abs(math.sin(bend)))

@@ -132,3 +132,30 @@ def test_loads_fit_just_when_a_linear_program_finds_tensions(seed):
             pytest.approx(forces),
             True,
         )
+
+
+@given(st.integers(3, 12), st.floats(0.3, 9.0), st.floats(0.1, 2.0), st.integers(50, 400))
+def test_a_flight_between_clamps_is_short_and_a_stop_ends_clamped(segments, drag, push, samples):
+    """Guards against a body that loses its speed in flight, and slides down with open clamps."""
+    walker = Walker(segments, WAVE, 0.7, anchor="clamp", clamp_time=0.05)
+    walker.together(1, 1.0, 8.0)
+    header = walker.order.header
+    header.flies, header.coasting, header.push = True, drag, push
+    _, _, going, _ = walker.go(samples)
+    header.push *= 0.3
+    _, _, pushing_less, _ = walker.go(samples)
+    header.pace = 0.0
+    _, rates, stopping, _ = walker.go(4000)
+    held = np.flatnonzero(np.vstack([going, pushing_less, stopping]).any(axis=1))
+    assert np.diff(held).max() * 0.01 <= 0.05 + 3 * 1.0 / 8.0
+    assert (stopping[-1].all(), rates[-1].any()) == (True, False)
+
+
+def test_a_pattern_that_comes_at_too_high_a_pace_keeps_the_links_speed():
+    walker = Walker(9, WAVE, 0.7)
+    walker.order.header.link_speed = 1.0
+    walker.follow(WAVES[3])
+    list(walker.go(600))
+    walker.follow(WAVES[0])
+    _, rates, *_ = walker.go(600)
+    assert np.abs(rates).max() == pytest.approx(1.0)

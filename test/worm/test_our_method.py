@@ -35,7 +35,7 @@ def crawl(scenario, duration):
 
 def test_the_ramp(run):
     result = run()
-    assert_finishes(result, within=27)
+    assert_finishes(result, within=25)
     assert result.peak_error_m < result.tube_m
     assert abs(result.odometry_error_m) < 0.02
 
@@ -138,6 +138,22 @@ def test_a_random_robot_with_poor_parts_finishes_within_limits(compiled, seed):
 def test_cases_that_once_stopped_or_passed_a_limit(compiled, shared, name):
     result = simulate(load_scenario(shared / "cases" / f"{name}.yaml"))
     assert (result.status, blames_a_sound_part(result)) == ("finished", False)
+
+
+def test_servos_on_bristles_crawl_at_three_quarters_of_the_best_known_speed(shared):
+    result = simulate(load_scenario(shared / "cases" / "servos_and_bristles.yaml"))
+    assert_finishes(result, within=result.distance_m / 0.08)
+
+
+@pytest.mark.parametrize("seed", [300063, 300070, 300160, 300685, 300717, 300756, 301009, 301349])
+def test_one_misleading_moment_names_no_part_and_lowers_no_grip(compiled, seed):
+    assert_finishes(simulate(random_scenario(seed)[0]))
+
+
+@pytest.mark.parametrize("seed", [11, 178, 233, 274])
+def test_a_dead_servo_that_stands_where_it_was_sent_is_named(compiled, seed):
+    scenario, _ = random_scenario(seed, "actuator", ["servos"])
+    assert simulate(scenario).reason == f"actuator {scenario.faults[0].actuator} has failed"
 
 
 def test_a_run_that_passes_a_limit_is_not_finished(run):

@@ -28,7 +28,7 @@ from worm_control.estimation.observer import (
     note_falls,
 )
 from worm_control.estimation.parameters import Learner, apply_learning, learn_friction, new_learner
-from worm_control.estimation.probe import Probe, try_suspect
+from worm_control.estimation.probe import RETURN_LAGS, Probe, try_servo, try_suspect
 from worm_control.estimation.terrain import Terrain, new_terrain, survey, walk
 from worm_control.estimation.twin import Contacts, Twin, copy_twin, move_twin, new_twin
 from worm_control.model.body import SERVO_SAG, Body
@@ -53,8 +53,6 @@ _LANDING_TIME = 0.04
 """[s] in which a worm that coasts unplanned is taken to have landed."""
 _ERROR_GAINS = 0.4, 0.1
 """An alpha-beta filter for links that report only their length."""
-_RETURN_LAGS = 5.0
-"""Servo lags in which a sound servo gets to where it was sent."""
 _STATED_FRICTION_DOUBT = 0.1
 """The share by which `expected_friction` may be off, on a robot that cannot learn it."""
 _UNLEARNED_DOUBT = 0.4
@@ -160,6 +158,7 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
     if header.active and body.position_drive:
         _watch_servo(estimator, body, worst, elapsed)
     if header.failed_actuator:  # it has misled the watch on the spikes
+        fill(estimate.loose_spikes, 0.0)
         fill(estimate.failed_spikes, 0.0)
     return elapsed
 
@@ -237,7 +236,7 @@ def _plan_speeds(estimator: Estimator, body: Body, elapsed: float) -> float:
     for i in range(len(speeds)):
         momentum += estimate.masses[i] * speeds[i] / estimate.gearings[i]
     left = estimator.state.momentum - max(drag, mass * LEAST_DRAG) * elapsed
-    coasting = 0.0 if body.clamps else max(left - momentum, 0.0) / mass
+    coasting = 0.0 if max(wanted.clamps) else max(left - momentum, 0.0) / mass
     estimator.state.momentum = momentum + mass * coasting
     for i in range(len(speeds)):
         speed = speeds[i] if abs(speeds[i]) > AT_REST * fastest else 0.0
@@ -262,7 +261,7 @@ def _follow_forces(
     # No reading shows the speed that all segments share. So it must not outlast the plan's.
     slowest = math.inf
     for i in range(len(twin.speeds)):
-        if not estimate.failed_spikes[i]:
+        if not estimate.loose_spikes[i]:
             slowest = min(slowest, twin.speeds[i] / estimate.gearings[i])
     surplus = (slowest - coasting) * min(elapsed / _LANDING_TIME, 1.0)
     if 0.0 < surplus < math.inf:
@@ -271,6 +270,8 @@ def _follow_forces(
     if estimate.header.suspect_actuator:
         if not (body.clamps or estimate.header.failed_actuator):  # closed clamps allow no test
             # The suspect may have been a dead link's neighbour.
+            if body.has_spike_force and not estimator.probe.force:  # or a spike that has failed
+                watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
             if not estimator.probe.pushes:
                 watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
             rests = max(estimator.wanted.rates) == 0.0 == min(estimator.wanted.rates)
@@ -350,9 +351,11 @@ def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) ->
     state.lost_time = state.lost_time + elapsed if lost else 0.0
     if lost:
         header.suspect_actuator = header.suspect_actuator or link + 1
+    if header.suspect_actuator and not body.clamps:
+        try_servo(estimator.probe, body, estimator.estimate, allowed, elapsed)
     strays = 0
     for error in estimator.length_errors:
         strays += abs(error) > allowed
     # Where several are off, the cause may as well be their bus or their supply.
-    if state.lost_time > _RETURN_LAGS * body.drive_lag and strays == 1:
+    if state.lost_time > RETURN_LAGS * body.drive_lag and strays == 1:
         header.failed_actuator = header.failed_actuator or link + 1

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compile import kernel, uncompiled
 from worm_control.estimation.observer import SURPRISE, Observer
 from worm_control.estimation.twin import Twin
 from worm_control.model.body import SPIKE_GIVE, Body
@@ -29,10 +29,17 @@ _FORCE_ERROR = 0.1
 """The share of a force that the twin may have wrong, beyond the learner's doubt."""
 _UNSTATED_PLAY = 1.5 * SPIKE_GIVE
 """Rest lengths that a sound spike may give way, beyond its stated backlash."""
-_SLIDING = 0.1
+_SLIDING = 0.04
 """The share of a fall through a rest length, as a speed, from which anchors count as sliding."""
 _IDLE_LAGS = 5.0
 """Servo lags for which a sound spike may leave its load to a segment that should be moving."""
+_SHARED_IDLING = 0.2
+"""How much it counts to leave the load to the one other anchor, which a sound spike may do."""
+_RETRY, _PROBATION, _BLIND_PROBATION = 1.0, 4.0, 1.1
+"""A spike that gave way is tried again after so many rest lengths, on other ground. It has failed
+if it gives way again within so many body lengths: fewer if no cell tells it from noise."""
+_GHOST_TIME = 0.007
+"""[s] A sign of sliding may be a late landing. A longer sample takes more, and clearer ones."""
 _NO_GRIP = 0.25
 """In weights: a spike that gives way under less than this, beyond friction, has failed."""
 
@@ -43,13 +50,17 @@ class Evidence(NamedTuple):
     slip_speeds: Floats
     slips: Floats  # [m]
     held: Floats  # the share of its load that each spike has borne while giving way
+    gave_way_at: Floats  # [m] of the head's travel at which each last did so
     idle_times: Floats
     loaded: Floats  # flags, at the last reading
     grips: Floats  # the most that each cell has lately shown, in normal forces
+    ghosts: Floats  # one value: how often the cells have lately shown the anchors to slide
 
 
 def new_evidence(body: Body) -> Evidence:
-    return Evidence(*map(zeros, [body.segments - 1] * 2 + [body.segments] * 6))
+    evidence = Evidence(*map(zeros, [body.segments - 1] * 2 + [body.segments] * 7 + [1]))
+    uncompiled(fill)(evidence.gave_way_at, -math.inf)
+    return evidence
 
 
 @kernel
@@ -84,7 +95,7 @@ def watch_actuators(
         variance = 2.0 * (doubt * elapsed) ** 2 + 2.0 * body.velocity_noise**2
         variance += max(observer.jolts[max(j - 2, 0) : j + 4]) ** 2
         for i in range(max(j - 1, 0), min(j + 3, links + 1)):  # a spike that gives way misleads
-            adrift = estimate.failed_spikes[i] * GRAVITY * elapsed
+            adrift = estimate.loose_spikes[i] * GRAVITY * elapsed
             variance += (adrift + evidence.slip_speeds[i] * (evidence.slips[i] > 0.0)) ** 2
         evidence.dead[j] *= 1.0 - elapsed / _MEMORY
         if abs(lost) > _TELLING * GRAVITY * min(masses[j], masses[j + 1]):
@@ -138,7 +149,11 @@ def watch_spikes(
     for i in range(len(speeds)):
         mass, measured = estimate.masses[i], abs(estimate.spike_forces[i])
         if body.has_spike_force and _bears_load(body, estimate, i):
-            estimate.failed_spikes[i] = 0.0
+            estimate.loose_spikes[i] = estimate.failed_spikes[i] = 0.0
+            evidence.gave_way_at[i] = -math.inf
+        since = abs(learned.head_position - evidence.gave_way_at[i]) / body.rest_length
+        if since > _RETRY and abs(twin.speeds[i]) > noise and not estimate.failed_spikes[i]:
+            estimate.loose_spikes[i] = 0.0
         load = twin.presses[i] + weight_on_spike(body, estimate, i)
         side, load = (
             math.copysign(1.0, load) if body.clamps else 1.0,
@@ -148,7 +163,12 @@ def watch_spikes(
         if leaving > speeds[i] + noise:
             speeds[i] = slips[i] = 0.0
         if twin.reserves[i] == 0.0 or observer.jolts[i] or load <= 0.0:
-            slips[i] += max(speeds[i] - noise, 0.0) * elapsed
+            # The twin's bristles slide too, but not without force on their cells.
+            idle = body.has_spike_force and not (body.clamps or _bears_load(body, estimate, i))
+            idle = idle and twin.speeds[i] < -noise and not observer.jolts[i]
+            slips[i] += max(speeds[i] - noise, -twin.speeds[i] if idle else 0.0) * elapsed
+            if idle and slips[i] > 2.0 * play:
+                _loosen(evidence, body, estimate, i)
             continue
         missing = side * _giving_way(observer.surprises, i) * mass / elapsed
         sliding, held = side * _giving_way(observer.misfits, i) - noise, load - missing
@@ -169,13 +189,23 @@ def watch_spikes(
             normal, held = normal_force(body, estimate, i), evidence.held[i] * load
             failed = held < _NO_GRIP * max(mass * GRAVITY, load)
             if not body.has_spike_force:  # `held` is rough: one spike fails, and many slip
-                failed = failed or max(estimate.failed_spikes) == 0.0
+                failed = failed or max(estimate.loose_spikes) == 0.0
             if failed:
-                estimate.failed_spikes[i] = 1.0
+                _loosen(evidence, body, estimate, i)
             elif not (body.clamps or body.has_spike_force):  # cells show slipping more surely
                 _lower_grip(evidence, estimate, held / normal)
             slips[i] = 0.0
             fill(estimate.drag_offsets, 0.0)  # they took the slip for a change of the ground
+
+
+@kernel
+def _loosen(evidence: Evidence, body: Body, estimate: Estimate, spike: int) -> None:
+    here, evidence.slips[spike] = estimate.header.head_position, 0.0
+    if not estimate.loose_spikes[spike]:
+        since = abs(here - evidence.gave_way_at[spike]) / (body.segments * body.rest_length)
+        again = since < (_PROBATION if body.has_spike_force else _BLIND_PROBATION)
+        estimate.loose_spikes[spike], estimate.failed_spikes[spike] = 1.0, flag(again)
+        evidence.gave_way_at[spike] = here
 
 
 @kernel
@@ -201,10 +231,13 @@ def read_cells(
         evidence.loaded[i] = flag(bears)
         grip = measured / max(normal_force(body, estimate, i), 1e-12)
         grips[i] = max(grip, grips[i] * (1.0 - body.period / _MEMORY))
-    noise = 4.0 * body.velocity_noise * math.sqrt(body.segments) + 2.0 * GRAVITY * body.period
-    if ghost > _SLIDING * math.sqrt(GRAVITY * body.rest_length) + noise and not body.backlash:
+    noise = 3.0 * body.velocity_noise * math.sqrt(body.segments) + 2.0 * GRAVITY * body.period
+    evidence.ghosts[0] *= 1.0 - body.period / _MEMORY
+    slowness = max(body.period / _GHOST_TIME, 1.0)
+    if ghost > _SLIDING * slowness * math.sqrt(GRAVITY * body.rest_length) + noise and not body.backlash:
+        evidence.ghosts[0] += 1.0
         for i in range(len(v)):
-            if v[i] == before[i] == 0.0 and evidence.loaded[i]:
+            if v[i] == before[i] == 0.0 and evidence.loaded[i] and evidence.ghosts[0] >= slowness:
                 _lower_grip(evidence, estimate, 0.0)
             v[i] -= ghost
 
@@ -221,18 +254,19 @@ def watch_idle_spikes(
     evidence: Evidence, twin: Twin, body: Body, estimate: Estimate, elapsed: float
 ) -> None:
     """Where no force is known: find a spike that stays idle in its turns, while others hold."""
-    resting = carried = 0.0
+    resting = carried = shared = 0.0
     for i in range(len(twin.speeds)):
         resting += twin.speeds[i] == 0.0
+        shared += _bears_load(body, estimate, i) and body.backlash == 0.0
         if twin.speeds[i] != 0.0 and _bears_load(body, estimate, i):
             carried += abs(estimate.spike_forces[i])  # by one that was meant to move
     for i in range(len(twin.speeds)):
         if _bears_load(body, estimate, i):
-            estimate.failed_spikes[i] = evidence.idle_times[i] = 0.0
-        elif twin.speeds[i] == 0.0 and carried:
-            evidence.idle_times[i] += elapsed / resting
+            estimate.loose_spikes[i] = estimate.failed_spikes[i] = evidence.idle_times[i] = 0.0
+        elif twin.speeds[i] == 0.0 and (carried or (shared and resting <= 2.0)):
+            evidence.idle_times[i] += (1.0 if carried else _SHARED_IDLING) * elapsed / resting
             if evidence.idle_times[i] > _IDLE_LAGS * body.drive_lag:
-                estimate.failed_spikes[i] = 1.0
+                estimate.loose_spikes[i] = estimate.failed_spikes[i] = 1.0
 
 
 @kernel

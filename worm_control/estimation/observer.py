@@ -108,7 +108,7 @@ def correct(
         change = gain * corrections[i]
         if v[i] == 0.0 and abs(corrections[i]) < 3.0 * body.velocity_noise:
             change = 0.0
-        elif v[i] >= 0.0 and not (observer.unloaded[i] or body.clamps or estimate.failed_spikes[i]):
+        elif v[i] >= 0.0 and not (observer.unloaded[i] or body.clamps or estimate.loose_spikes[i]):
             change = max(change, -v[i])
         v[i] += change
         corrections[i] = change

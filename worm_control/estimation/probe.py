@@ -14,23 +14,31 @@ from worm_control.model.forces import link_rate, loop_lag, resistances, spike_st
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
 
-_FIRST_PUSH, _PUSHES = 1.0 * GRAVITY, 3
+_FIRST_PUSH, _PUSHES = 1.0 * GRAVITY, 4
 """[m/s^2] beyond the drag. Each push that moves nothing is followed by one twice as hard."""
-_REACH = 0.1
-"""The share of its range by which a push moves a sound link."""
+_REACH, _PATIENCE = 0.04, 2.0
+"""The share of its range by which a sound link moves, in so many times the time that it should."""
 _CALM = 0.1
 """The test begins once no link is faster than this share of a fall through the range."""
 _LONGEST_WAIT = 5.0
+RETURN_LAGS = 5.0
+"""Servo lags in which a sound servo gets to where it was sent."""
+_SERVO_LAGS, _SERVO_REACH = 10.0, 2.5
+"""A suspect servo is moved for so many lags, by so many times the error that is allowed."""
+_SERVO_LOAD = 0.5
+"""The share of a servo's force, and of a spike's, that this may take."""
 
 
 @dataclass
 class Probe:
     force: float = 0.0  # [N] that the suspect is to give just now
+    shift: float = 0.0  # [m] by which a suspect servo's aim is to move in this sample
     waited: float = 0.0
     pushes: int = 0
     pushed_for: float = 0.0
     side: float = 0.0
-    rate_before: float = 0.0
+    rate_before: float = 0.0  # at which it already went the way that it is pushed
+    moved: float = 0.0  # [m] beyond that
 
 
 @kernel
@@ -54,8 +62,10 @@ def try_suspect(
         probe.pushes, probe.pushed_for = 1, 0.0
         probe.side = 1.0 if twin.lengths[link] > body.rest_length else -1.0
     if probe.pushed_for == 0.0:
-        probe.rate_before = rate
-    duration = max(math.sqrt(_REACH * body.max_swing / _FIRST_PUSH), 5.0 * noise / _FIRST_PUSH)
+        probe.rate_before, probe.moved = min(probe.side * rate, 0.0), 0.0
+    reach = _REACH * body.max_swing
+    duration = _PATIENCE * math.sqrt(2.0 * reach / _FIRST_PUSH)
+    reach += noise * math.sqrt(body.period * probe.pushed_for)
     duration += learned.force_lag
     mover = link + 1 if probe.side > 0.0 else link
     force = abs(resistances(body, estimate, mover)[0]) + 2.0 * learned.link_friction
@@ -64,7 +74,8 @@ def try_suspect(
     force = min(force, body.max_force, 0.5 * spike_strength(body))
     probe.force = probe.side * force if probe.pushed_for < duration else 0.0
     probe.pushed_for += elapsed
-    if probe.side * (probe.rate_before - rates[link]) > 0.3 * _FIRST_PUSH * duration:
+    probe.moved += (probe.rate_before - probe.side * rates[link]) * elapsed
+    if probe.moved > reach:
         learned.suspect_actuator = 0
     elif probe.pushed_for > duration + 2.0 * loop_lag(body, learned) + 3.0 * body.period:
         probe.pushes, probe.pushed_for = probe.pushes + 1, 0.0
@@ -75,6 +86,29 @@ def try_suspect(
 
 
 @kernel
+def try_servo(probe: Probe, body: Body, estimate: Estimate, allowed: float, elapsed: float) -> None:
+    """A dead servo may by chance stand where it was sent. So send it a little further."""
+    link, reach = estimate.header.suspect_actuator - 1, _SERVO_REACH * allowed
+    probe.waited += elapsed
+    lags = probe.waited / body.drive_lag - RETURN_LAGS
+    if lags < 0.0:  # it pulls the body behind it, or pushes the one ahead
+        swing, drags = estimate.lengths[link] - body.rest_length, 0.0
+        extends = 2 * link < body.segments - 2
+        extends = swing < 0.0 if abs(swing) + reach > body.max_swing else extends
+        for i in range(body.segments):
+            drags += resistances(body, estimate, i)[0] if (i <= link) == extends else 0.0
+        bears = 0.0 < drags < _SERVO_LOAD * min(body.max_force, spike_strength(body))
+        probe.side = (1.0 if extends else -1.0) if bears and reach < body.max_swing else 0.0
+    share = elapsed / (_SERVO_LAGS * body.drive_lag) if 0.0 <= lags < _SERVO_LAGS else 0.0
+    probe.shift = probe.side * share * reach
+
+
+@kernel
+def servo_test_time(body: Body) -> float:
+    return (_SERVO_LAGS + 3.0 * RETURN_LAGS) * body.drive_lag
+
+
+@kernel
 def forget(probe: Probe) -> None:
-    probe.force = probe.waited = 0.0
+    probe.force = probe.shift = probe.waited = 0.0
     probe.pushes = 0

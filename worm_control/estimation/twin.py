@@ -59,7 +59,7 @@ def move_twin(
     duration: float,
 ) -> None:
     """Go on for `duration` under these commands."""
-    learned, masses, failed = estimate.header, estimate.masses, estimate.failed_spikes
+    learned, masses, failed = estimate.header, estimate.masses, estimate.loose_spikes
     lengths, v, links = twin.lengths, twin.speeds, len(twin.lengths)
     rate = _STEPS_PER_DECAY * learned.damping / body.lightest
     rate = max(rate, _STEPS_PER_RADIAN * math.sqrt(learned.stiffness / body.lightest))

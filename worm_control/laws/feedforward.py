@@ -55,6 +55,7 @@ class Workspace(NamedTuple):
     speeds_now: Floats
     speeds_then: Floats
     anchors: Floats
+    landed: Floats  # those of them that were down a servo's lag before
     position_errors: Floats
     accelerations: Floats
     moving_times: Floats
@@ -64,7 +65,7 @@ class Workspace(NamedTuple):
 
 def new_workspace(body: Body) -> Workspace:
     motions = new_motion(body), new_motion(body)
-    each_segment = (zeros(body.segments) for _ in range(6))
+    each_segment = (zeros(body.segments) for _ in range(7))
     loads, forces = new_loads(body.segments), zeros(body.segments - 1)
     return Workspace(*motions, new_twin(body), *each_segment, loads, forces)  # type: ignore[call-arg, arg-type]
 
@@ -110,7 +111,7 @@ def feedback_gain(estimator: Estimator, body: Body) -> float:
 @kernel
 def follow_reference(work: Workspace, estimator: Estimator, body: Body) -> None:
     """Write the accelerations of the reference alone, and who is to rest."""
-    failed, now, then = estimator.estimate.failed_spikes, work.now, work.then
+    failed, now, then = estimator.estimate.loose_spikes, work.now, work.then
     segment_speeds(now.rates, now.clamps, estimator.estimate, work.speeds_now)
     fastest = segment_speeds(then.rates, then.clamps, estimator.estimate, work.speeds_then)
     for i in range(len(failed)):
@@ -125,9 +126,9 @@ def undo_errors(work: Workspace, estimator: Estimator, body: Body) -> None:
     v, errors, anchors = work.twin.speeds, work.position_errors, work.anchors
     gearings = estimator.estimate.gearings
     _place_among_anchors(work)
-    coasting = 0.0 if body.clamps else math.inf
+    coasting = 0.0 if max(work.now.clamps) else math.inf
     for i in range(len(v)):
-        if anchors[i]:
+        if anchors[i] or (body.clamps and work.speeds_now[i] == 0.0):
             coasting = min(coasting, max(v[i] - work.speeds_now[i], 0.0) / gearings[i])
     coasting = coasting if coasting < math.inf else 0.0
     slowest, quickest = response_time(estimator, body), quiet_time(body)
@@ -141,7 +142,7 @@ def undo_errors(work: Workspace, estimator: Estimator, body: Body) -> None:
         catching_up = clip(_STIFFNESS / _DAMPING * errors[i] / time, -most, most)
         work.accelerations[i] -= _DAMPING * (catching_up + speed_error) / time
         speed = v[i] + work.accelerations[i] * body.period
-        if speed <= 0.0 and not (body.clamps or estimator.estimate.failed_spikes[i]):
+        if speed <= 0.0 and not (body.clamps or estimator.estimate.loose_spikes[i]):
             anchors[i], work.accelerations[i] = 1.0, -v[i] / body.period
 
 
@@ -205,11 +206,14 @@ def hasten(work: Workspace, estimator: Estimator, body: Body) -> None:
 def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: float) -> None:
     loads, estimate, contacts = work.loads, estimator.estimate, estimator.contacts
     guard = _spike_guard(estimate.header)
+    flying = body.clamps and max(work.anchors) == max(work.then.clamps) == 0.0
     for i in range(len(work.anchors)):
         inertia, speed = estimate.masses[i] * work.accelerations[i], work.twin.speeds[i]
         forward, backward = contacts.forward[i], contacts.backward[i]
         inertia *= share
-        if not (work.anchors[i] or (body.clamps and work.speeds_then[i] == 0.0)):
+        if flying:
+            loads.least[i] = loads.most[i] = inertia + forward
+        elif not (work.anchors[i] or (body.clamps and work.speeds_then[i] == 0.0)):
             ahead = speed + work.accelerations[i] * body.period > 0.0
             if body.clamps:  # friction against the plan's way, or else its sign would chatter
                 ahead = work.speeds_then[i] > 0.0
@@ -218,7 +222,7 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
             closure = work.twin.closures[i]
             if not work.then.clamps[i]:  # it goes on opening while the command acts
                 closure -= 2.0 * body.period / body.clamp_time
-            grip = 0.0 if estimate.failed_spikes[i] else guard * max(closure, 0.0) * body.max_spike
+            grip = 0.0 if estimate.loose_spikes[i] else guard * max(closure, 0.0) * body.max_spike
             loads.least[i], loads.most[i] = inertia - backward - grip, inertia + forward + grip
         else:
             loads.most[i] = inertia + forward
@@ -226,7 +230,7 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
     if body.steers:
         gear_segments(loads, estimate.gearings)
     reaction = sum(loads.most)
-    if reaction < 0.0:
+    if reaction < 0.0 or flying:
         lift_off(loads, estimate.masses, -reaction)
     # What the anchors cannot hold, the segments give up as they would at a slower pace.
     excess, momentum = sum(loads.least), 0.0
@@ -260,7 +264,7 @@ def spare_spikes(work: Workspace, estimator: Estimator, body: Body) -> None:
         press, hold = behind * cosine - ahead, guard - weight_on_spike(body, estimate, i)
         ahead = behind
         lands = (v[i] - unsure) * estimate.masses[i] < press * lag
-        if press > hold > 0.0 and lands and not estimate.failed_spikes[i]:
+        if press > hold > 0.0 and lands and not estimate.loose_spikes[i]:
             scale = min(scale, hold / press)
     for j in range(len(tensions) if scale < 1.0 else 0):
         force = work.forces[j] - (1.0 - scale) * tensions[j]

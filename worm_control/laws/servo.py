@@ -4,26 +4,66 @@ from worm_common.compile import kernel
 from worm_control.estimation.estimator import Estimator
 from worm_control.laws.feedforward import Workspace, find_forces, follow_reference
 from worm_control.model.body import SERVO_SAG, Body
-from worm_control.model.forces import sharing_need
+from worm_control.model.forces import LEAST_DRAG
+from worm_control.model.reference import Reference, motion_at
 from worm_control.model.signals import Command
 from worm_control.model.storage import clip, copy
 
 
 @kernel
-def lead_servos(work: Workspace, estimator: Estimator, body: Body, command: Command) -> None:
-    """Aiming off by the sag makes the spikes share the load, where one would carry it all."""
-    now, then, target = work.now, work.then, command.target
-    copy(estimator.twin.speeds, work.twin.speeds)
-    copy(now.clamps, work.twin.closures)
-    follow_reference(work, estimator, body)
-    find_forces(work, estimator, body)
-    if estimator.estimate.header.suspect_actuator:  # then every servo stays where it was sent
+def lead_servos(
+    work: Workspace,
+    estimator: Estimator,
+    body: Body,
+    reference: Reference,
+    arrival: float,
+    command: Command,
+) -> None:
+    """A change of load rings through a stiff body, unless the servos' sag comes just with it.
+
+    So the forces are those of one lag ahead. They also make the spikes share the load.
+    """
+    now, then, aims = work.now, work.then, command.target.lengths
+    learned = estimator.estimate.header
+    if learned.suspect_actuator:  # then every servo stays where it was sent
+        aims[learned.suspect_actuator - 1] += estimator.probe.shift
         return
-    need = sharing_need(body, sum(estimator.contacts.forward))
-    compliance = need * SERVO_SAG * body.rest_length / body.max_force
-    for j in range(len(target.lengths)):
+    for j in range(len(aims)):
         acceleration = (then.rates[j] - now.rates[j]) / body.period
         rate = 0.5 * (now.rates[j] + then.rates[j]) + 0.25 * body.drive_lag * acceleration
-        aim = 0.5 * (now.lengths[j] + then.lengths[j]) + body.drive_lag * rate
-        swing = aim - compliance * work.forces[j] - body.rest_length
-        target.lengths[j] = body.rest_length + clip(swing, -body.max_swing, body.max_swing)
+        aims[j] = 0.5 * (now.lengths[j] + then.lengths[j]) + body.drive_lag * rate
+    follow_reference(work, estimator, body)
+    copy(work.anchors, work.landed)
+    motion_at(reference, arrival + body.drive_lag, now)
+    motion_at(reference, arrival + body.drive_lag + body.period, then)
+    copy(now.clamps, work.twin.closures)
+    follow_reference(work, estimator, body)
+    _coast(work, estimator, body)
+    _prefer_landed(work)
+    find_forces(work, estimator, body)
+    compliance = SERVO_SAG * body.rest_length / body.max_force
+    for j in range(len(aims)):
+        swing = aims[j] - compliance * work.forces[j] - body.rest_length
+        aims[j] = body.rest_length + clip(swing, -body.max_swing, body.max_swing)
+
+
+@kernel
+def _prefer_landed(work: Workspace) -> None:
+    """Aiming off loads a spike only once it is down, so leave the load to those that are."""
+    for i in range(len(work.anchors)):
+        work.landed[i] *= work.anchors[i]
+    if max(work.landed):
+        copy(work.landed, work.anchors)
+
+
+@kernel
+def _coast(work: Workspace, estimator: Estimator, body: Body) -> None:
+    """Add the speed that all segments share while the body is between two holds."""
+    masses, speeds = estimator.estimate.masses, work.twin.speeds
+    surplus = -max(sum(estimator.contacts.forward), sum(masses) * LEAST_DRAG) * body.period
+    for i in range(len(speeds)):
+        surplus += masses[i] * (speeds[i] - work.speeds_now[i])
+    coasting = 0.0 if max(work.now.clamps) else max(surplus, 0.0) / sum(masses)
+    for i in range(len(speeds)):
+        speeds[i] = work.speeds_now[i] + coasting
+        work.accelerations[i] -= coasting / body.period

@@ -148,19 +148,13 @@ def spike_hold(body: Body, estimate: Estimate, segment: int, share: float) -> fl
 
 
 @kernel
-def sharing_need(body: Body, total_drag: float) -> float:
-    """Stiff servos put the whole body on one spike. Return 1 where that is too much, down to 0."""
-    return clip(4.0 * total_drag / spike_strength(body) - 1.4, 0.0, 1.0)
-
-
-@kernel
 def segment_speeds(rates: Floats, clamps: Floats, estimate: Estimate, speeds: Floats) -> float:
     """Turn link rates into speeds, and return the fastest.
 
     A closed clamp is at rest, and with none the slowest segment that has a sound spike.
     """
     speed, slowest, clamped = 0.0, math.inf, math.inf
-    failed, gearings = estimate.failed_spikes, estimate.gearings
+    failed, gearings = estimate.loose_spikes, estimate.gearings
     for i in range(len(speeds)):
         if i:
             speed -= rates[i - 1] / gearings[i]

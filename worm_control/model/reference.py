@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compile import kernel, uncompiled
 from worm_control.model.body import Body
 from worm_control.model.signals import Estimate, Motion
 from worm_control.model.storage import clip, copy, fill, scalars, table, zeros
@@ -44,7 +44,8 @@ class Reference(NamedTuple):
 
 
 def new_reference(body: Body) -> Reference:
-    rows = math.ceil((4.0 * LEAD + body.force_lag) / body.period) + body.delay + body.latency + 8
+    ahead = 4.0 * LEAD + uncompiled(actuator_lag)(body)
+    rows = math.ceil(ahead / body.period) + body.delay + body.latency + 8
     links = (table(rows, body.segments - 1) for _ in range(3))
     state = scalars(ReferenceState(body.period, body.rest_length))
     gearing = zeros(body.segments - 1), zeros(body.segments - 1)
@@ -52,9 +53,14 @@ def new_reference(body: Body) -> Reference:
 
 
 @kernel
+def actuator_lag(body: Body) -> float:
+    return body.drive_lag if body.position_drive else body.force_lag
+
+
+@kernel
 def needed_until(body: Body, time: float) -> float:
     """Return when the command that answers a reading at `time` has had its effect."""
-    return time + (body.latency + 1) * body.period + body.force_lag
+    return time + (body.latency + 1) * body.period + actuator_lag(body)
 
 
 @kernel

@@ -112,7 +112,8 @@ class Estimate(NamedTuple):
     slope_sines: Floats
     slope_cosines: Floats
     drag_offsets: Floats  # [N] that moving each segment takes beyond what slope and friction say
-    failed_spikes: Floats
+    loose_spikes: Floats  # flags of those that have given way, and so count as holding nothing
+    failed_spikes: Floats  # and of those that did so again when they were tried
     lengths: Floats
     spike_forces: Floats
     actuator_forces: Floats
@@ -142,6 +143,7 @@ class OrderHeader:
     link_speed: float = 0.0
     push: float = 0.0  # [m/s^2] of the links while an end holds
     turn: float = 0.0  # the same while they reverse
+    flies: bool = False  # between two clamps, as it always does between two spikes
     coasting: float = 0.0  # [m/s^2] at which the body slows when nothing holds
     front_heavy: float = 0.0  # the share by which the masses speed the body while links extend
 
@@ -188,6 +190,7 @@ def new_estimate(robot: Robot) -> Estimate:
         slope_sines=zeros(count),
         slope_cosines=vector([1.0] * count),
         drag_offsets=zeros(count),
+        loose_spikes=zeros(count),
         failed_spikes=zeros(count),
         lengths=vector([robot.rest_length] * (count - 1)),
         spike_forces=zeros(count),

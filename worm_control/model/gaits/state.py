@@ -41,6 +41,8 @@ class GaitState:
     body_speed: float = 0.0
     gearing: float = 0.0  # the body's speed over that link's, while an end holds
     pause: float = 0.0  # [s] until the clamps have changed over
+    closure: float = 1.0  # of the clamps at the end that is to hold
+    released: bool = False  # they are opening for a flight
 
 
 class Gait(NamedTuple):
@@ -75,7 +77,7 @@ def stand(gait: Gait, lengths: Floats) -> None:
     fill(gait.last_advances, 0.0)
     state.pace = state.pace_rate = state.target_pace = state.phase = 0.0
     state.remaining = state.link_speed = state.body_speed = state.pause = 0.0
-    state.steps, state.heading = 0, 1
+    state.steps, state.heading, state.released = 0, 1, False
 
 
 @kernel

@@ -61,7 +61,9 @@ def next_step(gait: Gait, order: Order) -> None:
         else:
             planned[i] = state.stroke * gait.pattern[(i + state.offset) % length]
     state.steps += 1
-    _keep_in_range(gait, starts and state.clamp_time > 0.0)
+    bounded = state.kind == WAVE and state.pace > 0.0 and order.header.link_speed > 0.0
+    stretch = order.header.link_speed / state.pace if bounded else math.inf
+    _keep_in_range(gait, starts and state.clamp_time > 0.0, stretch)
 
 
 @kernel
@@ -109,8 +111,8 @@ def follows(gait: Gait, order: Order) -> bool:
 
 
 @kernel
-def _keep_in_range(gait: Gait, waits: bool) -> None:
-    """Give each segment the longest advance that takes no link further out of range."""
+def _keep_in_range(gait: Gait, waits: bool, stretch: float) -> None:
+    """Give each segment the longest advance that keeps each link in range, and within `stretch`."""
     state, advances, lengths = gait.state, gait.advances, gait.lengths
     swing = swing_per_stroke(state.kind) * state.stroke
     middle = state.rest_length + state.shift
@@ -119,9 +121,14 @@ def _keep_in_range(gait: Gait, waits: bool) -> None:
     for i in range(len(advances)):
         advances[i] = 0.0 if waits else gait.planned[i]
         if i:
-            advances[i] = min(advances[i], advances[i - 1] + max(lengths[i - 1] - shortest, 0.0))
+            advances[i] = min(
+                advances[i], advances[i - 1] + clip(lengths[i - 1] - shortest, 0.0, stretch)
+            )
+    cut = 0.0  # a wave passes it on to the front of the moving group, and so sheds it sooner
     for j in range(len(lengths) - 1, -1, -1):
-        advances[j] = min(advances[j], advances[j + 1] + max(longest - lengths[j], 0.0))
+        most = advances[j + 1] + clip(longest - lengths[j], 0.0, stretch)
+        kept = min(max(advances[j] - cut, 0.0), most)
+        cut, advances[j] = advances[j] - kept if state.kind == WAVE else 0.0, kept
         lengths[j] += advances[j] - advances[j + 1]
 
 

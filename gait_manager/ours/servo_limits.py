@@ -1,0 +1,86 @@
+"""What position servos leave of the robot's limits.
+
+No feedback watches their forces, and the body rings on their stiffness. The shares here are the
+largest with which `benchmarks/robustness.py` finds no limit passed.
+"""
+
+import math
+
+from gait_manager.ours.conditions import ANCHOR_SHARE, SERVO_HOLD, Conditions
+from worm_common.compile import kernel
+from worm_control.model.body import SERVO_SAG, Body
+from worm_control.model.forces import LEAST_DRAG, spike_strength
+from worm_control.model.settings import GRAVITY
+from worm_control.model.signals import Estimate
+from worm_control.model.storage import clip
+
+_FORCE_SHARE = 0.78
+"""A servo that saturates falls behind, and then springs back."""
+_SPEED_SHARE, _CLAMPED_SPEED_SHARE = 0.975, 0.93
+"""No feedback needs any of a servo's speed, and each gait leaves room for its own ringing. But a
+clamp that closes shakes the body too."""
+_SPRINGING = 0.75
+"""The share of a push's sag that a link springs through in one lag, as the push ends."""
+_HASTE = 1.04
+"""Inertia that no sensor weighs, beyond what those shares allow for."""
+_SHORTEST_LAGS, _SHORTEST_SAMPLES, _SHORTEST_RING = 1.5, 3.0, 0.5
+"""A change of speed takes so many lags, samples, and times sqrt(the body's mass * compliance)."""
+_SOFT_LANDING = 2.0
+"""In actuators' forces: what a reversal may ask of an anchor that gives way, if it lands early."""
+_ALONE, _SHARED_LOAD, _SHARED_SURGE = 0.8, 0.47, 1.25
+"""Past this share of one spike's hold, several must bear the body. Each then plans on this share
+of its strength, and all together on so many times the drag."""
+_SHARING_LAGS = 4.5
+"""A step then lasts so many lags: a spike takes up its share, and gives it back, in two each."""
+_FREE_SAG, _LONE_PULL = 0.25, 0.4
+"""With more backlash than the sag under this share of its limit, one spike bears all that moves.
+That may take this share, as some weight of the others comes on top."""
+_JOLT_LEFT = 0.25
+"""The share of a jolt's energy that the law's aiming off does not take away."""
+_RIPPLE_LOAD = 0.12
+"""The share of a spike's strength for the ripple of slow commands, which may resonate."""
+
+
+@kernel
+def allow_for_servos(conditions: Conditions, body: Body, estimate: Estimate) -> None:
+    limits, mass = conditions.limits, sum(conditions.masses)
+    compliance = SERVO_SAG * body.rest_length / body.max_force
+    limits.shortest_step = max(
+        _SHORTEST_LAGS * body.drive_lag,
+        _SHORTEST_SAMPLES * body.period,
+        _SHORTEST_RING * math.sqrt(body.segments * compliance * mass),
+    )
+    # A servo that is quicker than its commands goes in jerks, from each to the next.
+    jerkiness = max(0.5 + body.period / body.drive_lag, 1.0)
+    share = _CLAMPED_SPEED_SHARE if body.clamps else _SPEED_SHARE
+    limits.link_speed = min(share * body.max_link_speed, body.no_load_speed) / jerkiness
+    limits.springing = _SPRINGING * compliance / body.drive_lag
+    limits.haste *= _HASTE * jerkiness
+    limits.force_share, limits.landing = _FORCE_SHARE, _SOFT_LANDING * body.max_force / mass
+    limits.whole_reaction, limits.acceleration, limits.shares_load = math.inf, math.inf, False
+    limits.whole_pull = math.inf
+    grip = estimate.header.bristle_friction * (max(estimate.masses) * GRAVITY + body.preload)
+    if not body.clamps and grip > ANCHOR_SHARE * spike_strength(body):  # or else it only slips
+        _spare_spikes(conditions, body, compliance)
+
+
+@kernel
+def _spare_spikes(conditions: Conditions, body: Body, compliance: float) -> None:
+    """On stiff links the first spike to land takes the whole body, and with a jolt."""
+    limits, strength = conditions.limits, spike_strength(body)
+    mass, drag, hold = sum(conditions.masses), sum(conditions.drags), SERVO_HOLD * strength
+    limits.whole_reaction, limits.landing = max(hold, _SHARED_SURGE * drag), strength / mass
+    limits.shares_load = drag > _ALONE * hold
+    for i in range(body.segments if limits.shares_load else 0):
+        shared = _SHARED_LOAD * strength - 0.5 * conditions.drags[i]
+        conditions.present_holds[i] = min(conditions.present_holds[i], shared)
+    if limits.shares_load:
+        limits.shortest_step = max(limits.shortest_step, _SHARING_LAGS * body.drive_lag)
+    if body.backlash > _FREE_SAG * body.max_spike * compliance:  # then the others hang loose
+        limits.whole_pull = _LONE_PULL * body.max_spike
+    # A body that sags onto its next spike at acceleration a adds sqrt(2 M a load) to the load.
+    load = clip(drag, mass * LEAST_DRAG, hold)
+    limits.acceleration = (strength - load) ** 2 / (2.0 * _JOLT_LEFT * mass * load)
+    ripple = 2.0 / (1.0 + (math.pi * body.drive_lag / body.period) ** 2)  # of the links' speed
+    impedance = math.sqrt(mass / compliance)
+    limits.link_speed = min(limits.link_speed, _RIPPLE_LOAD * strength / (ripple * impedance))

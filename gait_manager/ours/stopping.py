@@ -1,0 +1,68 @@
+"""How fast the worm may go and still stop: before a descent, and after an actuator has died."""
+
+import math
+
+from gait_manager.ours.conditions import Conditions
+from worm_common.compile import kernel
+from worm_control.model.body import Body
+from worm_control.model.forces import (
+    LEAST_DRAG,
+    loop_lag,
+    quiet_time,
+)
+from worm_control.model.settings import GRAVITY
+from worm_control.model.signals import Estimate
+
+_UNSEEN_DESCENT = 0.25 * GRAVITY
+"""[m/s^2] that the ground ahead may pull with: 30 degrees down, with a friction of 0.3."""
+_BRAKING_SHARE, _BRAKING_DELAY = 0.8, 0.12
+"""The share of the drag that a stop uses, and the time [s] until it begins."""
+_RESERVE = 0.5
+"""The share of the tail's drag that the whole body must keep, as it goes over an edge."""
+_TOGETHER_ROOM, _WAVE_ROOM = 0.25, 0.68
+"""A dead link parts the body by speed^2 / drag. The others give this share of their ranges."""
+_SERVO_BRAKING = 0.6
+"""The share of that braking on servos: a stiff body that lifts off lands hard."""
+_CLAMP_BRAKING = 0.3 * GRAVITY
+_USUAL_NOTICE = 0.03
+"""[s] in which a dead link is noticed with those shares. A slower loop loses room meanwhile."""
+
+
+@kernel
+def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -> None:
+    """Spikes cannot brake. Go no faster than drag can stop, should a descent begin just ahead."""
+    limits, drags, masses = conditions.limits, conditions.felt_drags, conditions.masses
+    mass, doubt = sum(masses), GRAVITY * estimate.header.friction_doubt
+    mean, lead = sum(drags) / mass, drags[0] / masses[0]
+    limits.coasting = max(sum(conditions.drags) / mass + doubt, LEAST_DRAG)
+    limits.braking = _BRAKING_SHARE * max(mean - doubt, LEAST_DRAG)
+    if body.position_drive:
+        limits.braking *= _SERVO_BRAKING
+    if body.clamps:
+        limits.braking, limits.stopping_speed = max(limits.braking, _CLAMP_BRAKING), math.inf
+        limits.together_speed, limits.coasting = math.inf, max(mean, LEAST_DRAG)
+        limits.may_fly = limits.heading > 0 and min(lead, mean) > LEAST_DRAG
+        return
+    ahead = (sum(drags) - drags[-1]) / mass + lead * masses[-1] / mass
+    # Once the head is on ground that does not brake, only the body behind it can stop the worm.
+    descends = lead + 2.0 * doubt < LEAST_DRAG
+    reserve = max(_RESERVE * drags[-1] / masses[-1], LEAST_DRAG) if descends else 0.0
+    limits.slides = descends and ahead < reserve
+    energy, drag = 0.0, max(mean, LEAST_DRAG)
+    room = body.segments * body.max_swing * drag
+    if not body.position_drive:
+        notice = loop_lag(body, estimate.header) + 2.0 * quiet_time(body)
+        room /= 1.0 + max(notice - _USUAL_NOTICE, 0.0) * math.sqrt(GRAVITY / body.max_swing)
+    limits.together_speed = math.sqrt(_TOGETHER_ROOM * room)
+    limits.sure_share = math.sqrt(max(mean - doubt, LEAST_DRAG) / drag)
+    for i in range(body.segments - 1, -1, -1):
+        energy += _BRAKING_SHARE * drag * body.rest_length
+        drag -= (drags[i] - min(lead, -_UNSEEN_DESCENT) * masses[i]) / mass
+        if drag <= reserve:
+            break
+    wait = (
+        _BRAKING_SHARE * max(mean, LEAST_DRAG) * (_BRAKING_DELAY + loop_lag(body, estimate.header))
+    )
+    limits.stopping_speed = math.sqrt(wait**2 + 2.0 * energy) - wait
+    if not body.position_drive:
+        limits.stopping_speed = min(limits.stopping_speed, math.sqrt(_WAVE_ROOM * room))
