@@ -234,7 +234,8 @@ def read_cells(
     noise = 3.0 * body.velocity_noise * math.sqrt(body.segments) + 2.0 * GRAVITY * body.period
     evidence.ghosts[0] *= 1.0 - body.period / _MEMORY
     slowness = max(body.period / _GHOST_TIME, 1.0)
-    if ghost > _SLIDING * slowness * math.sqrt(GRAVITY * body.rest_length) + noise and not body.backlash:
+    sliding = _SLIDING * slowness * math.sqrt(GRAVITY * body.rest_length)
+    if ghost > sliding + noise and not body.backlash:
         evidence.ghosts[0] += 1.0
         for i in range(len(v)):
             if v[i] == before[i] == 0.0 and evidence.loaded[i] and evidence.ghosts[0] >= slowness:
