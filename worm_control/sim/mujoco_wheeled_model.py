@@ -27,7 +27,9 @@ _TILT = 0.1
 _GRIP = 3.0
 """The tyres hold so many times that force: like a spike, they dig in."""
 _TYRE_TIME, _TYRE_HARDNESS = 0.02, 0.9
-"""A tyre gives under its load, and ends a skid, in so many [s] at a rest length of 1 m."""
+"""A tyre gives under its load in so many [s] at a rest length of 1 m, and so keeps its contact."""
+_SKID_TIME = 0.006
+"""The same for ending a skid. Sooner is a jolt, and later lets a fast turn drift outward."""
 _LOOKS = """<visual><headlight ambient=".45 .45 .45" diffuse=".55 .55 .55" specular="0 0 0"/>
   <quality offsamples="2"/></visual>
   <asset><texture name="ball" type="cube" builtin="checker" width="32" height="32"
@@ -43,7 +45,7 @@ def wheeled_xml(robot: Robot, course: Course) -> str:
     bodies = "".join(_segment(robot, i, height) for i in range(robot.segments))
     slope = math.radians(course.sections[0].slope_deg)
     start = f"{-height * math.sin(slope)} 0 {height * math.cos(slope)}"
-    tyre = f"{_TYRE_TIME * math.sqrt(size)} 1"
+    tyre, skid = (f"{time * math.sqrt(size)} 1" for time in (_TYRE_TIME, _SKID_TIME))
     grounds = "".join(
         f"""<body mocap="true" euler="0 {-slope} 0">
           <geom name="ground_{i}" type="plane" size="0 0 1" group="3"/></body>"""
@@ -51,7 +53,7 @@ def wheeled_xml(robot: Robot, course: Course) -> str:
     )
     contacts = "".join(
         f"""<pair geom1="ground_{i}" geom2="wheel_{i}" condim="3"
-          friction="{_GRIP * load} {_GRIP * load} 0 0 0" solreffriction="{tyre}"
+          friction="{_GRIP * load} {_GRIP * load} 0 0 0" solreffriction="{skid}"
           solref="{tyre}" solimp="{_TYRE_HARDNESS} {_TYRE_HARDNESS} 1"/>"""
         for i in range(robot.segments)
     )
