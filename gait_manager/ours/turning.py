@@ -24,6 +24,8 @@ _HOP = 2.5
 """In a fast gait the head rests for half of the time, and peaks at so many times the mean speed."""
 _CORRECTING = 0.2
 """The share of a skid's force that is kept for the steering's corrections, at any speed."""
+_NEARLY_STRAIGHT = 0.05
+"""The sine of a bend past which a flight between clamps, timed for a straight body, lands badly."""
 _SHORT = 0.1
 """Rest lengths before the goal at which the head plans to stand: it cannot back up."""
 _STEADY_SWEEP, _STEADY_CUTTING = math.radians(270.0), 0.001
@@ -87,6 +89,7 @@ def allow_for_turning(conditions: Conditions, body: Body, estimate: Estimate, sp
     sine = learned.curvature_ahead * (body.rest_length + limits.swing)
     for bend in estimate.bends:
         sine = max(sine, abs(math.sin(bend)))
+    limits.may_fly = limits.may_fly and sine < _NEARLY_STRAIGHT
     spare = max(SIDE_SHARE * body.max_side_force - side_weight(estimate), 0.0)
     passive = learned.stiffness * limits.swing
     swerving = heaviest * (learned.curvature_ahead + 1e-9)
