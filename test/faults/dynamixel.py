@@ -53,7 +53,7 @@ def crawl(folder):
         launch = rig.launch("robot", scenario="xl330", hardware="dynamixel", port="sim")
         rig.reports("servo_watch", "every servo is sound")
         rig.insist("gait_manager/start")
-        rig.wait(1.0)
+        rig.reports("adaptive_controller", "running")
         rig.until(
             lambda: (
                 rig.figure("distance [m]") >= SCENARIO.course.length
