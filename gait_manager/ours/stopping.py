@@ -21,8 +21,9 @@ _RESERVE = 0.5
 """The share of the tail's drag that the whole body must keep, as it goes over an edge."""
 _TOGETHER_ROOM, _WAVE_ROOM = 0.25, 0.68
 """A dead link parts the body by speed^2 / drag. The others give this share of their ranges."""
-_SERVO_BRAKING = 0.6
-"""The share of that braking on servos: a stiff body that lifts off lands hard."""
+_SERVO_BRAKING, _SHARED_BRAKING = 0.6, 0.25
+"""The share of that braking on servos, and where their spikes share the load: a stiff body that
+lifts off lands hard, and on one spike."""
 _CLAMP_BRAKING = 0.3 * GRAVITY
 _USUAL_NOTICE = 0.03
 """[s] in which a dead link is noticed with those shares. A slower loop loses room meanwhile."""
@@ -37,7 +38,7 @@ def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -
     limits.coasting = max(sum(conditions.drags) / mass + doubt, LEAST_DRAG)
     limits.braking = _BRAKING_SHARE * max(mean - doubt, LEAST_DRAG)
     if body.position_drive:
-        limits.braking *= _SERVO_BRAKING
+        limits.braking *= _SHARED_BRAKING if limits.shares_load else _SERVO_BRAKING
     if body.clamps:
         limits.braking, limits.stopping_speed = max(limits.braking, _CLAMP_BRAKING), math.inf
         limits.together_speed, limits.coasting = math.inf, max(mean, LEAST_DRAG)
