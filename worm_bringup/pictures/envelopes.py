@@ -30,7 +30,7 @@ class Envelopes:
         moving = trace["frequency"][trace["frequency"] > 0.0]
         period = 1.0 / np.quantile(moving, 0.25) if len(moving) else np.inf
         rows = count * min(period / max(self.time[-1], 1e-9), 1.0 / _LEAST_WINDOWS)
-        self._window = max(round(rows), count // _MOST_WINDOWS, 1)
+        self._window = max(round(rows), count // _MOST_WINDOWS) | 1  # odd, to reach both ends
         self._middles = self._rows.clip(self._window // 2, count - 1 - self._window // 2)
 
     def at(self, values: Floats) -> Floats:
@@ -43,7 +43,7 @@ class Envelopes:
     def mean(self, values: Floats) -> Floats:
         """Average twice, which also smooths a period that is not quite the usual one."""
         for _ in range(2):
-            values = ndimage.uniform_filter1d(values, self._window // 2 * 2 + 1)
+            values = ndimage.uniform_filter1d(values, self._window)
         return values[self._middles]
 
     def band(self, axes: Any, values: Floats, label: str = "") -> None:

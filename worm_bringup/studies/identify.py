@@ -152,9 +152,11 @@ def _note_lag(found: Identification, balance: Balance) -> None:
     lags = fitted.delay - period * _log_delays(found.movement)
     weights = (lags**2 - fitted.lag_squared) / (_CAUTION * doubts.lag_squared)
     best, spread_out = np.abs(weights).min(), fitted.lag_squared > SURE * doubts.lag_squared
+    # A link that sticks as it reverses passes for a short delay.
+    timed = len(lags) == 1 and best < SURE and not balance.links_rub
     if found.stated.robot.drive == "position":
         found.not_shown["force_lag"] = "position servos take no force command"
-    elif lags[0] < 0.5 * period or not (spread_out or (len(lags) == 1 and best < SURE)):
+    elif lags[0] < 0.5 * period or not (spread_out or timed):
         why = "it is too short to see, or the log has the forces as measured, not as commanded"
         found.not_shown["force_lag"] = why
     elif best > SURE:  # the log has a delay of its own
