@@ -30,6 +30,8 @@ _PUSHING, _TURNING = range(2)
 _STEPS, _MOST_STROKES, _STEADY = 24, 8, 1.03
 """A trial has so many steps a stroke. It ends once a stroke is no more than this much faster."""
 _CAP_ROUNDS = 4
+_FINE_STEPS, _NEAR_CAP = 96, 0.9
+"""Coarse steps lose up to 5% at a quick reversal. So near a cap, the gait in use gets fine ones."""
 _LEAST_SPEED = 0.8
 """A slow link's push fades over longer than a lag, so it rings by no more than the rest of this."""
 
@@ -84,12 +86,16 @@ def rate_together(
         return
     ordered.turn = min(ordered.turn, ordered.push + limits.landing / gearing)
     ordered.pace = 1.0
-    speed, period, peak = _steady(trial, ordered, gearing)
+    speed, period, peak = _steady(trial, ordered, gearing, _STEPS)
     if (limit or turn_limit) and (row[SPEED] < 1.0 or speed < 0.8 * gearing * ordered.link_speed):
         merit.limit = limit or turn_limit
     for _ in range(_CAP_ROUNDS if speed > cap else 0):
         ordered.link_speed, merit.limit = peak * cap / speed, SPEED_CAP
-        speed, period, peak = _steady(trial, ordered, gearing)
+        speed, period, peak = _steady(trial, ordered, gearing, _STEPS)
+    if to_beat == 0.0 and speed > _NEAR_CAP * cap:
+        exact = _steady(trial, ordered, gearing, _FINE_STEPS)[0]
+        if exact > cap:
+            ordered.link_speed, speed = peak * cap / exact, cap
     ordered.pace, merit.speed = 1.0 / period, speed
     merit.energy = _work(ordered, conditions, body, learned, peak) / (speed * period)
 
@@ -105,16 +111,18 @@ def _link_speed(conditions: Conditions, body: Body, ends: int, gearing: float) -
 
 
 @kernel
-def _steady(trial: GaitState, ordered: OrderHeader, gearing: float) -> tuple[float, float, float]:
+def _steady(
+    trial: GaitState, ordered: OrderHeader, gearing: float, steps: int
+) -> tuple[float, float, float]:
     """Run strokes from rest. Return the last one's mean speed, time and peak speed of the links."""
     trial.link_speed = trial.body_speed = speed = time = peak = 0.0
     trial.released = False
-    step = (ordered.stroke / ordered.link_speed + ordered.link_speed / ordered.turn) / _STEPS
+    step = (ordered.stroke / ordered.link_speed + ordered.link_speed / ordered.turn) / steps
     for _ in range(_MOST_STROKES):
         begin_stroke(trial, ordered.stroke, gearing)
         time, trial.pause, before = trial.pause, 0.0, speed
         distance = peak = 0.0
-        while trial.remaining > 0.0 and time < _STEPS**2 * step:
+        while trial.remaining > 0.0 and time < steps**2 * step:
             body_speed, duration = trial.body_speed, run_stroke(trial, ordered, step)
             distance += 0.5 * (body_speed + trial.body_speed) * duration
             time, peak = time + duration, max(peak, trial.link_speed)
