@@ -35,6 +35,7 @@ from gait_manager.ours.search import Search, choose, new_search
 from gait_manager.ours.servo_limits import allow_for_servos
 from gait_manager.ours.stepping import braking_rate, set_pace
 from gait_manager.ours.stopping import allow_for_stopping
+from gait_manager.ours.together import hold_to_cap
 from gait_manager.ours.turning import (
     Turning,
     allow_for_turning,
@@ -162,6 +163,8 @@ def plan(
     ordered.reshapes = planner.recovery.astray
     straight_shape(body, estimate, order.shape)
     copy_order(chosen.order, order)
+    if ordered.ends:
+        hold_to_cap(ordered, planner.search.trial.state, body, chosen.merit.speed, cap)
     ordered.shift = planner.turning.shift
     share = min(limits.sure_share * limits.stopping_speed / chosen.merit.speed, 1.0)
     share = min(share, goal_share(chosen, conditions, body, estimate))

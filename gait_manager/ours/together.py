@@ -55,7 +55,7 @@ def rate_together(
     ordered.flies = row[FLIES] > 0.0
     if ordered.flies and body.clamps and not limits.may_fly:
         return
-    gearing = 0.5 * (body.segments + 1 - 2 * ordered.ends)
+    gearing = _gearing(body, ordered.ends)
     # The far end moves twice as fast as the body. No actuator gives it more than this.
     hardest = 2.0 * body.max_force / body.lightest
     if not body.position_drive:  # on servos that limit is for a wave's jolts
@@ -92,12 +92,24 @@ def rate_together(
     for _ in range(_CAP_ROUNDS if speed > cap else 0):
         ordered.link_speed, merit.limit = peak * cap / speed, SPEED_CAP
         speed, period, peak = _steady(trial, ordered, gearing, _STEPS)
-    if to_beat == 0.0 and speed > _NEAR_CAP * cap:
-        exact = _steady(trial, ordered, gearing, _FINE_STEPS)[0]
-        if exact > cap:
-            ordered.link_speed, speed = peak * cap / exact, cap
     ordered.pace, merit.speed = 1.0 / period, speed
     merit.energy = _work(ordered, conditions, body, learned, peak) / (speed * period)
+
+
+@kernel
+def hold_to_cap(
+    ordered: OrderHeader, trial: GaitState, body: Body, rated: float, cap: float
+) -> None:
+    """Slow an order whose true speed is over the user's `cap`, though it was `rated` under it."""
+    if rated > _NEAR_CAP * cap:
+        speed, _, peak = _steady(trial, ordered, _gearing(body, ordered.ends), _FINE_STEPS)
+        if speed > cap:
+            ordered.link_speed = peak * cap / speed
+
+
+@kernel
+def _gearing(body: Body, ends: int) -> float:
+    return 0.5 * (body.segments + 1 - 2 * ends)
 
 
 @kernel
