@@ -14,8 +14,8 @@ sys.path[:0] = [str(ROOT), str(ROOT / "test")]
 from worm.logged_runs import STATED, crawl, write_log  # noqa: E402
 
 from worm_bringup import load_scenario  # noqa: E402
-from worm_bringup.studies.identify import identify  # noqa: E402
-from worm_bringup.studies.log import read_log  # noqa: E402
+from worm_bringup.studies.identify.fit import identify  # noqa: E402
+from worm_bringup.studies.recorded.log import read_log  # noqa: E402
 
 SECONDS = 30.0
 COMMON = {"stiffness": (5, 20), "damping": (2.5, 10), "friction": (0.15, 0.5)}

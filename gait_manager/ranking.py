@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gait_manager.paper.reactive import max_frequency
-from gait_manager.settings import StepGait
+from gait_manager.settings import StepGait, is_papers
 from worm_common.compile import JIT, uncompiled
 from worm_common.errors import InputError
 from worm_control.controller import PAPERS, new_controller
@@ -99,9 +99,7 @@ def rank_gaits(
 
 def best_gaits(robot: Robot, tracking: Tracking, counts: Sequence[int]) -> list[StepGait]:
     """Return the paper's gait for each count: Table 1's for its own robot, else the best block."""
-    paper = Robot()
-    mechanics = ("masses", "stiffness", "damping", "rest_length", "max_strain")
-    if all(getattr(robot, name) == getattr(paper, name) for name in mechanics):
+    if is_papers(robot):
         return [TABLE_1[resting - 1] for resting in counts]
     rotations = 10 if robot.segments <= 16 else 4
     ranked = rank_gaits(robot, tracking, adjacent=True, counts=counts, rotations=rotations)

@@ -4,8 +4,15 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from worm_common.settings import NonNegative, Positive, Range, SettingError, Settings
+from worm_control.model.settings import Robot
 
 Share = Annotated[float, Range(0.01, 10.0)]
+
+
+def is_papers(robot: Robot) -> bool:
+    """Say whether the paper's own ranking of its gaits, Table 1, holds for this robot."""
+    mechanics = "masses", "stiffness", "damping", "rest_length", "max_strain"
+    return all(getattr(robot, name) == getattr(Robot(), name) for name in mechanics)
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from launch import LaunchDescription
 from jansen_leg.export.urdf import driven_joints, robot_description
 from jansen_leg.fitting.limits import Limits
 from jansen_leg.player import CrankPlayer, PlayOptions
-from worm_bringup import dynamixel, launching
+from worm_bringup import launching
 from worm_bringup.cli.leg import driven_design
-from worm_bringup.hardware import Hardware, hardware_arguments
+from worm_bringup.drives import dynamixel
+from worm_bringup.launching.hardware import Hardware, hardware_arguments
 from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint, Drives
 from worm_common.errors import InputError
 

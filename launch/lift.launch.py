@@ -13,7 +13,7 @@ from lift_planner.execution.player import Following
 from lift_planner.planning.scene import find_scene
 from worm_bringup import launching
 from worm_bringup.builtin import CONFIG
-from worm_bringup.hardware import Hardware, hardware_arguments
+from worm_bringup.launching.hardware import Hardware, hardware_arguments
 from worm_common.errors import InputError
 
 ARGUMENTS = {

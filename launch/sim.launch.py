@@ -2,12 +2,13 @@
 
 from launch import LaunchDescription
 
-from worm_bringup import launching, worm_launch
+from worm_bringup import launching
+from worm_bringup.launching import worm
 from worm_control.pose import description
 
 ARGUMENTS = {
     "scenario": ("ramp", "A YAML file, or ramp, desk, pipe, slalom, or paper-0 to paper-5."),
-    **worm_launch.ARGUMENTS,
+    **worm.ARGUMENTS,
     "namespace": ("", "Separates this worm from others."),
     "real_time_factor": ("1.0", "How fast simulated time runs, if the computer keeps up."),
     "rviz": (True, "Show the worm in rviz."),
@@ -21,23 +22,20 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def processes(arguments: dict[str, str]) -> list:
-    scenario, namespace = worm_launch.named_scenario(arguments), arguments["namespace"]
+    scenario, namespace = worm.named_scenario(arguments), arguments["namespace"]
     if namespace.strip("/") == "robot":
         raise ValueError("namespace:=robot is the real robot's. Give the simulator another.")
-    parameters = worm_launch.scenario_parameters(scenario, arguments) | {
+    parameters = worm.scenario_parameters(scenario, arguments) | {
         "lockstep": launching.is_on(arguments["lockstep"]),
         "autostart": launching.is_on(arguments["autostart"]),
         "real_time_factor": arguments["real_time_factor"],
         "memory": str(launching.temporary_folder()),  # this worm lasts as long as the launch
         "park": False,
     }
-    truth, clock = parameters | worm_launch.whole_scenario(scenario), [("/clock", "clock")]
+    truth, clock = parameters | worm.whole_scenario(scenario), [("/clock", "clock")]
     nodes = [
         launching.own_node("simulator", namespace, truth, clock),
-        *(
-            launching.own_node(name, namespace, parameters, clock)
-            for name in worm_launch.CONTROL_NODES
-        ),
+        *(launching.own_node(name, namespace, parameters, clock) for name in worm.CONTROL_NODES),
         launching.own_node("odometry", namespace, parameters, required=False),
     ]
     if scenario.robot.steering:
@@ -45,5 +43,5 @@ def processes(arguments: dict[str, str]) -> list:
     model = description(scenario.robot)
     return [
         launching.this_computer_only(),
-        *worm_launch.in_the_stack(nodes, scenario, model, arguments, namespace),
+        *worm.in_the_stack(nodes, scenario, model, arguments, namespace),
     ]

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from worm_bringup import assembly, dynamixel, load_scenario
+from worm_bringup import assembly, load_scenario
+from worm_bringup.drives import dynamixel
 from worm_common.dynamixel import xl330
 from worm_common.dynamixel.bus import Bus, FreeShafts, Terminal
 from worm_common.dynamixel.health import WAITING, WATCHED, ServoWatch, roll_call

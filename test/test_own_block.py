@@ -4,8 +4,8 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from worm_bringup import ros2_control
-from worm_bringup.own_block import read_blocks
+from worm_bringup.drives import ros2_control
+from worm_bringup.drives.own_block import read_blocks
 from worm_common.drives import DrivenJoint, Drives
 from worm_common.errors import InputError
 

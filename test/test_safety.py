@@ -9,8 +9,9 @@ from jansen_leg import load_design
 from jansen_leg.export import urdf as leg
 from lift_planner import PAPER_BODY
 from lift_planner.body import description as lifter
-from worm_bringup import assembly, load_scenario, ros2_control
-from worm_bringup.hardware_choice import checked_hardware
+from worm_bringup import assembly, load_scenario
+from worm_bringup.drives import ros2_control
+from worm_bringup.drives.choice import checked_hardware
 from worm_common.drives import DrivenJoint, Drives
 from worm_common.errors import InputError
 from worm_common.interrupts import Interrupts

@@ -20,9 +20,7 @@ from worm_common.settings import (
     read_yaml,
 )
 from worm_common.user_code import Part, Plugins, bind, is_users, load_plugins, name_of, resolve
-from worm_control.model.body import TUBE
-from worm_control.model.route import LONGEST_ROUTE
-from worm_control.model.settings import Robot, Sensors, Tracking
+from worm_control.model.settings import LONGEST_ROUTE, TUBE, Robot, Sensors, Tracking
 from worm_control.sim.world import Course, Fault, Plant, check_time_step
 
 BUILT_IN = CONFIG / "scenarios"

@@ -2,15 +2,56 @@
 
 import contextlib
 import functools
+import hashlib
 import os
+import re
+import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
+
+SOURCES = Path(__file__).parents[1]
+_OWN_IMPORT = re.compile(
+    rb"^from ((?:worm_\w+|gait_manager|jansen_leg|lift_planner)\.[\w.]+) import", re.MULTILINE
+)
 
 
 def cache_folder(name: str) -> Path | None:
     """Return a folder of this name in the user's cache, or None if nothing can be written."""
     root = _root()
     return root / name if root and _is_writable(root / name) else None
+
+
+@functools.cache
+def code_folder(module: str) -> Path | None:
+    """Return the folder for the machine code of `module`, or None if there can be none.
+
+    Its name is a digest of every source that the module imports, since numba misses an edit to
+    another file. Two installations of the same sources share it.
+    """
+    if find_spec("numba") is None:
+        return None
+    digest = hashlib.sha256(_compiler().encode())
+    modules = [module, "worm_common.compile"]
+    for name in modules:
+        source = _source(name)
+        digest.update(source)
+        imported = dict.fromkeys(match.decode() for match in _OWN_IMPORT.findall(source))
+        modules += [other for other in imported if other not in modules]
+    return cache_folder(digest.hexdigest()[:16])
+
+
+@functools.cache
+def _compiler() -> str:
+    from importlib.metadata import version
+
+    return f"{sys.implementation.cache_tag} {version('numba')}"
+
+
+@functools.cache
+def _source(module: str) -> bytes:
+    path = SOURCES / f"{module.replace('.', '/')}.py"
+    return path.read_bytes() if path.is_file() else b""
 
 
 @functools.cache

@@ -9,14 +9,14 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
-from worm_common.cache import cache_folder
+from worm_common.cache import SOURCES, code_folder
 
 _CHECKSUM_BYTES = 4
 
 
-def cache_for(function: Callable[..., Any], version: str) -> Any:
-    """Return numba's cache for one version of the sources, or none if nothing can be written."""
-    folder = cache_folder(version)
+def cache_for(function: Callable[..., Any]) -> Any:
+    """Return numba's cache for these sources, or none if nothing can be written."""
+    folder = code_folder(function.__module__)
     if folder is None:
         return NullCache()
     config: Any = numba.config
@@ -25,9 +25,10 @@ def cache_for(function: Callable[..., Any], version: str) -> Any:
         cache: Any = FunctionCache(function)
     finally:
         config.CACHE_DIR = users_folder
-    cache._cache_file = _CheckedFiles(
-        cache.cache_path, cache._impl.filename_base, cache._impl.locator.get_source_stamp()
-    )
+    # The folder's name vouches for our own files, wherever and whenever they were installed.
+    ours = Path(function.__code__.co_filename).is_relative_to(SOURCES)
+    stamp = None if ours else cache._impl.locator.get_source_stamp()
+    cache._cache_file = _CheckedFiles(str(folder), cache._impl.filename_base, stamp)
     return cache
 
 

@@ -1,24 +1,26 @@
 """`@compiled`: numba where it is installed, and the same source as plain Python where it is not.
 
-Set NUMBA_DISABLE_JIT=1 to run uncompiled with numba installed.
+WORM_COMPILE=0, which `payback` sets for a short job, runs it plain with numba installed.
 """
 
 import functools
-import hashlib
 import logging
 import os
-import re
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
+from worm_common.cache import SOURCES
+from worm_common.payback import SWITCH
+from worm_common.plain import round_as_compiled
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-JIT = find_spec("numba") is not None and os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
-_ROOT = Path(__file__).parents[1]
-_OWN_IMPORT = re.compile(
-    rb"^from ((?:worm_\w+|gait_manager|jansen_leg|lift_planner)\.[\w.]+) import", re.MULTILINE
+JIT = (
+    find_spec("numba") is not None
+    and os.environ.get(SWITCH) != "0"
+    and os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
 )
 
 
@@ -41,7 +43,7 @@ def kernel(function: Function) -> Function:
     Its entry point from Python is much of the time to compile, so other kernels call it without.
     """
     if not JIT:
-        return function
+        return _jit(function)
     from numba.extending import overload
 
     options: Any = {"_nrt": False, "no_cfunc_wrapper": True}
@@ -70,6 +72,7 @@ def uncompiled(function: Function) -> Function:
 
 def _jit(function: Function, **options: Any) -> Function:
     if not JIT:
+        round_as_compiled(function)
         return function
     import numba
 
@@ -77,22 +80,8 @@ def _jit(function: Function, **options: Any) -> Function:
 
     _announce_compilation()
     dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    dispatcher._cache = cache_for(function, _version_of(function.__module__))
+    dispatcher._cache = cache_for(function)
     return dispatcher
-
-
-@functools.cache
-def _version_of(module: str) -> str:
-    """Digest every source that `module` imports: numba misses edits to other files."""
-    digest = hashlib.sha256()
-    modules = [module, __name__]
-    for name in modules:
-        path = _ROOT / f"{name.replace('.', '/')}.py"
-        source = path.read_bytes() if path.is_file() else b""
-        digest.update(source)
-        imported = dict.fromkeys(match.decode() for match in _OWN_IMPORT.findall(source))
-        modules += [other for other in imported if other not in modules]
-    return digest.hexdigest()[:16]
 
 
 @functools.cache
@@ -104,7 +93,7 @@ def _announce_compilation() -> None:
 
         def on_start(self, event: Any) -> None:
             source = Path(event.data["dispatcher"].py_func.__code__.co_filename)
-            if not self.announced and source.is_relative_to(_ROOT):
+            if not self.announced and source.is_relative_to(SOURCES):
                 self.announced = True
                 logging.getLogger(__name__).warning("Compiling; later runs start at once.")
 

@@ -93,6 +93,11 @@ def rate_steps(
         order.pattern[k] = min(max(min(into, moving + 1.0 - into), 0.0) / ramp, 1.0)
     ordered.pace = pace
     settle(trial, order)
+    # Most challengers fail, and this finds that out before any bisection.
+    for _ in range(ordered.steps if to_beat > 0.0 else 0):
+        next_step(trial, order)
+        if step_misfit(trial, conditions, body, learned, needed, 0.0):
+            return
     for _ in range(ordered.steps):
         next_step(trial, order)
         limit = step_misfit(trial, conditions, body, learned, pace, 0.0)

@@ -10,8 +10,9 @@ from faults.dynamixel import FAULTS, SCENARIO, BusInjector, crawl
 from rig import Rig
 from std_msgs.msg import String
 
-from worm_bringup import ros2_control, simulate
-from worm_bringup.hardware_choice import installed_plugins
+from worm_bringup import simulate
+from worm_bringup.drives import ros2_control
+from worm_bringup.drives.choice import installed_plugins
 from worm_common.ros.node import LATCHED
 
 needs_driver = pytest.mark.skipif(

@@ -5,8 +5,9 @@ from xml.etree.ElementTree import fromstring
 import numpy as np
 import pytest
 
-from worm_bringup import assembly, load_scenario, ros2_control
-from worm_bringup.plugin_parameters import read_plugin_parameters
+from worm_bringup import assembly, load_scenario
+from worm_bringup.drives import ros2_control
+from worm_bringup.drives.plugin_parameters import read_plugin_parameters
 from worm_common.errors import InputError
 from worm_control.laws.drive_check import DriveCheck
 from worm_control.model.joints import JointMap

@@ -10,9 +10,9 @@ from worm.logged_runs import STATED, crawl, write_log
 
 from worm_bringup import load_scenario
 from worm_bringup.simulation import Run
-from worm_bringup.studies.identify import UNITS, identify
-from worm_bringup.studies.log import read_log
-from worm_bringup.studies.report import report
+from worm_bringup.studies.identify.fit import UNITS, identify
+from worm_bringup.studies.recorded.log import read_log
+from worm_bringup.studies.recorded.report import report
 from worm_common.errors import InfeasibleError, InputError
 from worm_common.settings import to_yaml
 

@@ -1,5 +1,7 @@
 """`worm compare` and `worm sweep`."""
 
+from __future__ import annotations
+
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -13,9 +15,13 @@ from worm_bringup.cli.worm import scenario_argument, set_option
 from worm_common.errors import InputError
 
 if TYPE_CHECKING:
+    from worm_bringup.result import Result
     from worm_bringup.scenario import Scenario
+    from worm_bringup.studies.cases import Case, Study
 
 _MOST_DRAWN = 10
+_MATCHING = 2.0
+"""By which the cases on equal terms multiply the work."""
 _TABLES = (
     {
         "finished": "finished",
@@ -72,20 +78,25 @@ def compare(
 
     By default: the paper's, ours, and ours held to the link speed and to the power of the paper's.
     """
-    from worm_bringup.studies import batch, comparison
+    from worm_bringup.studies import comparison
+    from worm_bringup.studies.cases import Study
 
-    study = batch.Study(source, overrides, plugins)
+    study = Study(source, overrides, plugins)
     if any(parts.values()):
         compared = comparison.mixes(study, parts)
     else:
         compared = comparison.ablation(study) if ablation else comparison.methods(study)
-    batch.check_count(len(compared.cases) * seeds)
+    matches = not (ablation or any(parts.values()))
+    _prepare(study, list(compared.cases.values()), seeds, _MATCHING if matches else 1.0)
     output.prepare_out(out, animate, ["compare.csv", "compare.png", "compare.gif"])
-    if not (ablation or any(parts.values())):
-        with output.progress("Matching the power"):
-            comparison.add_equal_terms(study, compared)
+    from worm_bringup.studies.batch import run_cases
+    from worm_bringup.studies.equal_terms import add_equal_terms
+
+    with output.progress("Matching the power"):
+        known = add_equal_terms(study, compared, trace=out is not None) if matches else {}
     cases, names = compared.cases, list(compared.cases)
-    runs = batch.run_cases(study, list(cases.values()), seeds)
+    by_index = {names.index(name): result for name, result in known.items()}
+    runs = run_cases(study, list(cases.values()), seeds, by_index)
     journal = click.get_current_context().with_resource(Journal(out, "compare"))
     try:
         _collect(runs, len(cases) * seeds, journal, names)
@@ -97,16 +108,30 @@ def compare(
         drawn = {name: study.scenario(cases[name]) for name in names if name not in failed}
         with journal.publishing() as folder:
             if drawn:
-                _draw(drawn, folder, animate)
+                _draw(drawn, known, folder, animate)
 
 
-def _draw(scenarios: Mapping[str, "Scenario"], folder: Path, animate: bool) -> None:
+def _prepare(study: Study, cases: Sequence[Case], seeds: int, growth: float = 1.0) -> None:
+    """Refuse what cannot run, and settle whether the rest of the command is compiled."""
+    from worm_bringup.effort import compiling_for
+    from worm_bringup.studies.cases import check_count, some_scenarios
+
+    check_count(len(cases) * seeds)
+    sample = some_scenarios(study, cases)
+    repeats = growth * seeds * len(cases) / len(sample)
+    click.get_current_context().with_resource(compiling_for(sample, repeats))
+
+
+def _draw(
+    scenarios: Mapping[str, Scenario], known: Mapping[str, Result], folder: Path, animate: bool
+) -> None:
     from worm_bringup.pictures.comparison import plot_side_by_side
     from worm_bringup.simulation import simulate
     from worm_bringup.studies.comparison import EQUAL_LINK_SPEED, EQUAL_POWER
 
     results = {
-        name: simulate(scenarios[name], trace=True) for name in list(scenarios)[:_MOST_DRAWN]
+        name: known.get(name) or simulate(scenarios[name], trace=True)
+        for name in list(scenarios)[:_MOST_DRAWN]
     }
     plot_side_by_side(results, folder / "compare.png")
     if animate:
@@ -137,11 +162,14 @@ def sweep(
     as_json: bool,
 ) -> None:
     """Run a scenario over ranges of its keys and over seeds. Ctrl-C keeps what is done."""
-    from worm_bringup.studies import batch
+    from worm_bringup.studies.cases import Study, combinations, parse_ranges
 
-    ranges = batch.parse_ranges(vary)
-    cases = batch.combinations(ranges)
-    runs = batch.run_cases(batch.Study(source, overrides, plugins), cases, seeds)
+    ranges = parse_ranges(vary)
+    study, cases = Study(source, overrides, plugins), combinations(ranges)
+    _prepare(study, cases, seeds)
+    from worm_bringup.studies.batch import run_cases
+
+    runs = run_cases(study, cases, seeds)
     output.prepare_out(out, names=["sweep.csv", "sweep.png"])
     journal = click.get_current_context().with_resource(Journal(out, "sweep"))
 

@@ -35,12 +35,14 @@ def gaits(
     as_json: bool,
 ) -> None:
     """Show our gaits for the robot of SCENARIO, by speed and power, and rank the paper's."""
+    from worm_bringup.effort import compiling_for
     from worm_bringup.scenario import load_scenario
 
     scenario = load_scenario(
         source, [*overrides, *([f"robot.segments={segments}"] if segments else [])]
     )
     output.prepare_out(out, names=_FILES)
+    click.get_current_context().with_resource(compiling_for([scenario], ranks_all=True))
     from gait_manager.ranking import rank_gaits
     from worm_bringup.studies.steady import steady_gaits
 

@@ -9,9 +9,10 @@ import click
 
 from worm_bringup.cli import output
 from worm_common.errors import InfeasibleError
+from worm_common.payback import run_plain
 
 if TYPE_CHECKING:
-    from worm_bringup.studies.identify import Identification
+    from worm_bringup.studies.identify.fit import Identification
 
 _SCENARIO_FILE, _PICTURE = "scenario.yaml", "fit.png"
 
@@ -26,8 +27,9 @@ def identify(log: Path, scenario: str | None, out: Path | None, as_json: bool) -
 
     LOG is a bag, or a CSV with time, length_j, and any of actuator_j, spike_i and slope_deg.
     """
-    from worm_bringup.studies.identify import identify
-    from worm_bringup.studies.log import read_log, scenario_of
+    run_plain()
+    from worm_bringup.studies.identify.fit import identify
+    from worm_bringup.studies.recorded.log import read_log, scenario_of
     from worm_common.settings import to_yaml
 
     stated = scenario_of(log, scenario)
@@ -52,7 +54,7 @@ def identify(log: Path, scenario: str | None, out: Path | None, as_json: bool) -
 
 
 def _print_findings(found: Identification) -> None:
-    from worm_bringup.studies.identify import UNITS
+    from worm_bringup.studies.identify.fit import UNITS
 
     rows = []
     for name, unit in UNITS.items():

@@ -10,6 +10,7 @@ import click
 
 from worm_bringup.cli import output
 from worm_common.files import was_read
+from worm_common.payback import run_plain
 
 if TYPE_CHECKING:
     from worm_bringup.result import Result
@@ -51,9 +52,14 @@ def sim(
     require_code(scenario)
     steering_files = [_ROUTE_FILE, _FILM_FILE] if scenario.robot.steering else []
     output.prepare_out(out, animate, [_SCENARIO_FILE, *_RUN_FILES, *steering_files])
+    from worm_bringup.effort import compiling_for
     from worm_bringup.studies.yardstick import searching_meanwhile
 
-    with searching_meanwhile(scenario), output.progress("Crawling") as progress:
+    with (
+        searching_meanwhile(scenario),
+        compiling_for([scenario]),
+        output.progress("Crawling") as progress,
+    ):
         from worm_bringup.simulation import simulate
 
         result = simulate(scenario, trace=out is not None, progress=progress)
@@ -75,7 +81,8 @@ def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_
 
     BAG is what `record:=` made, or a CSV log as `worm identify` takes it.
     """
-    from worm_bringup.studies.report import report
+    run_plain()
+    from worm_bringup.studies.recorded.report import report
 
     output.prepare_out(out, animate, [*_RUN_FILES, _ROUTE_FILE])
     result = report(bag, scenario)

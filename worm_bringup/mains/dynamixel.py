@@ -5,8 +5,8 @@ from pathlib import Path
 
 from rclpy.node import Node
 
-from worm_bringup.dynamixel import gpio_name
-from worm_bringup.plugin_parameters import plugin_files
+from worm_bringup.drives.dynamixel import gpio_name
+from worm_bringup.drives.plugin_parameters import plugin_files
 from worm_common.dynamixel.bus import Bus, FreeShafts, Mechanism
 from worm_common.dynamixel.health import ServoWatch, roll_call
 from worm_common.errors import InputError

@@ -4,7 +4,7 @@ import functools
 
 from rclpy.node import Node
 
-from worm_bringup.ros2_control import starting_from
+from worm_bringup.drives.ros2_control import starting_from
 from worm_common.ros.emergency import SafetyNode
 from worm_common.ros.first_reading import FirstReadingNode
 from worm_common.ros.node import HealthNode

@@ -7,7 +7,7 @@ from typing import Annotated
 from rclpy.node import Node
 
 from worm_bringup import assembly
-from worm_bringup.plugin_parameters import plugin_files
+from worm_bringup.drives.plugin_parameters import plugin_files
 from worm_bringup.scenario import Scenario, load_scenario
 from worm_common.compile import precompile
 from worm_common.ros.node import HealthNode

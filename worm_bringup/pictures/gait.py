@@ -1,18 +1,23 @@
 """Gaits: a few periods of one, speed against power, and the paper's ranking."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
 
-from gait_manager.ranking import RankedGait
 from worm_bringup.pictures.envelopes import DASHES, DPI, draw_limits, finish, run_colours, trace_of
 from worm_bringup.result import Result, link_powers
-from worm_bringup.studies.steady import SteadyGaits
 from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure
 from worm_control.sim.trace import Recording
+
+if TYPE_CHECKING:
+    from gait_manager.ranking import RankedGait
+    from worm_bringup.studies.steady import SteadyGaits
 
 AT_REST = 0.02
 """The share of the fastest segment's peak speed under which one is drawn as resting."""

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from worm_bringup.studies.identify import Identification
-from worm_bringup.studies.identify_balance import Balance, View
+from worm_bringup.studies.identify.balance import Balance, View
+from worm_bringup.studies.identify.fit import Identification
 from worm_common.plotting import NEUTRAL, OURS, PAPER, new_figure
 
 _SECONDS_SHOWN = 6.0

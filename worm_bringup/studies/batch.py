@@ -1,12 +1,9 @@
 """Many runs of one scenario, on all cores. One that fails loses no other."""
 
-import functools
 import itertools
-import math
-import re
 import signal
 import statistics
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import (
     FIRST_COMPLETED,
     BrokenExecutor,
@@ -21,14 +18,13 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
-from worm_bringup.scenario import Scenario, build_scenario, key_path, read_keys, require_code
+from worm_bringup.result import Result
+from worm_bringup.scenario import key_path
 from worm_bringup.simulation import simulate
+from worm_bringup.studies.cases import Case, Study, some_scenarios
 from worm_common.compile import JIT
-from worm_common.errors import InputError, WormError
-from worm_common.settings import convert
-from worm_common.user_code import load_plugins
+from worm_common.errors import WormError
 
-MAX_RUNS = 100_000
 FIGURES = (
     "time_s",
     "distance_m",
@@ -46,77 +42,24 @@ FIGURES = (
 )
 """The numbers of a row, which a summary averages."""
 _DETAILS = "limits_passed", "limited_by", "peak_link_power_w"
-Case = Mapping[str, str]
-"""Scenario keys, and their values as they would be typed."""
 Row = dict[str, Any]
 
 
-_plugins_once = functools.cache(load_plugins)
+def run_cases(
+    study: Study, cases: Sequence[Case], seeds: int, known: Mapping[int, Result] | None = None
+) -> Generator[Row, None, None]:
+    """Yield a row for each case and seed, in the order in which they end. `case` is its index.
 
-
-class Study:
-    """What all runs share. Its files are read once, so that an edit changes no run under way."""
-
-    def __init__(self, source: str, overrides: Sequence[str], plugins: Sequence[str]) -> None:
-        self._keys, self._overrides, self._plugins = read_keys(source), overrides, tuple(plugins)
-
-    def scenario(self, case: Case) -> Scenario:
-        overrides = [*self._overrides, *(f"{key}={value}" for key, value in case.items())]
-        scenario = build_scenario(self._keys, overrides, _plugins_once(self._plugins))
-        require_code(scenario)
-        return scenario
-
-
-def parse_ranges(texts: Iterable[str]) -> dict[str, list[str]]:
-    """Read each `--vary`. A key that would undo an earlier one is refused."""
-    ranges: dict[str, list[str]] = {}
-    for key, values in map(_parse_range, texts):
-        path = key_path(key)
-        for earlier in ranges:
-            if key_path(earlier)[: len(path)] == path:
-                advice = "Give each key once, with all its values, as KEY=A,B,C."
-                raise InputError(f"--vary {key} sets {earlier} a second time. {advice}")
-        ranges[key] = values
-    return ranges
-
-
-def _parse_range(text: str) -> tuple[str, list[str]]:
-    """Read `KEY=A,B,C` or `KEY=FIRST:LAST:COUNT`."""
-    key, _, values = text.partition("=")
-    if span := re.fullmatch(r"([^:]+):([^:]+):\s*(\d{1,5})\s*", values):
-        first, last = (convert(end, float) for end in span.groups()[:2])
-        items = [f"{value:.10g}" for value in np.linspace(first, last, int(span[3]))]
-    else:
-        items = [
-            item.strip() for item in re.split(r";" if ";" in values else r",(?![^\[]*\])", values)
-        ]
-    if not key.strip() or not items or not all(items):
-        raise InputError(f"--vary {text}: expected KEY=A,B,C or KEY=FIRST:LAST:COUNT.")
-    return key.strip(), items
-
-
-def check_count(runs: int) -> None:
-    if runs > MAX_RUNS:
-        raise InputError(f"That makes {runs} runs, and the limit is {MAX_RUNS}.")
-
-
-def combinations(ranges: Mapping[str, Sequence[str]]) -> list[Case]:
-    check_count(math.prod(map(len, ranges.values())))
-    return [
-        dict(zip(ranges, values, strict=True)) for values in itertools.product(*ranges.values())
-    ]
-
-
-def run_cases(study: Study, cases: Sequence[Case], seeds: int) -> Generator[Row, None, None]:
-    """Yield a row for each case and seed, in the order in which they end. `case` is its index."""
-    check_count(len(cases) * seeds)
-    first_seed = _check(study, cases)
-    jobs = (
+    `known` are runs of the first seed that need not be repeated, by that index.
+    """
+    first_seed, known = some_scenarios(study, cases)[0].sensors.seed, known or {}
+    for index, result in known.items():
+        yield {"case": index, **cases[index], "seed": first_seed} | _figures(result)
+    yield from _as_they_end(
         (study, index, case, first_seed + seed)
         for index, case in enumerate(cases)
-        for seed in range(seeds)
+        for seed in range(index in known, seeds)
     )
-    return _as_they_end(jobs)
 
 
 def summarise(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -134,17 +77,6 @@ def summarise(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         spread = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
         summary[name] = {"mean": float(np.mean(values)), "deviation": spread} if values else None
     return summary
-
-
-def _check(study: Study, cases: Sequence[Case]) -> int:
-    """Refuse at once what no case can run with, such as a misspelt key. Return the first seed."""
-    errors = []
-    for case in cases[:: max(len(cases) // 50, 1)]:
-        try:
-            return study.scenario(case).sensors.seed
-        except InputError as error:
-            errors.append(error)
-    raise errors[0]
 
 
 def _as_they_end(jobs: Iterator[tuple[Study, int, Case, int]]) -> Generator[Row, None, None]:
@@ -188,4 +120,8 @@ def _run(study: Study, index: int, case: Case, seed: int) -> Row:
         result = simulate(study.scenario(case))
     except Exception as error:  # a user's own law may raise anything
         return row | {"status": "error", "reason": str(error)} | dict.fromkeys(FIGURES + _DETAILS)
-    return row | {name: getattr(result, name) for name in ("status", "reason", *FIGURES, *_DETAILS)}
+    return row | _figures(result)
+
+
+def _figures(result: Result) -> Row:
+    return {name: getattr(result, name) for name in ("status", "reason", *FIGURES, *_DETAILS)}

@@ -3,18 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from worm_bringup.result import Result
 from worm_bringup.scenario import Scenario
-from worm_bringup.simulation import simulate
-from worm_bringup.studies.batch import Case, Study, combinations
+from worm_bringup.studies.cases import Case, Study, combinations
 from worm_common.user_code import name_of
 
 PAPERS, STAND_IN, OURS = "the paper's", "the paper's gait", "ours"
 EQUAL_LINK_SPEED, EQUAL_POWER = "ours at equal link speed", "ours at equal power"
 _NO_SERVOS = "The paper's law and manager need force drives, and this robot has servos."
 _NO_CLAMPS = "The paper's method works no clamps."
-_POWER_TRIALS, _POWER_GAP = 4, 0.03
-"""Runs in which a speed cap is sought, and the share by which its power may fall short."""
 
 
 @dataclass
@@ -80,41 +76,6 @@ def methods(study: Study) -> Comparison:
         why = "The paper's manager has a frequency only for a climb."
         return Comparison(papers | ours | stand_in, [f"{why} {paced}"])
     return Comparison(papers | ours)
-
-
-def add_equal_terms(study: Study, comparison: Comparison) -> None:
-    """Add our method held to the peak link speed, and to the mean power, of the paper's."""
-    cases = comparison.cases
-    name = STAND_IN if STAND_IN in cases else PAPERS
-    if name not in cases:
-        return
-    rival = simulate(study.scenario(cases[name]))
-    if rival.status == "stopped" or rival.speed_m_s <= 0.0:
-        comparison.notes.append(f"`{name}` stops, so there are no rows on equal terms.")
-        return
-    link_speed = min(rival.peak_link_speed, rival.scenario.robot.max_link_speed or float("inf"))
-    cap = _cap_for_power(study, cases[OURS], rival)
-    cases[EQUAL_LINK_SPEED] = {**cases[OURS], "robot.max_link_speed": f"{link_speed:.3g}"}
-    cases[EQUAL_POWER] = {**cases[OURS], "pacing.max_speed": f"{cap:.4g}"}
-    comparison.notes.append(
-        f"Equal to `{name}`: robot.max_link_speed={link_speed:.3g} is its peak link speed, and "
-        f"pacing.max_speed={cap:.4g} came nearest to its {rival.mean_power_w:.3g} W from below."
-    )
-
-
-def _cap_for_power(study: Study, ours: Case, rival: Result) -> float:
-    """Return the speed cap at which our mean power is the rival's, or a little less."""
-    highest, target = rival.scenario.pacing.max_speed or float("inf"), rival.mean_power_w
-    cap, within, beyond = min(rival.speed_m_s, highest), 0.0, float("inf")
-    for _ in range(_POWER_TRIALS):
-        power = simulate(study.scenario({**ours, "pacing.max_speed": f"{cap:.4g}"})).mean_power_w
-        if power <= target and (cap == highest or not 0.0 < power < (1.0 - _POWER_GAP) * target):
-            return cap
-        within, beyond = (cap, beyond) if power <= target else (within, cap)
-        cap = min(cap * (1.0 - 0.5 * _POWER_GAP) * target / power, highest)
-        if not within < cap < beyond:
-            cap = 0.5 * (within + beyond)
-    return within or cap
 
 
 def _mix(scenario: Scenario, gait: str, law: str, manager: str) -> Case:

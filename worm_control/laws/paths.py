@@ -16,7 +16,8 @@ from worm_common.errors import InfeasibleError, InputError
 from worm_control.laws.rehearsal import tight_bend
 from worm_control.model.bends import tightest_radius
 from worm_control.model.body import Body
-from worm_control.model.route import LONGEST_ROUTE, TOLERANCE, Points, distances_along, new_route
+from worm_control.model.route import TOLERANCE, Points, distances_along, new_route
+from worm_control.model.settings import LONGEST_ROUTE
 
 _EASE = 1.2
 """The radius of a planned arc over the tightest, which would be slow and leave no room to steer."""

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worm_control.model.settings import GRAVITY, Robot, Sensors, Steering
+from worm_control.model.settings import GRAVITY, TUBE, Robot, Sensors, Steering
 from worm_control.model.storage import scalars
 
-TUBE = 0.05
-"""The bound on the norm of the length errors, in rest lengths."""
 SPIKE_GIVE = 0.01
 """Rest lengths by which a spike gives way, as a spring, under a load that it must catch."""
 SERVO_SAG = 0.01

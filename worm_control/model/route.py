@@ -13,8 +13,6 @@ from worm_control.model.storage import clip, scalars, vector
 
 Points = Sequence[Sequence[float]]
 
-LONGEST_ROUTE = 20_000.0
-"""In rest lengths."""
 TOLERANCE, GOAL_TOLERANCE = 0.5, 1.0
 """Rest lengths within which the head is to stay of its route, and to end of its goal."""
 _POINTS_PER_LINK = 8

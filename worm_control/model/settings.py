@@ -9,6 +9,10 @@ from worm_common.settings import NonNegative, Positive, Range, SettingError, Set
 
 GRAVITY = 9.806
 MAX_SEGMENTS = 1000
+TUBE = 0.05
+"""The bound on the norm of the length errors, in rest lengths."""
+LONGEST_ROUTE = 20_000.0
+"""In rest lengths."""
 
 Mass = Annotated[float, Range(1e-4, 1e5)]
 Friction = Annotated[float, Range(0.0, 100.0)]

@@ -25,8 +25,8 @@ from worm_control.model.reference import (
     needed_until,
     new_reference,
 )
-from worm_control.model.route import LONGEST_ROUTE, distances_along, new_route
-from worm_control.model.settings import Robot
+from worm_control.model.route import distances_along, new_route
+from worm_control.model.settings import LONGEST_ROUTE, Robot
 from worm_control.model.signals import TICK, new_command, new_motion, new_reading
 from worm_control.plugins import ControlFunction
 from worm_control.ros.commands import CommandWriter

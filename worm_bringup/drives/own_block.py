@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, fromstring, tostring
 
-from worm_bringup.ros2_control import TOPIC_PLUGINS, plugin_of, state_interfaces
+from worm_bringup.drives.ros2_control import TOPIC_PLUGINS, plugin_of, state_interfaces
 from worm_common.drives import Drives
 from worm_common.errors import InputError
 from worm_common.files import read_bytes

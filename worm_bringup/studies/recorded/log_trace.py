@@ -3,9 +3,9 @@
 import numpy as np
 
 from worm_bringup.scenario import Scenario
-from worm_bringup.studies.identify import fitted_balance, moving_worm
-from worm_bringup.studies.identify_motion import Movement
-from worm_bringup.studies.log import Log
+from worm_bringup.studies.identify.fit import fitted_balance, moving_worm
+from worm_bringup.studies.identify.motion import Movement
+from worm_bringup.studies.recorded.log import Log
 from worm_common.errors import InfeasibleError
 from worm_control.sim.trace import Recording
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from pathlib import Path
 from xml.etree import ElementTree
 
-from worm_bringup.own_block import is_block_file
-from worm_bringup.ros2_control import PLUGINS
+from worm_bringup.drives.own_block import is_block_file
+from worm_bringup.drives.ros2_control import PLUGINS
 from worm_common.errors import InputError
 
 _INDEX = "hardware_interface__pluginlib__plugin"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from worm_bringup.studies.identify_motion import Movement, spread
+from worm_bringup.studies.identify.motion import Movement, spread
 from worm_common.arrays import Floats
 from worm_control.model.settings import GRAVITY
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from jansen_leg.gait.table import Table
 from worm_bringup.scenario import Scenario, load_scenario
-from worm_bringup.studies.bag import SCENARIO_FILE, read_bag
+from worm_bringup.studies.recorded.bag import SCENARIO_FILE, read_bag
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError, InputError
 from worm_common.files import read_bytes

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from worm_bringup.scenario import Scenario
-from worm_bringup.studies import identify_anchors
-from worm_bringup.studies.identify_balance import MASS_FACTOR, Balance
-from worm_bringup.studies.identify_motion import SURE, Movement
-from worm_bringup.studies.log import Log
+from worm_bringup.studies.identify import anchors
+from worm_bringup.studies.identify.balance import MASS_FACTOR, Balance
+from worm_bringup.studies.identify.motion import SURE, Movement
+from worm_bringup.studies.recorded.log import Log
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError
 from worm_control.model.body import backlash_of_free_fall
@@ -190,7 +190,7 @@ def _log_delays(movement: Movement) -> Floats:
 def _note_without_forces(found: Identification) -> None:
     names = "stiffness", "damping", "link_friction", "force_lag"
     found.not_shown |= dict.fromkeys(names, "needs the forces, actuator_j")
-    if friction := identify_anchors.friction(found.movement):
+    if friction := anchors.friction(found.movement):
         _note_friction(found, *friction)
     else:
         found.not_shown["friction"] = "needs actuator_j, or spike_i with every resting spike loaded"
@@ -203,7 +203,7 @@ def _note_anchors(found: Identification) -> None:
         return
     if movement.spikes is None or balance is None:
         found.not_shown["backlash"] = "needs spike_i and actuator_j"
-    elif fall := identify_anchors.backlash(movement):
+    elif fall := anchors.backlash(movement):
         noise = 0.5 * movement.length_noise
         play = fall[0] if fall[0] > 2.0 * math.hypot(fall[1], noise) else 0.0
         whole = backlash_of_free_fall(play, robot.rest_length)
@@ -221,7 +221,7 @@ def _note_anchors(found: Identification) -> None:
         found.not_shown["bristle_friction"] = "needs spike_i"
         return
     masses = balance.masses(balance.values) if balance else movement.masses
-    grip = identify_anchors.grip(movement, masses)
+    grip = anchors.grip(movement, masses)
     if isinstance(grip, tuple):
         found.note("bristle_friction", *grip, 0.0)
     else:

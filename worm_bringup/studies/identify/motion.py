@@ -10,7 +10,7 @@ from scipy.linalg import solveh_banded
 from scipy.ndimage import convolve1d, maximum_filter1d, minimum_filter1d
 
 from worm_bringup.scenario import Scenario
-from worm_bringup.studies.log import Log
+from worm_bringup.studies.recorded.log import Log
 from worm_common.arrays import Floats
 from worm_control.model.settings import GRAVITY
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from worm_bringup.plugin_parameters import Parameters, read_plugin_parameters
-from worm_bringup.ros2_control import PLUGINS, add_parameters, new_block
+from worm_bringup.drives.plugin_parameters import Parameters, read_plugin_parameters
+from worm_bringup.drives.ros2_control import PLUGINS, add_parameters, new_block
 from worm_common import urdf
 from worm_common.drives import DrivenJoint, Drives
 from worm_common.dynamixel import xl330

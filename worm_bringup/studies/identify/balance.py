@@ -14,8 +14,8 @@ from scipy import fft
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import least_squares
 
-from worm_bringup.studies.identify_anchors import grip
-from worm_bringup.studies.identify_motion import SURE, Movement, noise_of, spread
+from worm_bringup.studies.identify.anchors import grip
+from worm_bringup.studies.identify.motion import SURE, Movement, noise_of, spread
 from worm_common.arrays import Floats
 from worm_control.model.settings import GRAVITY
 

@@ -8,11 +8,11 @@ import numpy as np
 from worm_bringup.assembly import body_of, build_referee, sensors_of
 from worm_bringup.result import GaitChange, Result, judged, link_powers, progress_along
 from worm_bringup.scenario import Scenario
-from worm_bringup.studies.bag import TOPICS, Series, read_bag
-from worm_bringup.studies.identify_motion import noise_of
-from worm_bringup.studies.log import Log, bag_in, is_table, read_log, scenario_of
-from worm_bringup.studies.log_trace import log_trace
-from worm_bringup.studies.steered import arrival, in_plane, steering_figures
+from worm_bringup.studies.identify.motion import noise_of
+from worm_bringup.studies.recorded.bag import TOPICS, Series, read_bag
+from worm_bringup.studies.recorded.log import Log, bag_in, is_table, read_log, scenario_of
+from worm_bringup.studies.recorded.log_trace import log_trace
+from worm_bringup.studies.recorded.steered import arrival, in_plane, steering_figures
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
 from worm_control.sim.referee import AT_REST, FINISHED, Peaks

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
-from worm_bringup.plugin_parameters import read_plugin_parameters
+from worm_bringup.drives.plugin_parameters import read_plugin_parameters
 from worm_common import urdf
 from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC, Drives
 

@@ -11,10 +11,11 @@ from launch.actions import ExecuteProcess, RegisterEventHandler
 from launch.event_handlers import OnProcessIO
 from launch_ros.actions import Node
 
-from worm_bringup import dynamixel, launching, ros2_control
-from worm_bringup.ending import Ending, Role
-from worm_bringup.hardware_choice import checked_hardware, installed_plugins
-from worm_bringup.own_block import is_block_file, read_blocks
+from worm_bringup import launching
+from worm_bringup.drives import dynamixel, ros2_control
+from worm_bringup.drives.choice import checked_hardware, installed_plugins
+from worm_bringup.drives.own_block import is_block_file, read_blocks
+from worm_bringup.launching.ending import Ending, Role
 from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, Drives
 from worm_common.dynamixel.health import WATCHED
 from worm_common.errors import InputError

@@ -1,0 +1,1 @@
+"""`worm identify`: from a log to the description of the robot that made it."""

@@ -1,0 +1,1 @@
+"""Recorded runs: reading a bag or a CSV log, and `worm report`."""
