@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from lift_planner.body.body import Body
-from lift_planner.body.model import Lifter
+from lift_planner.body.model import GRAVITY, Lifter
 from lift_planner.body.solids import placed, solids
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.task import Task
@@ -33,16 +33,20 @@ def plot_plan(plan: Plan) -> Figure:
     along = np.arange(len(plan.angles)) if motion is None else motion.times
     body, wrist = lifter.body, _world_points(plan)[:, -1]
     zmp = np.column_stack([lifter.statics(plan.angles).zmp, loads.zmp])
-    second = ("torque over limit [%]", 100.0 * loads.ratios)
-    if motion is not None:
-        second = ("joint speed [deg/s]", np.degrees(motion.speeds))
+    shares = ("torque over limit [%]", 100.0 * loads.ratios, list[str]())
+    if motion is None:  # the paper's plots
+        second, fourth = shares, ("joint output [%]", 100.0 * loads.outputs, list[str]())
+        sixth = ("foot x [m]", plan.foot_x)
+    else:
+        second, fourth = ("joint speed [deg/s]", np.degrees(motion.speeds), []), shares
+        sixth = ("load's acceleration [g]", lifter.load_acceleration(*motion.at(along)) / GRAVITY)
     panels: list[tuple[str, Floats, list[str]]] = [
         ("joint angle [deg]", np.degrees(plan.angles), []),
-        (*second, []),
+        second,
         ("joint torque [N m]", loads.torques, []),
-        ("joint output [%]", 100.0 * loads.outputs, []),
+        fourth,
         ("load [m]", wrist, ["x", "z"]),
-        ("foot x [m]", plan.foot_x, []),
+        (*sixth, []),
         ("ZMP from the ankle [m]", zmp[:, : 1 if motion is None else 2], ["static", "true"]),
         ("floor force [N]", np.column_stack([loads.heel_force, loads.toe_force]), ["heel", "toe"]),
     ]

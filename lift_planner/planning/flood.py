@@ -29,6 +29,8 @@ BEND = 0.3
 """A step aims this much times its square inside each rule, since the rules are curved."""
 NEAREST_RULES, YIELD = 10, 0.003
 """A step heeds so many rules, and its aim has this weight beside each."""
+COST = 1.8
+"""Of an input of a walker's step, beside one of the solver's: walkers heed every pair."""
 SCOUTS = 300
 """So many of a camp's newest postures look for the other camps."""
 WANDER = 0.9
@@ -163,6 +165,7 @@ class Flood:
         route = self.route
         rows = together(self._rules, route.strains.shifted(-ceiling), route.gaps.roughly)
         values, slopes, _ = rows(np.pad(poses, ((0, 0), (0, 1))))
+        route.effort.spend(COST * poses.size)
         slopes = slopes[..., :-2]
         steepness = np.sqrt(np.einsum("pri,pri->pr", slopes, slopes)) + 0.02  # some rows are flat
         values = values / steepness

@@ -1,7 +1,7 @@
 """The gaps between pairs as rows for the solver, with their slopes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from lift_planner.body.solids import FOOT_LINK, Solid
 from lift_planner.planning import hexagon
 from lift_planner.planning.interior import Linearised
 from lift_planner.planning.scene import Block
-from lift_planner.planning.workspace import MAX_SAG, SCENE_CLEARANCE, Box, Workspace
+from lift_planner.planning.workspace import CHECKED_SHARE, MAX_SAG, SCENE_CLEARANCE, Box, Workspace
 from worm_common.arrays import Bools, Floats, Ints
 
 FUNNEL, CHIMNEY = 1.5 * SCENE_CLEARANCE, 0.006
@@ -21,6 +21,8 @@ The second is sideways only, for what bears the box: it goes straight up until i
 """
 SWEPT_HASTE = 0.5
 """Swept rows ask for their clearance later than those at the samples, which have the slopes."""
+SNUG_SHARE = 1.003 * CHECKED_SHARE
+"""Of a clearance: what the check insists on, and a little for round-off."""
 OVERLOAD = 1.15
 """Sag is reckoned for this much more torque: a heavier load, and inertia."""
 
@@ -32,7 +34,8 @@ class GapRows:
     From one centre to the other is `levers` @ exp(i tilts) + `offset` + `shift` * stance.
     Half edge k is `sizes`[k] long, and points along `units`[k] on the link `links`[k].
     The gap needed grows from `least` to `clearance` as the wrist leaves each of its `rests`.
-    It is needed twice: as planned, and with the tilts changed by Re(`sag` @ exp(i tilts)).
+    It is needed twice: with the tilts changed by Re(`sag` @ exp(i tilts)), and as planned, where
+    it may be `leeway` less at a rest.
     """
 
     levers: np.ndarray
@@ -44,6 +47,7 @@ class GapRows:
     radius: Floats
     clearance: Floats
     least: Floats
+    leeway: Floats
     bears: Ints
     lengths: Floats
     rests: tuple[tuple[complex, float], ...]
@@ -84,6 +88,7 @@ class GapRows:
             *(levers / height, offset / height, shift, np.abs(edges) / height, units, links),
             *(radius / height, clearance / height),
             np.array([pair.least for pair in space.pairs]) / height,
+            np.zeros(count),
             np.array([pair.bears for pair in space.pairs], dtype=int),
             lengths / height,
             tuple(((at - 1j * body.ankle_height) / height, float(own)) for at, own in space.rests),
@@ -94,19 +99,19 @@ class GapRows:
         return len(self.offset)
 
     def only(self, kept: Bools) -> "GapRows":
-        names = (
-            "levers",
-            "offset",
-            "shift",
-            "sizes",
-            "units",
-            "links",
-            "radius",
-            "clearance",
-            "least",
-            "bears",
-        )
+        names = [field.name for field in fields(self)]
+        names = names[: names.index("bears") + 1]
         return replace(self, **{name: getattr(self, name)[kept] for name in names})
+
+    def narrowed(self, share: float) -> "GapRows":
+        """Return rows that ask for this share of each clearance."""
+        clearance = share * self.clearance
+        return replace(self, clearance=clearance, least=np.minimum(self.least, clearance))
+
+    def snug(self) -> "GapRows":
+        """Return rows that let the box be planned as near to the body as is checked, at a rest."""
+        held = (self.shift == 0.0) & (self.sizes[:, 2] > 0.0) & (self.least == self.clearance)
+        return replace(self, leeway=held * (1.0 - SNUG_SHARE) * self.clearance)
 
     def allowing(self, poses: Floats) -> "GapRows":
         """Return rows that these fixed ends meet, even as they sag."""
@@ -235,7 +240,7 @@ class GapRows:
                 slopes = slopes * (1.0 - near)[..., None] + leaving
             aloft = aloft * (1.0 - near)
         kind, growth = self.bears, self.clearance - self.least
-        growth = np.array([growth, growth + MAX_SAG * (kind > 0)]).reshape(
+        growth = np.array([growth + self.leeway, growth + MAX_SAG * (kind > 0)]).reshape(
             2, *[1] * (poses.ndim - 1), -1
         )
         needed = self.clearance - growth * (1.0 - aloft[..., kind])
@@ -246,7 +251,7 @@ class GapRows:
     @cached_property
     def _funnelled(self) -> Ints:
         """The pairs whose need changes near a rest. Only theirs has slopes."""
-        return np.flatnonzero((self.bears > 0) | (self.least != self.clearance))
+        return np.flatnonzero((self.bears > 0) | (self.least - self.leeway != self.clearance))
 
     def _hexagons(self, poses: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
         axes = np.exp(1j * poses)

@@ -17,6 +17,8 @@ MAX_STEP = 0.5
 """The most that a variable moves in one iteration. Variables are radians or of that size."""
 FIRST_SLACK = 0.02
 """A row that began with less, as a broken one would, could block every step."""
+LEAVING_SHARE = 0.3
+"""Solved problems leave their batch once they are this many, since that costs half a step."""
 SHARED = 2
 """Every block may see this many variables, the last ones."""
 
@@ -62,11 +64,15 @@ class Blocks(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """For each problem: the variables, the largest row (at most 0 if all hold), and convergence."""
+    """For each problem: the variables, the largest row (at most 0 if all hold), and convergence.
+
+    `work` is how many inputs of blocks were linearised in all.
+    """
 
     x: Floats
     violation: Floats
     settled: Bools
+    work: int
 
 
 def minimise(
@@ -78,8 +84,12 @@ def minimise(
     iterations: int = 80,
     damping: float = 1e-2,
     penalty: float = 30.0,
+    narrowed: Callable[[Ints], Sequence[Blocks]] | None = None,
 ) -> Solution:
-    """Solve from each row of `start`, moving the `free` variables. `barrier` is (first, last)."""
+    """Solve from each row of `start`, moving the `free` variables. `barrier` is (first, last).
+
+    `narrowed` gives the groups of some of the problems, so that those that are solved can leave.
+    """
     x = start.copy()
     batch, size = x.shape
     quadratic = np.zeros((size, size)) if quadratic is None else quadratic
@@ -95,7 +105,9 @@ def minimise(
     dual = np.minimum(mu / slack, penalty / 2.0)
     excess = mu / (penalty - dual)
     damp = np.full((batch, 1), damping)
-    last = np.zeros_like(x)
+    last, work, unsolved = np.zeros_like(x), 0, np.arange(batch)
+    solved, violation, settled = x.copy(), np.zeros(batch), np.zeros(batch, bool)
+    inputs = sum(group.mix[..., 0].size for group in groups)
     for _ in range(iterations):
         spare = penalty - dual
         weight = 1.0 / (slack / dual + excess / spare)
@@ -131,10 +143,38 @@ def minimise(
         overshot = _turns_back(step, last) | (reach > 2 * MAX_STEP)
         damp, last = np.where(overshot, damp * 3.0, np.maximum(damp * 0.6, 1e-6)), step
         done = (mu <= barrier[1]) & (share > 0.5) & (error < 1e-4) & (np.abs(step[:, -1:]) < 2e-4)
-        if done.mean() > 0.9:
+        solved[unsolved], violation[unsolved], settled[unsolved] = x, rows.max(axis=1), done[:, 0]
+        work += len(x) * inputs
+        if settled.mean() > 0.9:
             break
         mu = np.maximum(mu * (1.0 - 0.7 * np.minimum(share, dual_share) ** 2), barrier[1])
-    return Solution(x, rows.max(axis=1), done[:, 0])
+        if narrowed and done.mean() > LEAVING_SHARE:
+            unsolved, x, slack, excess, dual, mu, damp, last, rows = (
+                each[~done[:, 0]]
+                for each in (unsolved, x, slack, excess, dual, mu, damp, last, rows)
+            )
+            groups = narrowed(unsolved)
+            system, parts = _NewtonSystem(groups, len(x), size), [group.at(x) for group in groups]
+    return Solution(solved, violation, settled, work)
+
+
+class _Runs(NamedTuple):
+    """Neighbouring `blocks` (runs, most) that see the same variables, as those of a span do.
+
+    One product with `unmix` sums their matrices. It is 0 where a short run is filled up.
+    """
+
+    blocks: Ints
+    unmix: Floats
+
+    @classmethod
+    def of(cls, group: Blocks) -> "_Runs":
+        firsts = np.flatnonzero(np.diff(group.columns, axis=0, prepend=-1).any(axis=1))
+        lengths = np.diff(firsts, append=len(group.columns))[:, None]
+        places = np.arange(lengths.max())
+        blocks = firsts[:, None] + np.minimum(places, lengths - 1)
+        mix = group.mix[blocks] * (places < lengths)[..., None, None]
+        return cls(blocks, mix.reshape(len(firsts), -1, mix.shape[-1]).swapaxes(1, 2))
 
 
 class _NewtonSystem:
@@ -144,9 +184,10 @@ class _NewtonSystem:
         self._groups, self._batch, self._size = groups, batch, size
         self._band = max(int(np.ptp(g.columns[:, :-SHARED], axis=1).max()) for g in groups)
         vector = [np.arange(batch)[:, None, None] * size + group.columns for group in groups]
+        self._runs = [_Runs.of(group) for group in groups]
         matrix = [
-            cells[..., None] * size + group.columns[:, None, :]
-            for cells, group in zip(vector, groups, strict=True)
+            cells[:, runs.blocks[:, 0], :, None] * size + group.columns[runs.blocks[:, :1]]
+            for cells, group, runs in zip(vector, groups, self._runs, strict=True)
         ]
         self._vector_cells, self._matrix_cells = _flat(vector).ravel(), _flat(matrix).ravel()
 
@@ -154,13 +195,14 @@ class _NewtonSystem:
         """Return J' diag(weight) J plus the rows' curvature."""
         matrices = []
         shares = zip(self._split(parts, dual), self._split(parts, weight), strict=True)
-        for group, (_, slopes, curvature), (duals, weights) in zip(
-            self._groups, parts, shares, strict=True
+        for group, runs, (_, slopes, curvature), (duals, weights) in zip(
+            self._groups, self._runs, parts, shares, strict=True
         ):
             square = slopes.swapaxes(-1, -2) @ (weights[..., None] * slopes)
             # Negative curvature is dropped, so that every step leads downhill.
             np.einsum("...ii->...i", square)[...] += np.maximum(curvature(duals), 0.0)
-            matrices.append(group.mix.swapaxes(-1, -2) @ square @ group.mix)
+            stacked = (square @ group.mix).take(runs.blocks, axis=1)
+            matrices.append(runs.unmix @ stacked.reshape(*stacked.shape[:2], -1, stacked.shape[-1]))
         cells = self._batch * self._size**2
         matrix = np.bincount(self._matrix_cells, _flat(matrices).ravel(), cells)
         return np.asarray(matrix, float).reshape(-1, self._size, self._size)

@@ -1,5 +1,6 @@
 """Our planner: the grip, the path of least peak, and its timing."""
 
+import contextlib
 import time
 
 import numpy as np
@@ -15,6 +16,8 @@ from lift_planner.planning.check import (
     check_trajectory,
 )
 from lift_planner.planning.ends import Ends, ranked_ends
+from lift_planner.planning.fastest import quickest
+from lift_planner.planning.gentle import gentlest, polished
 from lift_planner.planning.paths import among_obstacles, least_peak
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.problem import End, Problem, lift_problem, move_problem
@@ -25,10 +28,9 @@ from lift_planner.planning.reasons import (
     require_strength,
     steadiest_grip,
 )
-from lift_planner.planning.route import Path
+from lift_planner.planning.route import Path, Route
 from lift_planner.planning.rows import joint_angles, pose_of
 from lift_planner.planning.task import MAX_DURATION, Limits, Pace, Start, Task
-from lift_planner.planning.timing import gentlest, quickest
 from lift_planner.planning.workspace import Workspace
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
@@ -36,6 +38,9 @@ from worm_common.arrays import Floats
 MAX_GAP = 0.01
 """[s] between waypoints."""
 THOROUGH = 4
+STRAINED, NEARLY_BEST, TIME_TO_POLISH = 0.5, 1.02, 0.7
+"""The last hundredth is sought if the true peak is over the first, within the second factor of
+what the ends alone need, and the effort so far is under the third [s]."""
 DEFAULT_PACE, DEFAULT_TASK = Pace(), Task()
 
 
@@ -109,7 +114,9 @@ def _timed(
     route, lifter = problem.route, problem.route.lifter
     if len(route.gaps) and not pace.fastest:
         bounds = [each.true_bound for each in ends]
-        path = among_obstacles(route, ends, bounds, lambda rough: gentlest(route, rough, pace))
+        path = among_obstacles(
+            route, ends, bounds, lambda rough, persist: gentlest(route, rough, pace, persist)
+        )
     else:
         path = least_peak(route, ends)
     if not (path.valid and path.peak < pace.max_strain) and route.grip and not len(route.gaps):
@@ -132,6 +139,21 @@ def _timed(
         path = (quickest if pace.fastest else gentlest)(route, path, pace)
     if path.mishap:
         raise path.mishap
+    if not pace.fastest and _repays_polish(route, ends, path):
+        with contextlib.suppress(GaveUpError):  # the path as it is will do then
+            if finer := polished(route, path, pace):
+                return _checked(problem, finer)
+    return _checked(problem, path)
+
+
+def _repays_polish(route: Route, ends: list[Ends], path: Path) -> bool:
+    least = min(each.own for each in ends)
+    return STRAINED < path.peak < NEARLY_BEST * least and route.effort.seconds < TIME_TO_POLISH
+
+
+def _checked(problem: Problem, path: Path) -> tuple[Path, Trajectory, dict[str, Worst]]:
+    """Return a timed path, its waypoints and the check's findings, or raise `GaveUpError`."""
+    route, lifter = problem.route, problem.route.lifter
     duration = path.duration
     if not duration <= MAX_DURATION:
         slow = f"the limits leave so little room that the motion takes over {MAX_DURATION:g} s."

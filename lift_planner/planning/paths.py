@@ -19,13 +19,16 @@ CLOSE_ENOUGH = 1.004
 TRIES_PER_LINK = 6
 WAYS, GOOD_ENOUGH = 2, 1.05
 """So many ways round obstacles are tried for a sound path. This near to its bound, it will do."""
-EFFORT, PATIENCE, EASIER = 400, 2, 0.95
-"""A search costs as pairs times links. Up to this much, so many ends are searched for a way whose
-strain is under this share of the best path's."""
+OTHER_ENDS, EASIER = 2, 0.95
+"""So many ends are searched for a way whose strain is under this share of the best path's."""
+TIME_TO_SEARCH, TIME_TO_REFINE = 0.8, 1.0
+"""[s] of effort after which no easier way is sought, and none that is found is refined."""
 NEARLY_CLEAR = 0.01
 MENDS = 3
 AMONG_OBSTACLES = {"smoothing": (1e-8, 3), "iterations": 40}
 """With no price on jerk, a path leaps through an obstacle between two samples."""
+Refine = Callable[[Path, bool], Path]
+"""Makes a finished path of a rough one. Only if told to persist does it try more than once."""
 
 
 def least_peak(route: Route, candidates: list[Ends]) -> Path:
@@ -33,7 +36,7 @@ def least_peak(route: Route, candidates: list[Ends]) -> Path:
     if not len(route.gaps):
         return _in_the_open(route, candidates)
 
-    def refine(path: Path) -> Path:
+    def refine(path: Path, persist: bool) -> Path:
         return min(_finer(route, path), path, key=_rank)
 
     return among_obstacles(route, candidates, [ends.bound for ends in candidates], refine)
@@ -67,7 +70,7 @@ def _in_the_open(route: Route, candidates: list[Ends]) -> Path:
 
 
 def among_obstacles(
-    route: Route, candidates: list[Ends], bounds: list[float], refine: Callable[[Path], Path]
+    route: Route, candidates: list[Ends], bounds: list[float], refine: Refine
 ) -> Path:
     """Return the best that `refine` makes of ways between ends whose peaks have these `bounds`."""
     from lift_planner.planning.ways import easier_way, find_way  # scipy's graphs load slowly
@@ -85,30 +88,31 @@ def among_obstacles(
             "Make room, lighten the load, or use a smaller box.",
             "collision",
         )
-    more = min(EFFORT // (len(route.gaps) * route.lifter.count), PATIENCE)
     if route.stance is None and route.space.blocks:  # its search has tried two stances already
-        more = 0
-    for index in order[:more][::-1]:
-        if _sound(route, best) and best.peak > GOOD_ENOUGH * bounds[index]:
+        return best
+    for index in order[:OTHER_ENDS][::-1]:
+        wanting = _sound(route, best) and best.peak > GOOD_ENOUGH * bounds[index]
+        if wanting and route.effort.seconds < TIME_TO_SEARCH:
             most = EASIER * float(route.strains.at(best.poses(4)).max())
-            if (way := easier_way(route, candidates[index], most, random)) is not None:
-                path = _refined(route, way, refine)
-                return min(path, best, key=_rank) if path.duration <= 1.05 * best.duration else best
+            way = easier_way(route, candidates[index], most, random)
+            if way is not None and route.effort.seconds < TIME_TO_REFINE:
+                path = _refined(route, way, refine, persist=False)
+                return min(path, best, key=_rank) if path.duration <= 1.04 * best.duration else best
     return best
 
 
-def _refined(route: Route, way: Floats, refine: Callable[[Path], Path]) -> Path:
+def _refined(route: Route, way: Floats, refine: Refine, persist: bool = True) -> Path:
     """A rough solve slides a way furthest, but with its few points it can lose a narrow one."""
     slid = _rough(route, way)
-    found = [refine(slid)] if slid.breach < NEARLY_CLEAR and slid.peak < 1.0 else []
-    if not (found and _sound(route, found[0])):
+    found = [refine(slid, persist)] if slid.breach < NEARLY_CLEAR and slid.peak < 1.0 else []
+    if not (found and (_sound(route, found[0]) or not persist)):
         spline = Spline(NARROW_POINTS, route.degree)
-        found.append(refine(route.judge(spline, evenly(way, spline.points))))
+        found.append(refine(route.judge(spline, evenly(way, spline.points)), persist))
     return min(found, key=_rank)
 
 
 def _sound(route: Route, path: Path) -> bool:
-    return path.valid and not (path.dawdles or path.mishap) and path.peak < route.limits.max_strain
+    return path.valid and not (path.dawdles or path.hazard) and path.peak < route.limits.max_strain
 
 
 def _promises(path: Path, best: Path | None) -> bool:
@@ -119,8 +123,14 @@ def _meets(path: Path, bound: float, factor: float = CLOSE_ENOUGH) -> bool:
     return path.valid and path.peak <= factor * bound + 2e-4 and not bound < 1.0 < path.peak
 
 
-def _rank(path: Path) -> tuple[float, bool, bool, float]:
-    return 0.0 if path.valid else path.breach, bool(path.mishap), path.dawdles, path.peak
+def _rank(path: Path) -> tuple[float, bool, bool, bool, float]:
+    return (
+        0.0 if path.valid else path.breach,
+        bool(path.mishap),
+        path.dawdles,
+        bool(path.hazard),
+        path.peak,
+    )
 
 
 def _rough(route: Route, corners: Floats) -> Path:

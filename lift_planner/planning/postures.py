@@ -11,7 +11,7 @@ from lift_planner.planning.route import HOLDS, Route
 from lift_planner.planning.rows import Rows, pose_of, range_rows
 from lift_planner.planning.spline import Spline
 from lift_planner.planning.strains import Strains
-from worm_common.arrays import Floats
+from worm_common.arrays import Floats, Ints
 
 CLOUD = 4096
 STARTS = 32
@@ -49,6 +49,7 @@ class PostureSearch:
         seed: int = 0,
     ) -> None:
         lifter, rules = route.lifter, route.standing() if rules is None else rules
+        self._effort = route.effort
         self._cost, self._rules = cost, rules & range_rows(lifter)
         self._gaps, self._roams = route.gaps if gaps is None else gaps, route.stance is None
         self._strains = [] if strongest is None else [route.strains.shifted(-strongest)]
@@ -71,9 +72,9 @@ class PostureSearch:
             seeds.append([*own, *self._seeds(gate, count)])
             barriers += [HINT_BARRIER] * len(own) + [BARRIER] * count
         starts = [len(own) for own in seeds]
-        stacked = _stacked(gates, np.repeat(range(len(gates)), starts)[:, None])
+        which = np.repeat(range(len(gates)), starts)[:, None]
         poses, values, breaches = self._solve(
-            np.concatenate(seeds)[:, None], stacked, np.array(barriers)
+            np.concatenate(seeds)[:, None], gates, which, np.array(barriers)
         )
         groups = np.split(np.arange(len(poses)), np.cumsum(starts)[:-1])
         orders = [own[np.lexsort([breaches[own], values[own]])] for own in groups]
@@ -89,27 +90,34 @@ class PostureSearch:
         """Return sets of poses (k, gates, pose), each of which meets the gates without a step."""
         seeds = seeds.copy()
         seeds[..., -1] = seeds[..., -1].mean(axis=1, keepdims=True)
-        poses, values, _ = self._solve(seeds, _stacked(gates, np.arange(len(gates))[None]))
+        poses, values, _ = self._solve(seeds, gates, np.indices(seeds.shape[:2])[1])
         return Postures(poses[np.argsort(values)], np.sort(values))
 
     def _solve(
-        self, seeds: Floats, gates: Rows, barrier: Floats | float = BARRIER
+        self, seeds: Floats, gates: list[Rows], which: Ints, barrier: Floats | float = BARRIER
     ) -> tuple[Floats, Floats, Floats]:
+        """Each of `seeds` (problems, poses, pose) must meet the gate that `which` names."""
         batch, count, joints = *seeds.shape[:2], seeds.shape[2] - 1
-        cost, rules = self._cost.minimised(), self._rules & gates
-        rows: list[Evaluate] = [cost & rules] if isinstance(cost, Rows) else [cost, rules]
-        rows += self._strains
-        if len(self._gaps):
-            rows.append(self._gaps.roughly)
         inputs = Spline(count, 1).inputs(np.arange(count)[:, None], np.ones((count, 1, 1)), joints)
+        cost = self._cost.minimised()
+        shared: list[Evaluate] = (
+            [cost & self._rules] if isinstance(cost, Rows) else [cost, self._rules]
+        )
+        shared += [*self._strains, *[self._gaps.roughly] * bool(len(self._gaps))]
+
+        def groups(problems: Ints) -> list[Blocks]:
+            return [Blocks(*inputs, together(*shared, _stacked(gates, which[problems])))]
+
         highest = self._cost.at(seeds).max(axis=(1, 2))
-        x, violation, _ = minimise(
-            [Blocks(*inputs, together(*rows))],
+        x, violation, _, work = minimise(
+            groups(np.arange(batch)),
             np.column_stack([seeds[..., :-1].reshape(batch, -1), seeds[:, 0, -1], highest + 0.3]),
             np.append(np.ones(count * joints, dtype=bool), [self._roams, True]),
             barrier=(barrier, 1e-5),
             iterations=40,
+            narrowed=groups,
         )
+        self._effort.spend(work)
         stances = np.repeat(x[:, None, -2:-1], count, axis=1)
         poses = np.concatenate([x[:, :-2].reshape(batch, count, joints), stances], axis=-1)
         values = np.where(violation < HOLDS, self._cost.at(poses).max(axis=(1, 2)), np.inf)
@@ -147,7 +155,9 @@ def _broken(rows: Rows, poses: Floats) -> Floats:
 
 def _stacked(gates: list[Rows], which: np.ndarray) -> Rows:
     """Return the gates numbered (problems, blocks), filled up with rows that always hold."""
-    size, joints = max(len(gate.offset) for gate in gates), gates[0].cos.shape[-1] - 2
-    filled = [gate & Rows.of(-1.0, np.zeros((size - len(gate.offset), joints))) for gate in gates]
-    parts = zip(*((gate.cos, gate.sin, gate.linear, gate.offset) for gate in filled), strict=True)
-    return Rows(*(np.array(part)[which] for part in parts))
+    size, inputs = max(len(gate.offset) for gate in gates), gates[0].cos.shape[-1]
+    weights, offset = np.zeros((3, len(gates), size, inputs)), np.full((len(gates), size), -1.0)
+    for index, gate in enumerate(gates):
+        weights[:, index, : len(gate.offset)] = gate.cos, gate.sin, gate.linear
+        offset[index, : len(gate.offset)] = gate.offset
+    return Rows(weights[0, which], weights[1, which], weights[2, which], offset[which])

@@ -10,6 +10,7 @@ from lift_planner.body.model import Lifter
 from lift_planner.body.parts import MAX_MASS
 from lift_planner.body.solids import default_box, first_arm_link
 from lift_planner.errors import ImpossibleError
+from lift_planner.planning.effort import Effort
 from lift_planner.planning.gap_rows import GapRows
 from lift_planner.planning.postures import FAR_AWAY, PostureSearch
 from lift_planner.planning.reasons import require_balance, require_room, require_strength
@@ -164,6 +165,7 @@ def _route(
         scaled,
         spare=spare,
         misjudged=tuple(misjudged),
+        effort=Effort(len(gaps)),
     )
 
 

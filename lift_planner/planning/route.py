@@ -1,7 +1,7 @@
 """A motion to find, as the solver sees it: the rules along it, and what holds at its ends."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from lift_planner.body.model import Lifter
 from lift_planner.errors import GaveUpError
+from lift_planner.planning.effort import Effort
 from lift_planner.planning.gap_rows import GapRows
 from lift_planner.planning.interior import Blocks, Evaluate, minimise, together
 from lift_planner.planning.rows import (
@@ -43,7 +44,8 @@ class Path(NamedTuple):
     """Control points, their peak at rest, their largest row, and the times of each worst breach.
 
     Once it has a `duration` [s], its peak is the true one. It `dawdles` if the solver found no
-    timing for it, so that it is only played slowly. A `mishap` is what servos would make of it.
+    timing for it, so that it is only played slowly. Its `hazard` is what servos would make of it in
+    the time that it was planned for. That is a `mishap` if more time is no cure.
     """
 
     spline: Spline
@@ -53,6 +55,7 @@ class Path(NamedTuple):
     faults: Floats
     duration: float = np.inf
     dawdles: bool = False
+    hazard: str = ""
     mishap: GaveUpError | None = None
 
     @property
@@ -86,6 +89,7 @@ class Route:
     place: Rows | None = None
     spare: float = 0.0
     misjudged: tuple[tuple[Lifter, float], ...] = ()
+    effort: Effort = field(kw_only=True)
 
     def standing(self) -> Rows:
         """Return the rules on any one posture, but for its ranges and gaps."""
@@ -109,6 +113,7 @@ class Route:
         others: Sequence[Blocks] = (),
         firmness: float = 1.0,
         roughly: bool = False,
+        room: float = 1.0,
         smoothing: tuple[float, int] = (2e-6, 2),
         **options: Any,
     ) -> tuple[Path, float, bool]:
@@ -116,7 +121,8 @@ class Route:
 
         The rules hold at `times`, tightened by `pad` for what happens between. The ends may lie on
         a limit, so the pad fades there. `firmness` raises the price of missing the load.
-        `smoothing` is the price of a rough derivative, and its order.
+        `smoothing` is the price of a rough derivative, and its order. It aims for the share `room`
+        of each clearance.
         """
         joints, (which, weights) = self.lifter.count, spline.basis(times)
         statics = torques & self.rules().shifted(pad * spline.freedom(times))
@@ -125,19 +131,20 @@ class Route:
         reserve = self.strains.reserve().shifted(pad * spline.freedom(times) - 1.0)
         strained = self.strains.reserve().at(guess).max(initial=0.0) > NEARLY_SPENT
         while True:
-            gaps = self.gaps.only(watched)
+            gaps = self.gaps.only(watched).narrowed(room)
             parts: list[Evaluate] = [statics, *[reserve] * bool(strained)]
             rows = together(*parts, *[gaps.roughly if roughly else gaps] * bool(len(gaps)))
             groups = [Blocks(*spline.inputs(which, weights[:, :1], joints), rows), *others]
             if len(cornered := gaps.only(gaps.box_and_block)):
                 groups.append(Blocks(*spline.inputs(*spline.steps(times), joints), cornered.swept))
-            x, _, settled = minimise(
+            x, _, settled, work = minimise(
                 groups,
                 np.append(guess[:, :-1], [guess[0, -1], last])[None],
                 self._free(spline),
                 smoothing[0] * spline.roughness(joints, smoothing[1]),
                 **options,
             )
+            self.effort.spend(work)
             tilts = x[0, :-2].reshape(spline.points, joints)
             control = np.column_stack([tilts, np.full(spline.points, x[0, -2])])
             poses = spline.sample(control, times)[0]

@@ -85,14 +85,25 @@ class Rows:
         return np.einsum("...i,ri->...r", features, weights) + self.offset  # no BLAS threads
 
     def __call__(self, inputs: Floats) -> Linearised:
-        cos, sin = np.cos(inputs)[..., None, :], np.sin(inputs)[..., None, :]
-        waves = self.cos * cos + self.sin * sin
-        values = waves @ np.ones(inputs.shape[-1]) + (self.linear @ inputs[..., None])[..., 0]
-        return Linearised(
-            values + self.offset,
-            self.sin * cos - self.cos * sin + self.linear,
-            lambda weights: -(weights[..., None, :] @ waves)[..., 0, :],
-        )
+        cos, sin = np.cos(inputs), np.sin(inputs)
+        features = np.concatenate([cos, sin, inputs], axis=-1)
+        values = self._times(features, self._table.swapaxes(-1, -2)) + self.offset
+        slopes = self.sin * cos[..., None, :]
+        slopes -= self.cos * sin[..., None, :]
+        slopes += self.linear
+
+        def curvature(weights: Floats) -> Floats:
+            return -self._times(weights, self.cos) * cos - self._times(weights, self.sin) * sin
+
+        return Linearised(values, slopes, curvature)
+
+    @functools.cached_property
+    def _table(self) -> Floats:
+        return np.concatenate([self.cos, self.sin, self.linear], axis=-1)
+
+    @staticmethod
+    def _times(vectors: Floats, matrices: Floats) -> Floats:
+        return (vectors[..., None, :] @ matrices)[..., 0, :]
 
 
 def ratio_rows(lifter: Lifter) -> Rows:

@@ -7,6 +7,7 @@ torque, K and D the servos' spring and damper, and F the force of whatever is un
 import numpy as np
 
 from lift_planner.body.model import Lifter
+from lift_planner.body.solids import first_arm_link
 from lift_planner.errors import GaveUpError
 from lift_planner.planning.route import Path, Route
 from lift_planner.planning.rows import joint_angles
@@ -18,29 +19,49 @@ STEPS, BEFORE, AFTER = 240, 40, 30
 STEP_BEFORE, TAKE_UP = 0.02, 0.5
 """[s] of each step before it, and in which the weight comes on, as fast as a gripper closes."""
 STRETCHES = (1.0, 1.04, 1.2, 1.45, 1.8, 2.4)
+"""Of the duration. A lift that needs more than the second has a hazard."""
 MAX_SHARE, MAX_TILT, MAX_DRAG = 0.99, np.radians(0.6), 0.019
 """Of a joint's limit; [rad] of the foot; and of the height, from either end of the lift."""
+MAX_SWING = 0.3
+"""[heights/s] of the integral in `time_for_soles`: about 70% of the slip that a replay allows."""
+SLIPPING, TIPPING = "the foot would slip", "the foot would tip"
+DRAGGING = "the box would be dragged"
 NUDGE = 1e-5
 
 
 def paced_for_servos(route: Route, path: Path) -> Path:
     """Return a timed path, slowed if the heavier load needs it. If that is no use, say why."""
-    lifter, durations = route.misjudged[-1][0], path.duration * np.array(STRETCHES)
+    lifter = route.misjudged[-1][0]
+    durations = max(path.duration, time_for_soles(lifter, path)) * np.array(STRETCHES)
     risks = response(route, path, lifter, durations)
-    if len(safe := np.flatnonzero(risks.max(axis=1) <= 1.0)):
-        return path._replace(duration=float(durations[safe[0]]))
-    if route.grip is None:  # the robot is there already, and must be able to leave
+    safe = np.flatnonzero(risks.max(axis=1) <= 1.0)
+    path = path._replace(duration=float(durations[safe[0] if len(safe) else 0]))
+    # With no grip to choose the robot is there already, and must be able to leave.
+    if route.grip is None or (len(safe) and safe[0] <= 1):
         return path
-    mishaps = [(f"{joint} would be overloaded", joint) for joint in lifter.body.joints]
-    mishaps += [("the foot would slip", "balance")]
-    mishaps += [("the foot would tip", "balance"), ("the box would be dragged", "collision")]
+    hazards = [(f"{joint} would be overloaded", joint) for joint in lifter.body.joints]
+    hazards += [(SLIPPING, "balance"), (TIPPING, "balance"), (DRAGGING, "collision")]
     tips = risks[0, -2] > 1.0  # which throws the other risks off
-    what, limit = mishaps[-2 if tips else int(risks[-1].argmax())]
+    hazard, limit = hazards[-2 if tips else int(risks[0].argmax())]
     reason = (
-        f"in its best try {what}, as the servos sag under {lifter.payload:.4g} kg. Lighten the "
+        f"in its best try {hazard}, as the servos sag under {lifter.payload:.4g} kg. Lighten the "
         "load, or give the body's `stiffness` if its servos are stiffer."
     )
-    return path._replace(mishap=GaveUpError(reason, limit))
+    return path._replace(hazard=hazard, mishap=None if len(safe) else GaveUpError(reason, limit))
+
+
+def time_for_soles(lifter: Lifter, path: Path) -> float:
+    """Return the least duration [s] in which swinging legs do not walk a whole robot's soles.
+
+    On MuJoCo's soft contacts a sole creeps by 2 ms times the integral of the legs' centripetal
+    acceleration along the floor. That integral goes as 1 / duration.
+    """
+    if lifter.body.robot is None:  # its replay has the foot for a root, which does not creep
+        return 0.0
+    legs = first_arm_link(lifter.body) - 1
+    tilts, spins, _ = path.spline.sample(path.control, path.spline.grid(8))[..., :legs]
+    inward = (spins**2 * np.cos(tilts)) @ lifter.lengths[:legs]
+    return float(np.abs(np.cumsum(inward)).max() / len(inward) / (MAX_SWING * lifter.height))
 
 
 def response(route: Route, path: Path, lifter: Lifter, durations: Floats) -> Floats:

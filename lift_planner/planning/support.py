@@ -10,9 +10,11 @@ import numpy as np
 
 from lift_planner.body.model import GRAVITY, Lifter
 from lift_planner.planning.interior import Blocks, Linearised
-from lift_planner.planning.route import Route
+from lift_planner.planning.route import HOLDS, Route
 from lift_planner.planning.rows import joint_angles, wrist_rows
+from lift_planner.planning.scene import Block
 from lift_planner.planning.spline import Spline
+from lift_planner.planning.workspace import BODY_CLEARANCE, Workspace
 from worm_common.arrays import Floats
 
 CREEP, MAX_CREEPING = 0.011, 3
@@ -34,6 +36,25 @@ def leaning_ends(route: Route, control: Floats) -> list[int]:
     grips = route.lifter.points(joint_angles(control))[:, -1] @ [1.0, 1j]
     spots = grips + control[0, -1] * route.lifter.height
     return [end for end in (0, -1) if route.space.supports(spots[end])]
+
+
+def sags_clear(route: Route, control: Floats) -> bool:
+    """Say whether the sag is free to open the gaps to the box at both ends.
+
+    It is not if the box rests on something, or if the empty robot sags towards it.
+    """
+    if route.space.box is None or leaning_ends(route, control):
+        return False
+    body, empty = route.lifter.body, Lifter(route.lifter.body, 0.0)
+    for angles in joint_angles(control[[0, -1]]):
+        box = Block("box", complex(*empty.points(angles)[-1]), route.space.box.half)
+        bent = angles - empty.statics(angles).torques / body.servo_stiffness
+        gaps = Workspace.around(body, None, [], (box,)).gaps(np.array([angles, bent]), 0.0)
+        if (
+            gaps[1] < np.minimum(gaps[0] - HOLDS * body.height, BODY_CLEARANCE * body.height)
+        ).any():
+            return False
+    return True
 
 
 def leaning_rows(route: Route, spline: Spline, ends: Sequence[int]) -> list[Blocks]:

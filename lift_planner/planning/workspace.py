@@ -92,7 +92,9 @@ class Workspace:
                 pairs.append(pair._replace(clearance=min(near, gap / 2.0)))
         for part in parts:
             room = 0.0 if part.link == FOOT_LINK else far
-            pairs += [Pair(part, block, room) for block in blocks]
+            top = body.ankle_height + sum(link.length for link in body.links[: max(part.link, 0)])
+            top += max(abs(part.start), abs(part.end)) + part.radius + room
+            pairs += [Pair(part, b, room) for b in blocks if (b.centre - b.half).imag < top]
             if not part.arm and (part.link != FOOT_LINK or part.radius > 0.0):
                 pairs += [Pair(part, block, min(room, near)) for block in loose]
                 pairs += [Pair(box, part, near)] if box else []
