@@ -13,9 +13,9 @@ from scipy.optimize import least_squares
 
 from jansen_leg import TABLE_1, Limits, Machine, fit_linkage, fit_people, joint_motion, read_gait
 from jansen_leg.design import Design
-from jansen_leg.fitting.crank import first_profiles, with_profile
+from jansen_leg.fitting.costs.crank import first_profiles, with_profile
+from jansen_leg.fitting.costs.problem import Detail, Problem
 from jansen_leg.fitting.goal import Goal
-from jansen_leg.fitting.problem import Detail, Problem
 from jansen_leg.fitting.starts import draw_starts
 from jansen_leg.linkage.kinematics import JOINTS
 from jansen_leg.linkage.statics import Change

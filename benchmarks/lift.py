@@ -44,11 +44,12 @@ def beside_ipopt():
     for payload, start in TASKS:
         case = f"{payload} kg from {start.load_at or 'a free stance'}"
         plan, ours, calls = watched("gentlest", payload, start)
-        own, (route, rough, _), _ = min(calls, key=lambda call: call[2].peak)
+        own, (route, rough, *_), _ = min(calls, key=lambda call: call[2].peak)
+        own += sum(seconds for seconds, *_ in watched("polished", payload, start)[2])
         peak, valid, built, solved = lift_ipopt.gentle(route, rough)
         note = (
             f"true peak {plan.peak:.3f}, IPOPT's {peak:.3f}{'' if valid else ', not clear'}; "
-            f"that solve alone {own:.2f} s and {solved:.2f} s, after {built:.1f} s to build"
+            f"that part alone {own:.2f} s and {solved:.2f} s, after {built:.1f} s to build"
         )
         report(f"lift: default plan, {case}", ours, "IPOPT", ours - own + solved, note)
 

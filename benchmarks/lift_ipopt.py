@@ -1,7 +1,7 @@
 """The peer for the lift planner: the same problems, written in CasADi and solved by IPOPT.
 
 IPOPT gets our best ends, our first guess, our splines and grids, and exact sparse derivatives.
-It is spared our swept rows, and for the fastest lifts our check.
+It is spared our swept constraints, and for the fastest lifts our check.
 """
 
 import time
@@ -10,14 +10,22 @@ import casadi as ca
 import numpy as np
 
 from lift_planner.body.model import GRAVITY, MIN_FLOOR_SHARE
-from lift_planner.planning import paths, timing
-from lift_planner.planning.gap_rows import CHIMNEY, FUNNEL
+from lift_planner.planning.constraints.gaps import CHIMNEY, FUNNEL
+from lift_planner.planning.constraints.statics import range_constraints, ratio_constraints
 from lift_planner.planning.route import NEAR
-from lift_planner.planning.rows import range_rows, ratio_rows
-from lift_planner.planning.spline import Spline, evenly
-from lift_planner.planning.support import creeping
-from lift_planner.planning.task import AT_REST
-from lift_planner.planning.workspace import MAX_SAG
+from lift_planner.planning.search import paths
+from lift_planner.planning.timing.fastest import EASE, QUICK, QUICK_POINTS
+from lift_planner.planning.timing.gentle import (
+    GENTLE,
+    GENTLE_POINTS,
+    GENTLE_SAMPLES,
+    usual_duration,
+)
+from lift_planner.planning.timing.limits import RINGING
+from lift_planner.planning.timing.support import creeping
+from lift_planner.solver.spline import Spline, evenly
+from lift_planner.task.task import AT_REST
+from lift_planner.task.workspace import MAX_SAG
 
 IPOPT = {"print_level": 0, "sb": "yes", "tol": 1e-4, "max_iter": 300, "mu_init": 1e-3}
 IPOPT |= {"acceptable_tol": 1e-2, "acceptable_iter": 5, "acceptable_constr_viol_tol": 1e-4}
@@ -30,30 +38,34 @@ class Problem:
         self.began, self.route, self.spline = time.process_time(), route, spline
         self.tilts = ca.SX.sym("tilts", route.lifter.count, spline.points)
         self.stance, self.last = ca.SX.sym("stance"), ca.SX.sym("last")
-        self.times, self.rows = spline.grid(samples), []
+        self.times, self.constraints = spline.grid(samples), []
         which, weights = spline.basis(self.times)
         self.samples = [self.tilts[:, list(k)] @ w.T for k, w in zip(which, weights, strict=True)]
         for point in range(spline.points):
-            self.keep(range_rows(route.lifter), self.tilts[:, point])
+            self.keep(range_constraints(route.lifter), self.tilts[:, point])
         self.keep(route.grip, self.tilts[:, 0])
         for sample in self.samples:
             self.keep(route.rules(), sample[:, 0])
 
-    def keep(self, rows, tilts):
-        """Keep rows at most 0. Two that are each other's negatives become one equality."""
+    def keep(self, constraints, tilts):
+        """Keep constraints at most 0. Two that are each other's negatives become one equality."""
         inputs = ca.vertcat(tilts, self.stance, self.last)
-        table = np.column_stack([rows.cos, rows.sin, rows.linear, rows.offset]).round(12)
+        table = np.column_stack(
+            [constraints.cos, constraints.sin, constraints.linear, constraints.offset]
+        ).round(12)
         values = ca.sparsify(ca.DM(table)) @ ca.vertcat(ca.cos(inputs), ca.sin(inputs), inputs, 1)
-        for index, row in enumerate(table):
-            twins = np.flatnonzero((table == -row).all(axis=1))
+        for index, constraint in enumerate(table):
+            twins = np.flatnonzero((table == -constraint).all(axis=1))
             if not len(twins) or twins[0] > index:
-                self.rows.append((values[index], 0.0 if len(twins) else -np.inf))
+                self.constraints.append((values[index], 0.0 if len(twins) else -np.inf))
 
     def keep_clear(self, gaps):
         count = self.route.lifter.count
         tilts, stance = ca.SX.sym("tilts", count), ca.SX.sym("stance")
         lacking = ca.Function("lacking", [tilts, stance], [lacking_gaps(gaps, tilts, stance)])
-        self.rows += [(lacking(sample[:, 0], self.stance), -np.inf) for sample in self.samples]
+        self.constraints += [
+            (lacking(sample[:, 0], self.stance), -np.inf) for sample in self.samples
+        ]
 
     def keep_dynamic(self, duration, strain, ringing=1.0):
         lifter, body, margin = self.route.lifter, self.route.lifter.body, self.route.limits.margin
@@ -72,10 +84,17 @@ class Problem:
             resting = GRAVITY * ca.dot(lifter.moments.real, cos)
             moment = (resting + ringing * (torques[0] - resting)) / lifter.weight
             push = 1.0 + ringing * (floor / lifter.weight - 1.0)
-            rows = [shares - strain, -shares - strain, MIN_FLOOR_SHARE - floor / lifter.weight]
-            rows += [moment - (body.toe - margin) * push, (body.heel + margin) * push - moment]
-            rows += [speeds - lifter.max_speeds, -speeds - lifter.max_speeds]
-            self.rows.append((ca.vertcat(*rows), -np.inf))
+            constraints = [
+                shares - strain,
+                -shares - strain,
+                MIN_FLOOR_SHARE - floor / lifter.weight,
+            ]
+            constraints += [
+                moment - (body.toe - margin) * push,
+                (body.heel + margin) * push - moment,
+            ]
+            constraints += [speeds - lifter.max_speeds, -speeds - lifter.max_speeds]
+            self.constraints.append((ca.vertcat(*constraints), -np.inf))
 
     def solve(self, guess, last, smoothing=(2e-6, 2)):
         """Return the control points, the last variable, and the CPU time [s] to build and solve."""
@@ -85,14 +104,20 @@ class Problem:
         )
         rough = ca.sparsify(ca.DM(smoothing[0] * self.spline.roughness(count, smoothing[1])))
         cost = self.last + ca.bilin(rough, variables, variables) / 2
-        problem = {"x": variables, "f": cost, "g": ca.vertcat(*(row for row, _ in self.rows))}
+        problem = {
+            "x": variables,
+            "f": cost,
+            "g": ca.vertcat(*(constraint for constraint, _ in self.constraints)),
+        }
         ipopt = ca.nlpsol("lift", "ipopt", problem, {"print_time": False, "ipopt": IPOPT})
         start = np.append(guess[:, :-1], [guess[0, -1], last])
         low, high = np.full((2, len(start)), [[-np.inf], [np.inf]])
         fixed = slice(-2 - count, -2 if self.route.stance is None else -1)
         low[fixed] = high[fixed] = start[fixed]
         low[-1] = 0.05
-        least = np.concatenate([np.full(row.numel(), bound) for row, bound in self.rows])
+        least = np.concatenate(
+            [np.full(constraint.numel(), bound) for constraint, bound in self.constraints]
+        )
         built = time.process_time()
         x = ipopt(x0=start, lbx=low, ubx=high, lbg=least, ubg=0.0)["x"].full().ravel()
         control = np.column_stack([x[:-2].reshape(-1, count), np.full(len(guess), x[-2])])
@@ -100,7 +125,7 @@ class Problem:
 
 
 def lacking_gaps(gaps, tilts, stance):
-    """Return `GapRows`' rows. Vectors are pairs (x, z)."""
+    """Return `GapConstraints`' constraints. Vectors are pairs (x, z)."""
 
     def turned(values, angles):
         cos, sin = ca.cos(angles), ca.sin(angles)
@@ -113,7 +138,7 @@ def lacking_gaps(gaps, tilts, stance):
             square = x**2 / CHIMNEY**2 if kind & 2**rest else (x**2 + z**2) / FUNNEL**2
             aloft[kind] *= square / (1.0 + square)
     sagging = tilts + gaps.sag.real @ ca.cos(tilts) - gaps.sag.imag @ ca.sin(tilts)
-    rows = []
+    constraints = []
     for angles, allowed in ((tilts, 0.0), (sagging, MAX_SAG)):
         for k in range(len(gaps)):
             x, z = (ca.sum1(part) for part in turned(gaps.levers[k], angles))
@@ -122,8 +147,8 @@ def lacking_gaps(gaps, tilts, stance):
             units = [turned(unit, angles[int(link)] if link >= 0 else 0.0) for unit, link in edges]
             growth = gaps.clearance[k] - gaps.least[k] + allowed * bool(gaps.bears[k])
             needed = gaps.clearance[k] - growth * (1.0 - aloft[int(gaps.bears[k])])
-            rows.append(needed + gaps.radius[k] - hexagon(point, units, gaps.sizes[k]))
-    return ca.vertcat(*rows)
+            constraints.append(needed + gaps.radius[k] - hexagon(point, units, gaps.sizes[k]))
+    return ca.vertcat(*constraints)
 
 
 def hexagon(point, units, sizes):
@@ -149,38 +174,40 @@ def hexagon(point, units, sizes):
 
 def gentle(route, rough):
     """From our `rough` path, return the true peak, whether it is valid, and both CPU times [s]."""
-    spline, duration = Spline(timing.GENTLE_POINTS, 4), timing.usual_duration(route.lifter.height)
+    spline, duration = Spline(GENTLE_POINTS, 4), usual_duration(route.lifter.height)
     guess, problem = (
         evenly(rough.poses(8), spline.points),
-        Problem(route, spline, timing.GENTLE_SAMPLES),
+        Problem(route, spline, GENTLE_SAMPLES),
     )
     for sample in problem.samples:
-        problem.keep(ratio_rows(route.lifter).scaled(1.0 / AT_REST).minimised(), sample[:, 0])
+        problem.keep(
+            ratio_constraints(route.lifter).scaled(1.0 / AT_REST).minimised(), sample[:, 0]
+        )
     for block in creeping(route, spline, guess, duration):
         problem.keep(block.evaluate, problem.tilts[:, block.columns[0, 0] // route.lifter.count])
     near = route.gaps.lacking(spline.sample(guess, problem.times)[0]).max(axis=0) > -NEAR
     problem.keep_clear(route.gaps.only(near))
-    problem.keep_dynamic(duration, problem.last, timing.RINGING)
-    control, peak, *seconds = problem.solve(guess, rough.peak + 0.1, timing.GENTLE["smoothing"])
+    problem.keep_dynamic(duration, problem.last, RINGING)
+    control, peak, *seconds = problem.solve(guess, rough.peak + 0.1, GENTLE["smoothing"])
     return peak, route.judge(spline, control).breach < 1e-3, *seconds
 
 
 def fastest(route, ends):
     """Return the static and the true peak, the duration, and both CPU times [s]."""
-    ratios, spline = ratio_rows(route.lifter), Spline(paths.POINTS, 3)
+    ratios, spline = ratio_constraints(route.lifter), Spline(paths.POINTS, 3)
     shape = Problem(route, spline, paths.SAMPLES)
     for sample in shape.samples:
         shape.keep(ratios.minimised(), sample[:, 0])
     control, peak, *first = shape.solve(evenly(np.array(ends[:2]), spline.points), 1.0)
-    quick = Problem(route, Spline(timing.QUICK_POINTS, 3), 3)
+    quick = Problem(route, Spline(QUICK_POINTS, 3), 3)
     for sample in quick.samples:
         quick.keep(ratios.shifted(-1.01 * peak), sample[:, 0])
     quick.keep_dynamic(quick.last, 1.0)
-    guess = evenly(spline.sample(control, spline.grid(8))[0], timing.QUICK_POINTS)
-    control, duration, *second = quick.solve(guess, 3.0, timing.QUICK["smoothing"])
+    guess = evenly(spline.sample(control, spline.grid(8))[0], QUICK_POINTS)
+    control, duration, *second = quick.solve(guess, 3.0, QUICK["smoothing"])
     eased = Problem(route, quick.spline, 5)
     for sample in eased.samples:
         eased.keep(ratios.shifted(-1.01 * peak), sample[:, 0])
-    eased.keep_dynamic(timing.EASE * duration, eased.last)
-    _, true_peak, *third = eased.solve(control, 1.0, timing.QUICK["smoothing"])
-    return peak, true_peak, timing.EASE * duration, *np.sum([first, second, third], axis=0)
+    eased.keep_dynamic(EASE * duration, eased.last)
+    _, true_peak, *third = eased.solve(control, 1.0, QUICK["smoothing"])
+    return peak, true_peak, EASE * duration, *np.sum([first, second, third], axis=0)

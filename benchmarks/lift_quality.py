@@ -3,6 +3,7 @@
 The robots are paper, g1, talos and romeo. All but the first need the package example-robot-data.
 """
 
+import functools
 import sys
 import time
 from collections import Counter
@@ -18,13 +19,22 @@ from random_tasks import KINDS, REAL_ROBOTS, ROBOT_DATA, random_job
 FIRST_SEED = 8000
 
 
+@functools.cache
+def seeded_robot(name):
+    return import_urdf(ROBOT_DATA / REAL_ROBOTS[name][0]) if name in REAL_ROBOTS else PAPER_BODY
+
+
+def seeded_job(name, seed):
+    _, heaviest, lowest = REAL_ROBOTS.get(name, (None, 45.0, 0.0))
+    kind = KINDS[seed % len(KINDS)]
+    return random_job(np.random.default_rng(seed), seeded_robot(name), kind, heaviest, lowest)
+
+
 def sweep(name):
-    path, heaviest, lowest = REAL_ROBOTS.get(name, (None, 45.0, 0.0))
-    body = import_urdf(ROBOT_DATA / path) if path else PAPER_BODY
-    outcomes, figures = Counter(), []
-    for seed in range(FIRST_SEED, FIRST_SEED + (20 if path else 100)):
+    body, outcomes, figures = seeded_robot(name), Counter(), []
+    for seed in range(FIRST_SEED, FIRST_SEED + (20 if name in REAL_ROBOTS else 100)):
         kind, began = KINDS[seed % len(KINDS)], time.process_time()
-        payload, start, task = random_job(np.random.default_rng(seed), body, kind, heaviest, lowest)
+        payload, start, task = seeded_job(name, seed)
         try:
             plan = plan_lift(payload, start, body, task=task)
         except NoLiftError as error:

@@ -10,7 +10,7 @@ from lift_planner.body.body import find_body
 from lift_planner.body.description import drives, robot_description
 from lift_planner.execution.parking import is_unparked
 from lift_planner.execution.player import Following
-from lift_planner.planning.scene import find_scene
+from lift_planner.task.scene import find_scene
 from worm_bringup import launching
 from worm_bringup.builtin import CONFIG
 from worm_bringup.launching.hardware import Hardware, hardware_arguments

@@ -13,7 +13,7 @@ from lift_planner.body.body import Body
 from lift_planner.body.model import GRAVITY, Lifter
 from lift_planner.body.solids import placed, solids
 from lift_planner.planning.plan import Plan
-from lift_planner.planning.task import Task
+from lift_planner.task.task import Task
 from worm_common.arrays import Floats
 from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure, save_gif
 

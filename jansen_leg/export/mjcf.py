@@ -10,7 +10,7 @@ import numpy as np
 
 from jansen_leg.linkage.kinematics import FOOT, JOINTS
 from jansen_leg.linkage.parts import CRANK, FOOT_PLATE, FRAME, PARTS, parts_on
-from jansen_leg.machine import limb
+from jansen_leg.machine.loads import limb
 from jansen_leg.machine.materials import STEEL
 from jansen_leg.machine.outline import Outline
 from jansen_leg.machine.study import Study

@@ -8,7 +8,7 @@ from pathlib import Path
 from jansen_leg.export.pieces import POST_BOLT, SOLE_BOLT, pieces
 from jansen_leg.linkage.kinematics import JOINTS
 from jansen_leg.linkage.parts import FRAME, PARTS, parts_on
-from jansen_leg.machine.dynamics import HOLES
+from jansen_leg.machine.loads.dynamics import HOLES
 from jansen_leg.machine.sizes import FLANGE_BOLTS, HUB_ROOM
 from jansen_leg.machine.study import Machine
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jansen_leg.fitting.candidates import Candidates
+from jansen_leg.fitting.costs.problem import Problem
 from jansen_leg.fitting.goal import Goal
 from jansen_leg.fitting.least_squares import Linearised, minimise
 from jansen_leg.fitting.metrics import shape_rms
-from jansen_leg.fitting.problem import Problem
 from jansen_leg.linkage.kinematics import FOOT, joint_positions
 from jansen_leg.linkage.statics import Change
 from jansen_leg.plane import even_turn

@@ -8,7 +8,7 @@ import numpy as np
 
 from worm_common.arrays import Floats
 
-_PATIENCE, _SETTLED = 7, 0.997
+_LOOK_BACK, _SETTLED = 7, 0.997
 """A descent ends early once this many steps have brought no cost under this share."""
 
 
@@ -39,10 +39,10 @@ def minimise(
         for part in model:
             part[np.isinf(costs)] = 0.0
         dampings = 0.4 * np.clip(costs, 1e-9, 1.0)
-        earlier: collections.deque[Floats] = collections.deque(maxlen=_PATIENCE)
+        earlier: collections.deque[Floats] = collections.deque(maxlen=_LOOK_BACK)
         for _ in range(steps):
             earlier.append(costs)
-            if len(earlier) == _PATIENCE and not np.any(costs < _SETTLED * earlier[0]):
+            if len(earlier) == _LOOK_BACK and not np.any(costs < _SETTLED * earlier[0]):
                 break
             trial = values + _step(model, dampings)
             trial_model = linearise(trial)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jansen_leg.linkage.lanes import choose, every, kernel_dot, of_row
+from jansen_leg.linkage.loops import choose, every, kernel_dot, of_row
 from jansen_leg.plane import Points
 from worm_common.arrays import Floats
 from worm_common.compile import compiled

@@ -6,10 +6,10 @@ import numpy as np
 
 from jansen_leg.design import Design
 from jansen_leg.fitting.candidates import Candidates
-from jansen_leg.fitting.crank import Timing, first_profiles, with_profile
+from jansen_leg.fitting.costs.crank import Timing, first_profiles, with_profile
+from jansen_leg.fitting.costs.problem import joined
 from jansen_leg.fitting.goal import Goal
 from jansen_leg.fitting.least_squares import Linearised, minimise
-from jansen_leg.fitting.problem import joined
 from jansen_leg.linkage.statics import Change
 from worm_common.arrays import Floats
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from jansen_leg.design import Design
-from jansen_leg.fitting.crank import first_profiles, with_profile
+from jansen_leg.fitting.costs.crank import first_profiles, with_profile
+from jansen_leg.fitting.costs.problem import Detail, Problem
 from jansen_leg.fitting.family import Families
 from jansen_leg.fitting.goal import Goal
 from jansen_leg.fitting.metrics import shape_rms
-from jansen_leg.fitting.problem import Detail, Problem
 from jansen_leg.fitting.starts import draw_starts
 from jansen_leg.linkage.dimensions import Linkage
 from jansen_leg.linkage.statics import Change

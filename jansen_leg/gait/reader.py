@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from jansen_leg.gait.angles import angle_recordings, has_angles
-from jansen_leg.gait.c3d_file import c3d_markers, is_c3d
-from jansen_leg.gait.marker_tables import has_markers, table_markers, vicon_section
-from jansen_leg.gait.markers import marker_recording
+from jansen_leg.gait.formats.angles import angle_recordings, has_angles
+from jansen_leg.gait.formats.c3d_file import c3d_markers, is_c3d
+from jansen_leg.gait.formats.marker_tables import has_markers, table_markers, vicon_section
+from jansen_leg.gait.formats.markers import marker_recording
+from jansen_leg.gait.formats.paths import has_path, is_bare_pair, read_path
 from jansen_leg.gait.options import GaitOptions
-from jansen_leg.gait.paths import has_path, is_bare_pair, read_path
 from jansen_leg.gait.reading import Reading, choose_stride
 from jansen_leg.gait.table import MAX_FRAMES, Table
 from jansen_leg.gait.target import Gait

@@ -16,7 +16,7 @@ from jansen_leg.linkage.kinematics import (
     fill_geometry,
     joint_positions,
 )
-from jansen_leg.linkage.lanes import every, kernel_cross, kernel_dot
+from jansen_leg.linkage.loops import every, kernel_cross, kernel_dot
 from jansen_leg.plane import Points, even_turn
 from worm_common.arrays import Floats
 from worm_common.compile import compiled

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jansen_leg.linkage.lanes import every, kernel_dot, of_row, pair
+from jansen_leg.linkage.loops import every, kernel_dot, of_row, pair
 from jansen_leg.plane import Points
 from worm_common.arrays import Floats
 from worm_common.compile import compiled, inlined

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from jansen_leg.linkage.dimensions import Linkage, Placement, off_dead_points
 from jansen_leg.linkage.kinematics import JOINTS, Geometries
-from jansen_leg.linkage.lanes import every, kernel_cross, kernel_dot, pair
+from jansen_leg.linkage.loops import every, kernel_cross, kernel_dot, pair
 from jansen_leg.plane import Points
 from worm_common.arrays import Floats
 from worm_common.compile import compiled, inlined

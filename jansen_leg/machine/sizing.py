@@ -10,12 +10,12 @@ import numpy as np
 from jansen_leg.design import Design
 from jansen_leg.linkage.kinematics import JOINTS
 from jansen_leg.linkage.parts import CRANK, FRAME, MOVING, PARTS, Part
-from jansen_leg.machine.dynamics import FREE_PINS, Dynamics
 from jansen_leg.machine.layers import Clearances
+from jansen_leg.machine.loads.dynamics import FREE_PINS, Dynamics
+from jansen_leg.machine.loads.strength import Use, uses
 from jansen_leg.machine.materials import MATERIALS, PINS_MM
 from jansen_leg.machine.options import BuildOptions
 from jansen_leg.machine.sizes import Sizes
-from jansen_leg.machine.strength import Use, uses
 from jansen_leg.plane import extent
 from worm_common.errors import InfeasibleError, InputError
 

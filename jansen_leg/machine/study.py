@@ -11,14 +11,14 @@ from jansen_leg.linkage.dimensions import HINGES, TURN_STEPS, transmission_angle
 from jansen_leg.linkage.kinematics import FOOT, JOINTS
 from jansen_leg.linkage.parts import FRAME, PARTS
 from jansen_leg.linkage.tolerance import foot_drift
-from jansen_leg.machine.bending import bend
-from jansen_leg.machine.dynamics import HOLES, Dynamics
-from jansen_leg.machine.motor import leg_duty
+from jansen_leg.machine.loads.bending import bend
+from jansen_leg.machine.loads.dynamics import HOLES, Dynamics
+from jansen_leg.machine.loads.motor import leg_duty
+from jansen_leg.machine.loads.strength import uses
 from jansen_leg.machine.options import BuildOptions
 from jansen_leg.machine.sizes import Sizes
 from jansen_leg.machine.sizing import choose_sizes, moving_mass
 from jansen_leg.machine.stand import plan_stands
-from jansen_leg.machine.strength import uses
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
 

@@ -22,9 +22,9 @@ class Brakes:
 
     def __init__(self, routine: Routine) -> None:
         self.motion = routine.trajectory()
-        rows = [_rows(stage.lifter, stage.motion) for stage in routine.stages]
-        self._before = np.concatenate([stage[:, :-1] for stage in rows], axis=1)
-        self._after = np.concatenate([stage[:, 1:] for stage in rows], axis=1)
+        constraints = [_constraints(stage.lifter, stage.motion) for stage in routine.stages]
+        self._before = np.concatenate([stage[:, :-1] for stage in constraints], axis=1)
+        self._after = np.concatenate([stage[:, 1:] for stage in constraints], axis=1)
 
     def stopping(self, first: int, last: int) -> tuple[Trajectory, Floats]:
         """Follow the plan from waypoint `first` to `last`, and then brake to rest.
@@ -58,8 +58,8 @@ class Brakes:
         return np.array(squares)
 
 
-def _rows(lifter: Lifter, motion: Trajectory) -> Floats:
-    """Return the limits (3, waypoints, rows): at rest, for a unit rate, and for a unit change."""
+def _constraints(lifter: Lifter, motion: Trajectory) -> Floats:
+    """Return (3, waypoints, constraints): at rest, for a unit rate, and for a unit change."""
     angles, speeds, accelerations = motion.at(motion.times)
     resting = _excess(lifter, lifter.statics(angles))
     moving = _excess(lifter, lifter.dynamics(angles, speeds, accelerations))

@@ -12,9 +12,9 @@ from lift_planner.planning.optimal import plan_lift, plan_move
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.problem import box_for, crouch
 from lift_planner.planning.route import HOLDS
-from lift_planner.planning.scene import Block
-from lift_planner.planning.task import Pace, Start, Task
-from lift_planner.planning.workspace import Workspace
+from lift_planner.task.scene import Block
+from lift_planner.task.task import Pace, Start, Task
+from lift_planner.task.workspace import Workspace
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
 

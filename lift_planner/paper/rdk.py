@@ -11,7 +11,7 @@ from lift_planner.errors import GaveUpError
 from lift_planner.planning.check import check_path
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.reasons import require_strength
-from lift_planner.planning.task import Limits, Start
+from lift_planner.task.task import Limits, Start
 from worm_common.arrays import Floats
 from worm_common.settings import SettingError
 

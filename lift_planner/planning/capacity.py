@@ -11,11 +11,11 @@ from lift_planner.body.body import PAPER_BODY, Body
 from lift_planner.body.model import Lifter
 from lift_planner.body.parts import Mass
 from lift_planner.errors import ImpossibleError, NoLiftError
+from lift_planner.planning.constraints.strains import RESERVE
 from lift_planner.planning.optimal import DEFAULT_TASK, plan_untimed
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.problem import MISJUDGED
-from lift_planner.planning.strains import RESERVE
-from lift_planner.planning.task import Pace, Start, Task
+from lift_planner.task.task import Pace, Start, Task
 from worm_common.settings import convert_key
 
 PRECISION, ROUGH_PRECISION = 5e-4, 1e-2

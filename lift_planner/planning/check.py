@@ -11,8 +11,8 @@ import numpy as np
 
 from lift_planner.body.model import GRAVITY, MIN_FLOOR_SHARE, Lifter
 from lift_planner.errors import GaveUpError
-from lift_planner.planning.task import Limits
-from lift_planner.planning.workspace import CHECKED_SHARE, Workspace
+from lift_planner.task.task import Limits
+from lift_planner.task.workspace import CHECKED_SHARE, Workspace
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
 

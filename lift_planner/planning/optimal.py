@@ -15,10 +15,7 @@ from lift_planner.planning.check import (
     check_reach,
     check_trajectory,
 )
-from lift_planner.planning.ends import Ends, ranked_ends
-from lift_planner.planning.fastest import quickest
-from lift_planner.planning.gentle import gentlest, polished
-from lift_planner.planning.paths import among_obstacles, least_peak
+from lift_planner.planning.constraints.statics import joint_angles, pose_of
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.problem import End, Problem, lift_problem, move_problem
 from lift_planner.planning.reasons import (
@@ -29,9 +26,12 @@ from lift_planner.planning.reasons import (
     steadiest_grip,
 )
 from lift_planner.planning.route import Path, Route
-from lift_planner.planning.rows import joint_angles, pose_of
-from lift_planner.planning.task import MAX_DURATION, Limits, Pace, Start, Task
-from lift_planner.planning.workspace import Workspace
+from lift_planner.planning.search.ends import Ends, ranked_ends
+from lift_planner.planning.search.paths import among_obstacles, least_peak
+from lift_planner.planning.timing.fastest import quickest
+from lift_planner.planning.timing.gentle import gentlest, polished
+from lift_planner.task.task import MAX_DURATION, Limits, Pace, Start, Task
+from lift_planner.task.workspace import Workspace
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
 

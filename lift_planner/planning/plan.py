@@ -9,7 +9,7 @@ from lift_planner.body.body import plain
 from lift_planner.body.joints import JointMap
 from lift_planner.body.model import Lifter, Loads
 from lift_planner.planning.check import Worst
-from lift_planner.planning.task import Task
+from lift_planner.task.task import Task
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
 

@@ -10,24 +10,24 @@ from lift_planner.body.model import Lifter
 from lift_planner.body.parts import MAX_MASS
 from lift_planner.body.solids import default_box, first_arm_link
 from lift_planner.errors import ImpossibleError
-from lift_planner.planning.effort import Effort
-from lift_planner.planning.gap_rows import GapRows
-from lift_planner.planning.postures import FAR_AWAY, PostureSearch
-from lift_planner.planning.reasons import require_balance, require_room, require_strength
-from lift_planner.planning.route import HOLDS, Route
-from lift_planner.planning.rows import (
-    Rows,
+from lift_planner.planning.constraints.gaps import GapConstraints
+from lift_planner.planning.constraints.statics import (
+    Constraints,
     at_spot,
-    balance_rows,
+    balance_constraints,
     joint_angles,
     pose_of,
-    range_rows,
-    ratio_rows,
-    wrist_rows,
+    range_constraints,
+    ratio_constraints,
+    wrist_constraints,
 )
-from lift_planner.planning.strains import Strains
-from lift_planner.planning.task import Limits, Pace, Start, Task
-from lift_planner.planning.workspace import MAX_SAG, Box, Workspace
+from lift_planner.planning.constraints.strains import Strains
+from lift_planner.planning.reasons import require_balance, require_room, require_strength
+from lift_planner.planning.route import HOLDS, Route
+from lift_planner.planning.search.postures import FAR_AWAY, PostureSearch
+from lift_planner.solver.effort import Effort
+from lift_planner.task.task import Limits, Pace, Start, Task
+from lift_planner.task.workspace import MAX_SAG, Box, Workspace
 from worm_common.arrays import Floats
 
 END_MARGIN = 0.38
@@ -56,12 +56,14 @@ class End(NamedTuple):
     holders: tuple[tuple[Lifter, float], ...] = ()
     ahead: bool = False
 
-    def rows(self, lifter: Lifter) -> Rows | None:
+    def constraints(self, lifter: Lifter) -> Constraints | None:
         if self.spot is None:
             return None
-        balances = [balance_rows(*holder) for holder in self.holders]
-        behind = Rows.of(-self.spot.real / lifter.height, np.zeros((1, lifter.count)), stance=1.0)
-        return Rows.joined([at_spot(lifter, self.spot), *balances, *[behind] * self.ahead])
+        balances = [balance_constraints(*holder) for holder in self.holders]
+        behind = Constraints.of(
+            -self.spot.real / lifter.height, np.zeros((1, lifter.count)), stance=1.0
+        )
+        return Constraints.joined([at_spot(lifter, self.spot), *balances, *[behind] * self.ahead])
 
     def height(self, lifter: Lifter) -> float:
         return float(lifter.points(self.angles)[-1, 1]) if self.spot is None else self.spot.imag  # type: ignore[arg-type]
@@ -129,7 +131,9 @@ def move_problem(
     route = _route(lifter, pace, space, stance, [first, last])
     if space.box or (not pace.fastest and lifter.payload > 0.0):
         route = replace(route, limits=route.limits._replace(lowest=low))
-    return Problem(replace(route, grip=first.rows(lifter), place=last.rows(lifter)), first, last)
+    return Problem(
+        replace(route, grip=first.constraints(lifter), place=last.constraints(lifter)), first, last
+    )
 
 
 def _route(
@@ -146,7 +150,7 @@ def _route(
     spare = float(np.clip(room - limits.margin, 0.0, spare))
     scaled = None if stance is None else stance / lifter.height
     poses = pose_of(fixed, FAR_AWAY if scaled is None else scaled)
-    gaps = GapRows.of(space, lifter).allowing(poses)
+    gaps = GapConstraints.of(space, lifter).allowing(poses)
     misjudged = []
     for share in () if pace.fastest else MISJUDGED:
         other = Lifter(body, min(share * lifter.payload, MAX_MASS))
@@ -172,10 +176,10 @@ def _route(
 def crouch(lifter: Lifter, pace: Pace, space: Workspace, stance: float) -> Floats | None:
     """Return the joint angles with the lowest centre of mass that are balanced and clear."""
     route = _route(lifter, pace, space, stance, [])
-    height = Rows.of(0.0, -1j * lifter.moments[None] / (lifter.height * lifter.body.mass))
-    ratios = ratio_rows(lifter).scaled(CROUCH_STRAIN_PRICE)
+    height = Constraints.of(0.0, -1j * lifter.moments[None] / (lifter.height * lifter.body.mass))
+    ratios = ratio_constraints(lifter).scaled(CROUCH_STRAIN_PRICE)
     cost = replace(ratios, cos=ratios.cos + height.cos, sin=ratios.sin + height.sin)
-    rules = route.standing() & balance_rows(lifter, CROUCH_MARGIN * lifter.body.foot)
+    rules = route.standing() & balance_constraints(lifter, CROUCH_MARGIN * lifter.body.foot)
     roomy = replace(route.gaps, clearance=3.0 * route.gaps.clearance, least=3.0 * route.gaps.least)
     best = PostureSearch(route, cost, rules, roomy).best()
     return None if best is None else np.clip(joint_angles(best), lifter.lower, lifter.upper)
@@ -187,16 +191,23 @@ def _highest(route: Route, pace: Pace) -> Floats:
     middle = 0.0 if pace.fastest else END_MARGIN * lifter.body.foot
     erect = np.append(np.pi / 2.0, np.zeros(lifter.count - 1))
     pose = pose_of(erect, FAR_AWAY if route.stance is None else route.stance)
-    # Each torque's row, times a small price, is added to the one row of the load's depth.
-    ratios, depth = ratio_rows(lifter).scaled(STRAIN_PRICE), wrist_rows(lifter, 0.0, [-np.pi / 2])
+    # Each torque's share, times a small price, is added to the load's depth.
+    ratios, depth = (
+        ratio_constraints(lifter).scaled(STRAIN_PRICE),
+        wrist_constraints(lifter, 0.0, [-np.pi / 2]),
+    )
     cost = replace(ratios, cos=ratios.cos + depth.cos, sin=ratios.sin + depth.sin)
     legs = np.eye(lifter.count)[: first_arm_link(lifter.body)]
     at_rest = np.cumsum(np.radians(lifter.body.rest_posture_deg))
-    upright = Rows.of(-legs @ at_rest, linear=legs).both_ways().shifted(-MAX_STOOP)
-    for posture in ([upright, balance_rows(lifter, middle)], [balance_rows(lifter, middle)], []):
-        rules = Rows.joined([route.standing(), *posture])
+    upright = Constraints.of(-legs @ at_rest, linear=legs).both_ways().shifted(-MAX_STOOP)
+    for posture in (
+        [upright, balance_constraints(lifter, middle)],
+        [balance_constraints(lifter, middle)],
+        [],
+    ):
+        rules = Constraints.joined([route.standing(), *posture])
         clear = (route.gaps.lacking(pose) <= 0.0).all()
-        if clear and (rules & range_rows(lifter)).at(pose).max() < HOLDS:
+        if clear and (rules & range_constraints(lifter)).at(pose).max() < HOLDS:
             return erect
         if (best := PostureSearch(route, cost, rules).best(starts=12)) is not None:
             return np.clip(joint_angles(best), lifter.lower, lifter.upper)

@@ -7,21 +7,21 @@ import numpy as np
 from lift_planner.body.model import Lifter
 from lift_planner.errors import GaveUpError, ImpossibleError
 from lift_planner.planning.check import LENGTH_TOLERANCE
-from lift_planner.planning.ends import Ends
-from lift_planner.planning.postures import STARTS, Postures, PostureSearch
-from lift_planner.planning.route import HOLDS, Path, Route
-from lift_planner.planning.rows import (
-    Rows,
+from lift_planner.planning.constraints.statics import (
+    Constraints,
     at_spot,
-    balance_rows,
-    floor_rows,
+    balance_constraints,
+    floor_constraints,
     joint_angles,
     pose_of,
-    ratio_rows,
-    wrist_rows,
+    ratio_constraints,
+    wrist_constraints,
 )
-from lift_planner.planning.strains import RESERVE
-from lift_planner.planning.workspace import Workspace
+from lift_planner.planning.constraints.strains import RESERVE
+from lift_planner.planning.route import HOLDS, Path, Route
+from lift_planner.planning.search.ends import Ends
+from lift_planner.planning.search.postures import STARTS, Postures, PostureSearch
+from lift_planner.task.workspace import Workspace
 from worm_common.arrays import Floats
 
 TIGHT = 2e-3
@@ -77,7 +77,7 @@ def explain_wall(route: Route, doors: Postures) -> NoReturn:
 def require_balance(lifter: Lifter, margin: float, angles: Floats, place: str, advice: str) -> None:
     """Raise `ImpossibleError` if the ZMP of this posture is past the `margin` [m]."""
     body, zmp = lifter.body, float(lifter.statics(angles).zmp)
-    if balance_rows(lifter, margin).at(pose_of(angles)).max() > HOLDS:
+    if balance_constraints(lifter, margin).at(pose_of(angles)).max() > HOLDS:
         raise ImpossibleError(
             f"with {lifter.payload:g} kg the robot is off balance {place}: the ZMP is at "
             f"{zmp:.4f} m, outside {body.heel + margin:.4g} to {body.toe - margin:.4g} m. {advice}",
@@ -99,12 +99,12 @@ def require_room(space: Workspace) -> None:
 def steadiest_grip(route: Route, spot: complex, holders: list[tuple[Lifter, float]]) -> Floats:
     """Return a pose with the wrist at `spot` and each lifter in its margin, or raise why none."""
     lifter, bare = route.lifter, route.gaps.only(np.zeros(len(route.gaps), dtype=bool))
-    floor, held = floor_rows(lifter), at_spot(lifter, spot)
+    floor, held = floor_constraints(lifter), at_spot(lifter, spot)
     where = f"at {spot.real:g},{spot.imag:g}"
     # The largest distance along many directions is the distance itself, near enough.
     roams = route.stance is None
     directions = np.pi / 2 + np.linspace(0, 2 * np.pi, 2 if roams else 32, endpoint=False)
-    nearest = PostureSearch(route, wrist_rows(lifter, spot, directions), floor, bare).best()
+    nearest = PostureSearch(route, wrist_constraints(lifter, spot, directions), floor, bare).best()
     if nearest is None:
         raise ImpossibleError("no posture is above the floor. Widen the joints' ranges.", "floor")
     x, z = lifter.points(joint_angles(nearest))[-1] + [(route.stance or 0.0) * lifter.height, 0.0]
@@ -115,7 +115,7 @@ def steadiest_grip(route: Route, spot: complex, holders: list[tuple[Lifter, floa
             f"({x:.3f}, {z:.3f}) m. Move the load or widen the joints' ranges.",
             "reach",
         )
-    tipping = Rows.joined([balance_rows(*holder) for holder in holders])
+    tipping = Constraints.joined([balance_constraints(*holder) for holder in holders])
     clear = PostureSearch(route, tipping, floor).best(held, 64) if len(route.gaps) else None
     steadiest = (
         clear if clear is not None else PostureSearch(route, tipping, floor, bare).best(held)
@@ -154,9 +154,12 @@ def explain_no_path(route: Route, ends: list[Ends], path: Path) -> None:
     Between the `ends`, each joint passes every height, and each link every tilt. So hold each
     such figure as it is at that place, and search all the postures that have it.
     """
-    lifter, poses, ratios = route.lifter, path.poses(8), ratio_rows(route.lifter)
+    lifter, poses, ratios = route.lifter, path.poses(8), ratio_constraints(route.lifter)
     worst = poses[ratios.at(poses).max(axis=1).argmax()]
-    heights, tilts = floor_rows(lifter).scaled(-1.0), Rows.of(0.0, linear=np.eye(lifter.count))
+    heights, tilts = (
+        floor_constraints(lifter).scaled(-1.0),
+        Constraints.of(0.0, linear=np.eye(lifter.count)),
+    )
     names = [*lifter.body.joints[1:], "the load"]
     places = [
         f"{n} at {lifter.height * z:.3g} m" for n, z in zip(names, heights.at(worst), strict=True)
@@ -171,11 +174,14 @@ def explain_no_path(route: Route, ends: list[Ends], path: Path) -> None:
     crossed = np.flatnonzero((figures.at(pairs).prod(axis=1) < 0.0).all(axis=0))
     if not len(crossed):
         return
-    gates = [figures.only([int(row)]).both_ways() for row in crossed]
+    gates = [figures.only([int(figure)]).both_ways() for figure in crossed]
     if route.stance is None:  # the robot must pass there without a step
         assert route.grip is not None
         search = PostureSearch(route, ratios)
-        last = route.place or Rows.of(-ends[0].last[:-1], linear=np.eye(lifter.count)).both_ways()
+        last = (
+            route.place
+            or Constraints.of(-ends[0].last[:-1], linear=np.eye(lifter.count)).both_ways()
+        )
         found = []
         for gate, alone in zip(
             gates, search.through(gates, [STARTS // 2] * len(gates)), strict=True
@@ -189,12 +195,12 @@ def explain_no_path(route: Route, ends: list[Ends], path: Path) -> None:
             found.append(shared._replace(poses=shared.poses[:, 1]))
     else:
         found = PostureSearch(route, ratios).through(gates, [STARTS] * len(gates))
-    best, row = max(zip(found, crossed, strict=True), key=lambda pair: pair[0].values[0])
+    best, figure = max(zip(found, crossed, strict=True), key=lambda pair: pair[0].values[0])
     if np.isinf(best.values[0]):
         raise ImpossibleError(
-            f"the lift must pass with {places[row]}, where no posture is balanced. "
+            f"the lift must pass with {places[figure]}, where no posture is balanced. "
             "Lighten the load or reduce the margin.",
             "balance",
         )
-    place = f"in the best posture with {places[row]}"
+    place = f"in the best posture with {places[figure]}"
     require_strength(lifter, joint_angles(best.poses[0]), place, route.limits.max_strain)

@@ -9,39 +9,39 @@ import numpy as np
 
 from lift_planner.body.model import Lifter
 from lift_planner.errors import GaveUpError
-from lift_planner.planning.effort import Effort
-from lift_planner.planning.gap_rows import GapRows
-from lift_planner.planning.interior import Blocks, Evaluate, minimise, together
-from lift_planner.planning.rows import (
-    Rows,
-    balance_rows,
-    floor_rows,
+from lift_planner.planning.constraints.gaps import GapConstraints
+from lift_planner.planning.constraints.statics import (
+    Constraints,
+    balance_constraints,
+    floor_constraints,
     joint_angles,
-    range_rows,
-    ratio_rows,
-    wrist_rows,
+    range_constraints,
+    ratio_constraints,
+    wrist_constraints,
 )
-from lift_planner.planning.spline import Spline
-from lift_planner.planning.strains import Strains
-from lift_planner.planning.task import Limits
-from lift_planner.planning.workspace import CHECKED_SHARE, Workspace
+from lift_planner.planning.constraints.strains import Strains
+from lift_planner.solver.effort import Effort
+from lift_planner.solver.interior_point import Blocks, Evaluate, minimise, together
+from lift_planner.solver.spline import Spline
+from lift_planner.task.task import Limits
+from lift_planner.task.workspace import CHECKED_SHARE, Workspace
 from worm_common.arrays import Bools, Floats
 
 HOLDS = 5e-5
-"""The largest row that still counts as met: 0.1 mm on the paper's body."""
+"""The largest constraint that still counts as met: 0.1 mm on the paper's body."""
 DENSE = 32
 """Samples a span at which a solution is judged."""
 NEAR = 0.1
 """Pairs that stay this many body heights apart along a guess are left out of its solve."""
 NEARLY_SPENT, OVERSPENT = 0.75, 0.005
-"""Of the reserve of strength. A guess that takes less than the first is solved without those rows.
+"""Of the reserve of strength. A guess that takes less than the first is solved without it.
 A path may take the second more than all of it, between samples."""
 KEPT_SHARE = 1.25 * CHECKED_SHARE
 """A path counts as clear with this much of each clearance, which leaves the check some to spare."""
 
 
 class Path(NamedTuple):
-    """Control points, their peak at rest, their largest row, and the times of each worst breach.
+    """Control points, their peak at rest, their worst breach, and the times of all breaches.
 
     Once it has a `duration` [s], its peak is the true one. It `dawdles` if the solver found no
     timing for it, so that it is only played slowly. Its `hazard` is what servos would make of it in
@@ -72,7 +72,7 @@ class Path(NamedTuple):
 
 @dataclass(frozen=True)
 class Route:
-    """It starts within the rows `grip` and ends within `place`, or else where its guess does.
+    """It starts within `grip` and ends within `place`, or else where its guess does.
 
     The solver keeps the ZMP `spare` [m] further in than the limits do. `stance` is in body heights,
     or None if it is free. Each of `misjudged` is another load, and the margin that it keeps.
@@ -81,26 +81,30 @@ class Route:
     lifter: Lifter
     limits: Limits
     space: Workspace
-    gaps: GapRows
+    gaps: GapConstraints
     strains: Strains
     degree: int
     stance: float | None
-    grip: Rows | None = None
-    place: Rows | None = None
+    grip: Constraints | None = None
+    place: Constraints | None = None
     spare: float = 0.0
     misjudged: tuple[tuple[Lifter, float], ...] = ()
     effort: Effort = field(kw_only=True)
 
-    def standing(self) -> Rows:
+    def standing(self) -> Constraints:
         """Return the rules on any one posture, but for its ranges and gaps."""
         loads = [(self.lifter, self.limits.margin + self.spare), *self.misjudged]
-        return Rows.joined([*(balance_rows(*load) for load in loads), floor_rows(self.lifter)])
+        return Constraints.joined(
+            [*(balance_constraints(*load) for load in loads), floor_constraints(self.lifter)]
+        )
 
-    def rules(self) -> Rows:
+    def rules(self) -> Constraints:
         """Return the rules along the way."""
         if not np.isfinite(self.limits.lowest):
             return self.standing()
-        return self.standing() & wrist_rows(self.lifter, 1j * self.limits.lowest, [-np.pi / 2])
+        return self.standing() & wrist_constraints(
+            self.lifter, 1j * self.limits.lowest, [-np.pi / 2]
+        )
 
     def solve(
         self,
@@ -108,7 +112,7 @@ class Route:
         guess: Floats,
         last: float,
         times: Floats,
-        torques: Rows,
+        torques: Constraints,
         pad: float,
         others: Sequence[Blocks] = (),
         firmness: float = 1.0,
@@ -133,8 +137,8 @@ class Route:
         while True:
             gaps = self.gaps.only(watched).narrowed(room)
             parts: list[Evaluate] = [statics, *[reserve] * bool(strained)]
-            rows = together(*parts, *[gaps.roughly if roughly else gaps] * bool(len(gaps)))
-            groups = [Blocks(*spline.inputs(which, weights[:, :1], joints), rows), *others]
+            constraints = together(*parts, *[gaps.roughly if roughly else gaps] * bool(len(gaps)))
+            groups = [Blocks(*spline.inputs(which, weights[:, :1], joints), constraints), *others]
             if len(cornered := gaps.only(gaps.box_and_block)):
                 groups.append(Blocks(*spline.inputs(*spline.steps(times), joints), cornered.swept))
             x, _, settled, work = minimise(
@@ -161,28 +165,34 @@ class Route:
         along = np.maximum(along, spent - 1.0 - OVERSPENT)
         if len(gaps := self.gaps.only(self._near(poses[:: DENSE // 8], NEAR / 2.0))):
             along = np.maximum(along, gaps.lacking(poses, KEPT_SHARE).max(axis=1))
-        breaches = [along.max(), range_rows(self.lifter).at(control).max()]
-        for rows, pose in ((self.grip, control[0]), (self.place, control[-1])):
-            breaches += [] if rows is None else [rows.at(pose).max()]
+        breaches = [along.max(), range_constraints(self.lifter).at(control).max()]
+        for constraints, pose in ((self.grip, control[0]), (self.place, control[-1])):
+            breaches += [] if constraints is None else [constraints.at(pose).max()]
         inner = along[1:-1]
         worst = (inner >= HOLDS) & (inner >= along[:-2]) & (inner > along[2:])
-        peak = float(ratio_rows(self.lifter).at(poses).max())
+        peak = float(ratio_constraints(self.lifter).at(poses).max())
         return Path(spline, control, peak, float(max(breaches)), times[1:-1][worst])
 
-    def on_control_points(self, spline: Spline, which: Sequence[int], rows: Evaluate) -> Blocks:
+    def on_control_points(
+        self, spline: Spline, which: Sequence[int], constraints: Evaluate
+    ) -> Blocks:
         weights = np.ones((len(which), 1, 1))
-        return Blocks(*spline.inputs(np.array(which)[:, None], weights, self.lifter.count), rows)
+        return Blocks(
+            *spline.inputs(np.array(which)[:, None], weights, self.lifter.count), constraints
+        )
 
     def _near(self, poses: Floats, within: float) -> Bools:
         return self.gaps.lacking(poses).max(axis=0) > -within
 
     def _control_blocks(self, spline: Spline, firmness: float) -> list[Blocks]:
-        """Return the rows on control points. A spline stays within its control points' ranges."""
-        blocks, ranges = partial(self.on_control_points, spline), range_rows(self.lifter)
+        """Return the constraints on control points. A spline stays within their ranges."""
+        blocks, ranges = partial(self.on_control_points, spline), range_constraints(self.lifter)
         found = [blocks(range(1, spline.points - 1), ranges)]
-        for index, rows in ((0, self.grip), (spline.points - 1, self.place)):
-            if rows is not None:
-                found.append(blocks([index], rows.scaled(firmness) & ranges.scaled(firmness**0.5)))
+        for index, constraints in ((0, self.grip), (spline.points - 1, self.place)):
+            if constraints is not None:
+                found.append(
+                    blocks([index], constraints.scaled(firmness) & ranges.scaled(firmness**0.5))
+                )
         return found
 
     def _free(self, spline: Spline) -> Bools:

@@ -8,8 +8,8 @@ import numpy as np
 
 from lift_planner.body.body import PAPER_BODY, Body
 from lift_planner.body.parts import Mass
-from lift_planner.planning.task import MAX_DURATION, Task
 from lift_planner.replay.verify import Lift
+from lift_planner.task.task import MAX_DURATION, Task
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
 from worm_common.errors import InputError

@@ -9,8 +9,8 @@ import numpy as np
 from lift_planner.body.body import Body
 from lift_planner.body.model import GRAVITY, Lifter
 from lift_planner.planning.plan import Plan
-from lift_planner.planning.task import Task
 from lift_planner.replay.world import FLOOR, LOAD, SCENE, STEP, World
+from lift_planner.task.task import Task
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Bools, Floats
 
@@ -128,7 +128,7 @@ def _replay(world: World, lift: Lift, share: float) -> Replay:
     data.ctrl[:] = data.actuator_length
     ramp = np.clip((times - times[0]) / TAKE_UP, 0.0, 1.0)
     gravity = -GRAVITY * ramp**2 * (3.0 - 2.0 * ramp)
-    watch, count, efforts = _Watch(world, lift), commands.shape[1], world.efforts()
+    watch, count, efforts = _Observer(world, lift), commands.shape[1], world.efforts()
     rows, states, (torques, speeds) = [], [], np.zeros((2, len(times), count))
     rotors = np.array([model.joint(name).armature[0] for name in world.joints.names])
     for step, time in enumerate(times.tolist()):
@@ -161,7 +161,7 @@ def _replay(world: World, lift: Lift, share: float) -> Replay:
     )
 
 
-class _Watch:
+class _Observer:
     """What the foot does, and which things touch."""
 
     def __init__(self, world: World, lift: Lift) -> None:

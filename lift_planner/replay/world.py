@@ -17,7 +17,7 @@ from lift_planner.body.parts import Mount
 from lift_planner.body.solids import first_arm_link
 from lift_planner.body.urdf.hulls import NESTED, mesh_points, shape_elements
 from lift_planner.body.urdf.tree import Tree, pose
-from lift_planner.planning.task import Task
+from lift_planner.task.task import Task
 from worm_common import urdf
 from worm_common.arrays import Floats
 from worm_common.errors import InputError

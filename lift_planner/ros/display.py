@@ -13,7 +13,7 @@ from lift_planner.body.body import Body
 from lift_planner.body.description import FOOT
 from lift_planner.body.model import Lifter, Loads
 from lift_planner.planning.plan import Plan
-from lift_planner.planning.scene import Scene
+from lift_planner.task.scene import Scene
 from worm_common.arrays import Floats
 from worm_common.ros.messages import joint_state, load_colour, marker, point
 from worm_common.ros.node import LATCHED

@@ -16,11 +16,11 @@ from lift_planner.body.model import Lifter
 from lift_planner.execution.parking import Whereabouts
 from lift_planner.execution.player import Following, Player
 from lift_planner.execution.routine import Held, Situation
-from lift_planner.planning.scene import Block
 from lift_planner.ros.display import Display
 from lift_planner.ros.lifting import LiftAction
 from lift_planner.ros.requests import PlanRequests
 from lift_planner.ros.worker import Ready, trajectory_message
+from lift_planner.task.scene import Block
 from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
 from worm_common.ros.guarded import GuardedNode

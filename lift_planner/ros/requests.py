@@ -18,10 +18,10 @@ from lift_planner.body.parts import Angle, Mass
 from lift_planner.execution.routine import Mover, Situation
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.problem import box_for
-from lift_planner.planning.scene import find_scene
-from lift_planner.planning.task import Distance, Pace, Start, Task
 from lift_planner.ros.display import Display
 from lift_planner.ros.worker import Ready, Worker
+from lift_planner.task.scene import find_scene
+from lift_planner.task.task import Distance, Pace, Start, Task
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError, InputError, WormError
 from worm_common.ros.node import LATCHED, HealthNode

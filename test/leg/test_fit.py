@@ -23,10 +23,10 @@ from jansen_leg.design import Design
 from jansen_leg.export.pieces import pieces
 from jansen_leg.fitting.candidates import Candidates
 from jansen_leg.fitting.coordinate_descent import coordinate_descent
-from jansen_leg.fitting.crank import first_profiles
+from jansen_leg.fitting.costs.crank import first_profiles
+from jansen_leg.fitting.costs.problem import Detail, Problem
 from jansen_leg.fitting.goal import Goal
 from jansen_leg.fitting.metrics import area_percent, rms
-from jansen_leg.fitting.problem import Detail, Problem
 from jansen_leg.linkage.statics import Change
 from jansen_leg.plane import cross
 from worm_common.errors import InfeasibleError, InputError

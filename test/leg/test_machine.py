@@ -8,12 +8,12 @@ from leg import engine, walks
 from jansen_leg import BuildOptions, Machine, Placement, Study, fit_linkage, foot_loads, load_design
 from jansen_leg.linkage.kinematics import JOINTS
 from jansen_leg.linkage.parts import MOVING, PARTS
-from jansen_leg.machine.bending import bend
-from jansen_leg.machine.dynamics import HOLES, Dynamics
 from jansen_leg.machine.layers import Clearances
-from jansen_leg.machine.limb import ankle_force
+from jansen_leg.machine.loads.bending import bend
+from jansen_leg.machine.loads.dynamics import HOLES, Dynamics
+from jansen_leg.machine.loads.limb import ankle_force
+from jansen_leg.machine.loads.strength import pin_moment, uses
 from jansen_leg.machine.outline import Outline, distances
-from jansen_leg.machine.strength import pin_moment, uses
 from jansen_leg.plane import dot
 from worm_common.errors import InfeasibleError, InputError
 

@@ -24,10 +24,10 @@ from lift_planner import (
 )
 from lift_planner.body.solids import solids
 from lift_planner.planning.check import check_gaps
-from lift_planner.planning.gap_rows import GapRows
-from lift_planner.planning.rows import pose_of
-from lift_planner.planning.spline import Spline
-from lift_planner.planning.workspace import Box, Workspace
+from lift_planner.planning.constraints.gaps import GapConstraints
+from lift_planner.planning.constraints.statics import pose_of
+from lift_planner.solver.spline import Spline
+from lift_planner.task.workspace import Box, Workspace
 from worm_bringup.builtin import CONFIG
 
 LOW, FREE = Start(load_at=(0.4, 0.197)), Start(load_height=0.197)
@@ -205,13 +205,13 @@ def test_the_solvers_gaps_and_slopes_match_the_checks():
     lifter, random = Lifter(PAPER_BODY, 0), np.random.default_rng(0)
     space = Workspace.around(PAPER_BODY, Box(0.15 + 0.1j), SHELVES.blocks())
     angles = random.uniform(lifter.lower, lifter.upper, (300, 5))
-    rows, poses = GapRows.of(space, lifter), pose_of(angles, 0.05)
-    searched, (closed, slopes, _) = space.gaps(angles, 0.05 * 1.949), rows.linearised(poses)
+    constraints, poses = GapConstraints.of(space, lifter), pose_of(angles, 0.05)
+    searched, (closed, slopes, _) = space.gaps(angles, 0.05 * 1.949), constraints.linearised(poses)
     apart = searched > 1e-4
     assert 1.949 * closed[apart] == pytest.approx(searched[apart], abs=1e-5)
     assert (closed[~apart] < 1e-4).all() and (~apart).sum() > 100
     for column, nudge in enumerate(1e-7 * np.eye(6)):
-        difference = (rows.gaps(poses - nudge) - rows.gaps(poses + nudge)) / 2e-7
+        difference = (constraints.gaps(poses - nudge) - constraints.gaps(poses + nudge)) / 2e-7
         assert slopes[..., column] == pytest.approx(difference, abs=1e-4)
 
 

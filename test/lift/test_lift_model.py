@@ -9,8 +9,8 @@ from lift.random_bodies import random_body
 from lift_planner import PAPER_BODY, Lifter, Trajectory
 from lift_planner.body.description import robot_description
 from lift_planner.body.model import GRAVITY
-from lift_planner.planning.motion_rows import MotionRows, lasting
-from lift_planner.planning.task import Limits
+from lift_planner.planning.constraints.dynamics import MotionConstraints, lasting
+from lift_planner.task.task import Limits
 
 
 def off_axis(body, random):
@@ -72,12 +72,12 @@ def test_dynamics_match_mujoco_on_our_urdf(seed):
 def test_the_solvers_dynamics_and_slopes_match_the_models(seed):
     random = np.random.default_rng(seed)
     lifter = Lifter(off_axis(random_body(random), random), 1.0)
-    count, rows = lifter.count, MotionRows(lifter, Limits(0.0, 1.0, 0.3, 5.0))
+    count, constraints = lifter.count, MotionConstraints(lifter, Limits(0.0, 1.0, 0.3, 5.0))
     inputs = random.normal(size=3 * count + 2)
     angles, speeds, accelerations = np.diff(inputs[:-2].reshape(3, count), prepend=0.0)
     pace = np.exp(-inputs[-1])
     loads = lifter.dynamics(angles, speeds * pace, accelerations * pace**2)
-    values, foot = rows.forces(inputs).values, lifter.weight * lifter.body.foot
+    values, foot = constraints.forces(inputs).values, lifter.weight * lifter.body.foot
     assert values[:count] + 1 == pytest.approx(loads.torques / lifter.max_torques)
     assert values[2 * count] * foot == pytest.approx(
         (loads.zmp - lifter.body.toe) * loads.floor_force
@@ -89,7 +89,10 @@ def test_the_solvers_dynamics_and_slopes_match_the_models(seed):
     assert swing <= values[-8:].max() + 1 <= 1.09 * swing
 
     nudges = 1e-6 * np.eye(len(inputs))
-    for evaluate in (rows.forces, lasting(2.0, rows.forces, rows.torque_rows)):
+    for evaluate in (
+        constraints.forces,
+        lasting(2.0, constraints.forces, constraints.torque_constraints),
+    ):
         differences = (evaluate(inputs + nudges).values - evaluate(inputs - nudges).values) / 2e-6
         assert evaluate(inputs).slopes == pytest.approx(differences.T, abs=1e-5)
 

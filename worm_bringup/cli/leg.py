@@ -25,6 +25,7 @@ from worm_bringup.cli.output import (
 )
 from worm_common.errors import InfeasibleError, InputError
 from worm_common.extras import import_extra
+from worm_common.payback import run_plain
 
 if TYPE_CHECKING:
     from jansen_leg.design import Design
@@ -112,6 +113,7 @@ def path(design: str, points: int, as_json: bool) -> None:
 
     A design file gives metres from the hip. `default` and `report` give the report's own units.
     """
+    run_plain()
     from jansen_leg import TABLE_1, load_design
 
     if design in TABLE_1:
@@ -127,6 +129,7 @@ def path(design: str, points: int, as_json: bool) -> None:
 @out_option
 def read(file: str, as_json: bool, out: Path | None, **options: Any) -> None:
     """Print the stride that a fit would take from FILE. --out draws it among the others."""
+    run_plain()
     reading = _read(file, options)
     prepare_out(out, names=["gait.png"])
     gait, faults = reading.gait, [stride.fault for stride in reading.strides]
@@ -172,6 +175,9 @@ def fit(
     FILE holds an x,y path, joint angles or markers. The options from --load on size the parts
     that --out draws.
     """
+    # The job decides, and not the cache: compiled round-off leads a seed to another design.
+    if len(files) == 1:  # its fit gains no more from numba than numba takes to load
+        run_plain()
     from jansen_leg import load_design
     from jansen_leg.design_file import to_mapping
 
@@ -218,6 +224,7 @@ def build(
     sources: Sequence[str], as_json: bool, out: Path | None, animate: bool, **options: Any
 ) -> None:
     """Size a design's parts and its motor. --out adds what to cut, buy and simulate."""
+    run_plain()
     from jansen_leg import Machine
 
     designs = [driven_design(source, options["drive"]) for source in sources]

@@ -22,7 +22,7 @@ from worm_common.errors import InputError
 
 if TYPE_CHECKING:
     from lift_planner.body.body import Body
-    from lift_planner.planning.task import Start, Task
+    from lift_planner.task.task import Start, Task
 
 SCENES = CONFIG / "lift_scenes"
 body_option = click.option(
@@ -62,7 +62,7 @@ def task_options(command: Callable[..., None]) -> Callable[..., None]:
 def read_task(options: dict[str, Any]) -> tuple[Body, Start, Task]:
     from lift_planner import START_A, START_B, Start, Task
     from lift_planner.body.body import find_body
-    from lift_planner.planning.scene import find_scene
+    from lift_planner.task.scene import find_scene
 
     body = find_body(options["body"], CONFIG / "lift")
     if options["margin"] is not None:

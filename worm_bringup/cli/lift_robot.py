@@ -91,9 +91,9 @@ def verify(plan: str, as_json: bool, out: Path | None, animate: bool, **changes:
     """
     from lift_planner import Task
     from lift_planner.body.body import find_body
-    from lift_planner.planning.scene import find_scene
     from lift_planner.replay.saved import load_lift
     from lift_planner.replay.verify import replay_all
+    from lift_planner.task.scene import find_scene
 
     lift = load_lift(plan, changes["body"] and find_body(changes["body"], CONFIG / "lift"))
     if changes["box"] or changes["scene"]:

@@ -1,0 +1,1 @@
+"""What the search minimises, term by term, with slopes."""

@@ -1,0 +1,1 @@
+"""One module for each kind of gait file, and what the kinds share."""

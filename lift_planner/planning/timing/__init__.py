@@ -1,0 +1,1 @@
+"""From a path to a motion in time, that position servos can follow."""

@@ -1,0 +1,1 @@
+"""An interior-point solver for splines. It knows nothing of robots."""
