@@ -47,9 +47,7 @@ class Clearances:
 
         Parts that never meet may share a layer.
         """
-        orders = _orders()
-        layers = dict(zip(MOVING, orders.T, strict=True))
-        spans = {pin: _span(pin, layers) for pin in JOINTS}
+        layers, spans, lengths = _layouts()
         strikes = {}
         for (pin, part), distance in self._pins.items():
             if distance < (widths[part.name] + spacers[pin]) / 2.0 + self._room:
@@ -60,12 +58,9 @@ class Clearances:
         for (one, other), distance in self._parts.items():
             if distance < (widths[one.name] + widths[other.name]) / 2.0 + self._room:
                 strikes[f"{one.name} strikes {other.name}"] = layers[one] == layers[other]
-        counts = sum(strikes.values(), np.zeros(len(orders), int))
-        inside = orders.max(axis=1) + 1
-        bending = sum(
-            forces[pin] * (np.minimum(last, inside) - first) for pin, (first, last) in spans.items()
-        )
-        best = np.lexsort(np.array([bending, counts]))[0]
+        bending = sum(forces[pin] * length for pin, length in lengths.items())
+        counts = sum(strikes.values(), np.zeros_like(lengths["O"]))
+        best = np.argmin(np.where(counts == counts.min(), bending, np.inf))
         if counts[best]:
             strike = next(name for name, struck in strikes.items() if struck[best])
             raise InfeasibleError(f"no order of layers lets the crank turn: at best, {strike}")
@@ -83,6 +78,15 @@ class Clearances:
         return min(self._pins[pin, part] for holder, part in pairs for pin in holder.pins)
 
 
+@functools.cache
+def _layouts() -> tuple[dict[Part, Ints], dict[str, tuple[Ints, Ints]], dict[str, Ints]]:
+    """Return, for every order, each part's layer, each pin's span, and that span's length."""
+    orders = _orders().astype(np.int8)
+    layers = dict(zip(MOVING, orders.T.copy(), strict=True))
+    spans, inside = {pin: _span(pin, layers) for pin in JOINTS}, orders.max(axis=1) + 1
+    return layers, spans, {pin: np.minimum(b, inside) - a for pin, (a, b) in spans.items()}
+
+
 def _span(pin: str, layers: Mapping[Part, Ints]) -> tuple[Ints, Ints]:
     """Return the first and the last layer that a pin passes through, in each order."""
     on: list[Any] = [layers.get(part, _OUTSIDE) for part in parts_on(pin)] + [_INSIDE] * (
@@ -91,7 +95,6 @@ def _span(pin: str, layers: Mapping[Part, Ints]) -> tuple[Ints, Ints]:
     return functools.reduce(np.minimum, on), functools.reduce(np.maximum, on)
 
 
-@functools.cache
 def _orders() -> Ints:
     """Return every layers[order, part] with the crank outermost and no layer empty.
 

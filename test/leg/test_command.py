@@ -1,13 +1,19 @@
 import json
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+from in_process import worm
 from leg import walks
 
 from jansen_leg import TABLE_1
 from jansen_leg.fitting.metrics import shape_rms
 from worm_common.compile import JIT
+
+ROOT = Path(__file__).parents[2]
 
 
 def result_of(run):
@@ -15,12 +21,12 @@ def result_of(run):
     return json.loads(run.stdout)
 
 
-def test_path_of_a_built_in_design_is_not_rounded(worm):
+def test_path_of_a_built_in_design_is_not_rounded():
     path = result_of(worm("leg", "path", "--design", "report", "--points", 4, "--json"))["path"]
     np.testing.assert_allclose(np.array(path) @ [1, 1j], TABLE_1["report"].turn(4)[-1], atol=1e-12)
 
 
-def test_a_fit_prints_its_dimensions_and_writes_what_the_other_commands_load(worm, tmp_path):
+def test_a_fit_prints_its_dimensions_and_writes_what_the_other_commands_load(tmp_path):
     run = worm("leg", "fit", "example", "--out", tmp_path, "--animate")
     saved = json.loads((tmp_path / "design.json").read_text())
     assert re.search(rf"c +OA +{1e3 * saved['dimensions']['c']:.2f}", run.stdout)
@@ -41,20 +47,20 @@ def test_a_fit_prints_its_dimensions_and_writes_what_the_other_commands_load(wor
     assert not built["dangers"] and "beyond the leg's reach" in coarse["dangers"][0]
 
 
-def test_a_sheet_that_cannot_bear_the_load_is_exit_1_and_names_the_part(worm):
+def test_a_sheet_that_cannot_bear_the_load_is_exit_1_and_names_the_part():
     run = worm("leg", "build", "--design", "example", "--thickness-mm", 6, "--json")
     assert (run.returncode, run.stdout) == (1, "")
     assert re.search(r"In 6 mm birch plywood, .*(link_\w|plate_\w+|crank|frame)", run.stderr)
 
 
-def test_a_released_design_is_sized_and_called_unsafe(worm):
+def test_a_released_design_is_sized_and_called_unsafe():
     built = result_of(
-        worm("leg", "build", "--design", "test/released/design_fitted.json", "--json")
+        worm("leg", "build", "--design", ROOT / "test/released/design_fitted.json", "--json")
     )
     assert built["moving_mass_kg"] > 1.0 and "beyond the leg's reach" in built["dangers"][0]
 
 
-def test_the_reports_method_gives_its_table_and_its_animation(worm, tmp_path):
+def test_the_reports_method_gives_its_table_and_its_animation(tmp_path):
     from PIL import Image
 
     options = "--method", "report", "--out", tmp_path, "--animate", "--json"
@@ -68,10 +74,20 @@ def test_the_reports_method_gives_its_table_and_its_animation(worm, tmp_path):
 
 
 @pytest.mark.skipif(not JIT, reason="every other test already runs without numba")
-def test_kinematics_and_statics_are_the_same_without_numba(worm, monkeypatch):
+def test_kinematics_and_statics_are_the_same_without_numba(monkeypatch):
     compiled = result_of(worm("leg", "build", "--design", "example", "--json"))
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
-    plain = result_of(worm("leg", "build", "--design", "example", "--json"))
+    monkeypatch.delenv("WORM_COMPILE")
+    command = [
+        sys.executable,
+        "-m",
+        "worm_bringup",
+        "leg",
+        "build",
+        "--design",
+        "example",
+        "--json",
+    ]
+    plain = result_of(subprocess.run(command, capture_output=True, text=True, cwd=ROOT))
     for key in ("shape_rms_mm", "peak_torque_nm", "peak_pin_forces_n", "worst_drift_mm"):
         assert plain[key] == pytest.approx(compiled[key], rel=1e-9)
 
@@ -92,7 +108,8 @@ def test_kinematics_and_statics_are_the_same_without_numba(worm, monkeypatch):
         ("fit example example --adjust c,q", "some of c, d, k, m, n"),
     ],
 )
-def test_bad_input_gives_exit_2_and_one_line(worm, arguments, cause):
+def test_bad_input_gives_exit_2_and_one_line(monkeypatch, arguments, cause):
+    monkeypatch.chdir(ROOT)
     run = worm("leg", *arguments.split(), "--json")
     assert (run.returncode, run.stdout, len(run.stderr.splitlines())) == (2, "", 1)
     assert cause in run.stderr

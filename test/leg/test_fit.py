@@ -91,7 +91,7 @@ def test_at_constant_speed_the_loop_runs_forward_in_its_best_phase(fitted):
 
 
 def test_on_one_shaft_the_second_leg_keeps_time(fitted):
-    design = fit_linkage(walks.gait(seed=1), drive="one-shaft").design
+    design = walks.one_shaft_design()
     times = np.arange(100) / 100
     left = design.linkage.positions(design.crank.angle(times) + np.pi, design.placement)[-1]
     assert rms(left - np.roll(design.target, -50)) < 8e-3

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from leg import engine, walks
 
-from jansen_leg import BuildOptions, Machine, Placement, Study, fit_linkage, foot_loads, load_design
+from jansen_leg import BuildOptions, Machine, Placement, Study, foot_loads, load_design
 from jansen_leg.linkage.kinematics import JOINTS
 from jansen_leg.linkage.parts import MOVING, PARTS
 from jansen_leg.machine.layers import Clearances
@@ -85,7 +85,7 @@ def test_the_motor_gives_back_what_it_takes_and_a_shaft_carries_both_legs(study)
     assert figures["mean_driving_power_w"] == pytest.approx(figures["mean_braking_power_w"], 1e-3)
     assert figures["mean_crank_speed_rad_s"] == pytest.approx(math.tau * 100 / 120)
     assert figures["order_peak_torque_nm"] > figures["peak_torque_nm"] > figures["rms_torque_nm"]
-    design = fit_linkage(walks.gait(), drive="one-shaft").design
+    design = walks.one_shaft_design()
     machine = Machine([design])
     both, (stand,) = machine.studies[0], machine.stands
     one = design.crank.direction * both.forces.torque

@@ -1,9 +1,11 @@
 """Invented walks, and the files that a gait lab would write of them."""
 
+import functools
+
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from jansen_leg import Gait, HumanLeg
+from jansen_leg import Gait, HumanLeg, fit_linkage
 from worm_bringup.builtin import CONFIG
 
 EXAMPLE_PATH = CONFIG / "leg" / "example_path.csv"
@@ -29,6 +31,11 @@ def joint_angles(strides, seed=None):
 
 def gait(seed=None, leg=LEG):
     return Gait(leg.ankle_position(*joint_angles(np.arange(100) / 100, seed)), leg)
+
+
+@functools.cache
+def one_shaft_design():
+    return fit_linkage(gait(seed=1), drive="one-shaft").design
 
 
 def marker_tracks(frames=400, heading_deg=0.0, up="y", speed=1.3, side="R"):

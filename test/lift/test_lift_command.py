@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
 import pytest
+from in_process import worm
 from PIL import Image
 
 from lift_planner import PAPER_BODY, load_body
@@ -19,7 +20,7 @@ MANUAL = Path(__file__).parents[2] / "docs" / "lift.md"
 LOW = "--payload 20 --load-at 0.4,0.197"
 
 
-def test_a_plan_is_one_json_object_and_its_files(worm, tmp_path):
+def test_a_plan_is_one_json_object_and_its_files(tmp_path):
     run = worm("lift", "plan", *LOW.split(), "--json", "--out", tmp_path, "--animate")
     plan = json.loads(run.stdout)
     assert (run.returncode, plan["status"], plan["frailest_joint"]) == (0, "lifted", "waist")
@@ -31,14 +32,14 @@ def test_a_plan_is_one_json_object_and_its_files(worm, tmp_path):
     assert Image.open(tmp_path / "lift.png").width > 1000
 
 
-def test_the_headline_is_the_true_peak_and_the_papers_setting_keeps_its_figures(worm):
+def test_the_headline_is_the_true_peak_and_the_papers_setting_keeps_its_figures():
     plan = json.loads(worm("lift", "plan", *LOW.split(), "--json").stdout)
     assert plan["peak"] == plan["dynamic_peak"] and plan["task"]["box"] == [0.3, 0.3]
     table = worm("lift", "plan", *LOW.split(), "--fastest", "--no-collisions").stdout
     assert re.search(r"true peak +69\.\d%.*\n.*static peak +34\.4%", table)
 
 
-def test_rdk_has_no_times(worm, tmp_path):
+def test_rdk_has_no_times(tmp_path):
     start = "60,105,-130,-105,10"
     options = f"--method RDK --payload 45 --start {start} --datum shoulder --json --out"
     plan = json.loads(worm("lift", "plan", *options.split(), tmp_path).stdout)
@@ -47,7 +48,7 @@ def test_rdk_has_no_times(worm, tmp_path):
     assert (tmp_path / "lift.png").exists()
 
 
-def test_an_infeasible_lift_exits_1_with_its_reason_and_no_files(worm, tmp_path):
+def test_an_infeasible_lift_exits_1_with_its_reason_and_no_files(tmp_path):
     run = worm("lift", "plan", *LOW.split(), "--max-torque", "elbow=1", "--json", "--out", tmp_path)
     answer = json.loads(run.stdout)
     assert (run.returncode, answer["status"], answer["cause"]) == (1, "infeasible", "impossible")
@@ -83,13 +84,13 @@ def test_an_infeasible_lift_exits_1_with_its_reason_and_no_files(worm, tmp_path)
         ("plan --payload 20 --start A --method rdk --scene table", "--scene"),
     ],
 )
-def test_bad_input_is_one_line_that_names_the_option(worm, arguments, named):
+def test_bad_input_is_one_line_that_names_the_option(arguments, named):
     run = worm("lift", *arguments.split(), "--json")
     assert (run.returncode, run.stdout, run.stderr.count("\n")) == (2, "", 1)
     assert named in run.stderr
 
 
-def test_the_printed_body_reads_back(worm, tmp_path):
+def test_the_printed_body_reads_back(tmp_path):
     (tmp_path / "body.yaml").write_text(worm("lift", "body").stdout)
     assert load_body(tmp_path / "body.yaml") == PAPER_BODY
 
@@ -136,7 +137,7 @@ def test_a_broken_body_file_names_the_key(tmp_path, old, new, named):
         load_body(tmp_path / "body.yaml")
 
 
-def test_a_joints_name_stays_text(worm, tmp_path):
+def test_a_joints_name_stays_text(tmp_path):
     name = '=1+$\\x{$ <b a="&">[red]'
     path = tmp_path / "body.yaml"
     path.write_text(DESK.read_text().replace("joint: hip", f"joint: '{name}'"))

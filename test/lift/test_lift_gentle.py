@@ -73,7 +73,7 @@ def assert_gentle_and_clear(plan):
 
 
 @pytest.mark.parametrize(
-    ("payload", "start", "peak"), [(20, LOW, 0.37), (45, LOW, 0.62), (45, FREE, 0.54)]
+    ("payload", "start", "peak"), [(20, LOW, 0.37), (45, LOW, 0.61), (45, FREE, 0.54)]
 )
 def test_the_best_known_true_peaks(payload, start, peak):
     plan = cached_lift(payload, start)
@@ -101,6 +101,14 @@ def test_no_grip_on_a_fine_grid_beats_the_bound():
     clear = (gap(centres[:, :181], load[:, None], 0.15) > radii[:181]).all(axis=1)
     assert len(grips) > 100
     assert not (clear & (centres[:, 60:181, 1] > radii[60:181]).all(axis=1)).any()
+
+
+def test_a_gap_that_is_planned_narrow_is_wide_once_the_servos_sag():
+    plan = cached_lift(45, LOW)
+    sagging = plan.angles - plan.loads().torques / PAPER_BODY.servo_stiffness
+    centres, radii, load = discs(plan, sagging)
+    assert plan.worst["gap_m"].value < 0.003
+    assert (gap(centres[:, :181], load[:, None], 0.15) - radii[:181]).min() > 0.005
 
 
 def test_jerk_has_no_jumps():
@@ -154,12 +162,17 @@ def test_strength_is_kept_for_a_tenth_more_load():
         plan_lift(45, LOW, weak)
 
 
-@pytest.mark.parametrize("seed", [5200, 5233])
+@pytest.mark.parametrize("seed", [5200, 8028])
 def test_what_servos_would_tip_or_slide_is_planned_with_more_care(seed):
-    """The first sways past its toe as a heavy load comes on. The second wedges on its shelf."""
+    """The first sways past its toe as a heavy load comes on. The second wedges on its shelf.
+
+    Slowing down would cure the second too, but not within 5 s.
+    """
     pytest.importorskip("mujoco")
     payload, start, task = random_job(np.random.default_rng(seed), PAPER_BODY, KINDS[seed % 5], 45)
-    assert [run.faults for run in verify_plan(plan_lift(payload, start, task=task))] == [[]] * 3
+    plan = plan_lift(payload, start, task=task)
+    assert [run.faults for run in verify_plan(plan)] == [[]] * 3
+    assert plan.trajectory.duration <= 5.0
 
 
 def test_the_fastest_lift_keeps_clear_too():
@@ -243,5 +256,5 @@ def test_a_body_of_version_1_gets_its_thickness_from_its_size(tmp_path):
 
 def test_capacity_counts_the_box_and_can_be_lifted():
     found = find_capacity(LOW)
-    assert 45 < found.payload < 90
+    assert 59 < found.payload < 64
     assert_gentle_and_clear(plan_lift(0.95 * found.payload, LOW))

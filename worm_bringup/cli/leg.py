@@ -176,7 +176,7 @@ def fit(
     that --out draws.
     """
     # The job decides, and not the cache: compiled round-off leads a seed to another design.
-    if len(files) == 1:  # its fit gains no more from numba than numba takes to load
+    if len(files) == 1 and options["method"] == "best":  # it gains no more than numba takes to load
         run_plain()
     from jansen_leg import load_design
     from jansen_leg.design_file import to_mapping

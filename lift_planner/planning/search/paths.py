@@ -27,6 +27,8 @@ NEARLY_CLEAR = 0.01
 MENDS = 3
 AMONG_OBSTACLES = {"smoothing": (1e-8, 3), "iterations": 40}
 """With no price on jerk, a path leaps through an obstacle between two samples."""
+FINER = {"smoothing": (1e-7, 3)}
+"""More points can leap more nimbly."""
 Refine = Callable[[Path, bool], Path]
 """Makes a finished path of a rough one. Only if told to persist does it try more than once."""
 
@@ -145,7 +147,9 @@ def _finer(route: Route, path: Path) -> Path:
     spline = Spline(2 * POINTS, route.degree)
     control, times = evenly(path.poses(8), spline.points), spline.grid(SAMPLES + 1)
     for _ in range(MENDS):
-        path = _solve(route, spline, control, times, 1e-3, 3e-4)
+        path = _solve(
+            route, spline, control, times, 1e-3, 3e-4, **(FINER if len(route.gaps) else {})
+        )
         if path.valid or path.breach > 0.02 or not len(path.faults):
             break
         control, times = path.control, np.union1d(times, path.faults)
@@ -163,5 +167,5 @@ def _solve(
 ) -> Path:
     ratios = ratio_constraints(route.lifter)
     highest = ratios.at(guess).max() + 0.5
-    options |= {"barrier": (barrier, 1e-6)} | (AMONG_OBSTACLES if len(route.gaps) else {})
+    options = {"barrier": (barrier, 1e-6)} | (AMONG_OBSTACLES if len(route.gaps) else {}) | options
     return route.solve(spline, guess, highest, times, ratios.minimised(), pad, **options)[0]

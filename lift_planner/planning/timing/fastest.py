@@ -62,6 +62,8 @@ def quickest(route: Route, path: Path, pace: Pace) -> Path:
         control, promised = found.control, float(np.exp(logarithm))
         faults = found.faults if len(route.gaps) else faults
         best = min(best, safe(found), key=lambda motion: motion.duration)
+        if promised < MIN_DURATION / 100.0:  # the load is in its place already
+            break
         # What little a coarse grid misses between its samples, the easing mends on a finer one.
         if (
             (settled or abs(promised / before - 1.0) < 0.03)
