@@ -35,7 +35,7 @@ class _Descent(NamedTuple):
 
 
 def coordinate_descent(
-    target: Points, seed: int, progress: Callable[[float, float], None], restarts: int = RESTARTS
+    target: Points, seed: int, progress: Callable[[float, float], None]
 ) -> list[Sweep]:
     """Return the linkage [m] after each sweep on the way to the result, which is the last."""
     classic = TABLE_1["default"]
@@ -52,8 +52,8 @@ def coordinate_descent(
         firsts.append(_descend(area, start, mirror, _FIRST_STEP))
     best = min(firsts, key=lambda descent: descent.area)
     trail, random = list(best.trail), np.random.default_rng(seed)
-    for done in range(restarts):
-        progress(done, restarts)
+    for done in range(RESTARTS):
+        progress(done, RESTARTS)
         noise = np.append(random.normal(0.0, _NOISE * sizes), np.zeros(3))
         tried = _descend(area, best.trail[-1] + noise, best.mirror, _FIRST_STEP)
         if tried.area < best.area:

@@ -1,5 +1,6 @@
 """A flat part's shape: every point within a radius of a convex polygon."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -35,12 +36,17 @@ class Outline(NamedTuple):
 
     def moments(self) -> tuple[float, complex, float]:
         """Return the area, its centre, and its polar second moment about that centre."""
-        start = self.edge()
-        end = np.roll(start, -1)
-        areas = cross(start, end) / 2.0
-        centre = complex(np.sum(areas * (start + end)) / (3.0 * areas.sum()))
-        second = np.sum(areas * (dot(start, start) + dot(start, end) + dot(end, end))) / 6.0
-        return float(areas.sum()), centre, float(second - areas.sum() * abs(centre) ** 2)
+        return _moments(tuple(self.points), self.radius)
+
+
+@functools.lru_cache(256)  # sizing asks again and again, and changes few parts in a round
+def _moments(points: tuple[complex, ...], radius: float) -> tuple[float, complex, float]:
+    start = Outline(np.array(points), radius).edge()
+    end = np.roll(start, -1)
+    areas = cross(start, end) / 2.0
+    centre = complex(np.sum(areas * (start + end)) / (3.0 * areas.sum()))
+    second = np.sum(areas * (dot(start, start) + dot(start, end) + dot(end, end))) / 6.0
+    return float(areas.sum()), centre, float(second - areas.sum() * abs(centre) ** 2)
 
 
 def distances(points: Points, polygons: Points) -> np.ndarray:

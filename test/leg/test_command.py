@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from in_process import worm
 from leg import walks
+from PIL import Image
 
 from jansen_leg import TABLE_1
+from jansen_leg.fitting import coordinate_descent
 from jansen_leg.fitting.metrics import shape_rms
 from worm_common.compile import JIT
 
@@ -60,9 +62,8 @@ def test_a_released_design_is_sized_and_called_unsafe():
     assert built["moving_mass_kg"] > 1.0 and "beyond the leg's reach" in built["dangers"][0]
 
 
-def test_the_reports_method_gives_its_table_and_its_animation(tmp_path):
-    from PIL import Image
-
+def test_the_reports_method_gives_its_table_and_its_animation(monkeypatch, tmp_path):
+    monkeypatch.setattr(coordinate_descent, "RESTARTS", 5)
     options = "--method", "report", "--out", tmp_path, "--animate", "--json"
     result = result_of(worm("leg", "fit", walks.EXAMPLE_PATH, *options))
     assert result["area_percent"] < 10.0 and result["rms_mm"] > 2.0

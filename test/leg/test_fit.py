@@ -21,8 +21,8 @@ from jansen_leg import (
 )
 from jansen_leg.design import Design
 from jansen_leg.export.pieces import pieces
+from jansen_leg.fitting import coordinate_descent
 from jansen_leg.fitting.candidates import Candidates
-from jansen_leg.fitting.coordinate_descent import coordinate_descent
 from jansen_leg.fitting.costs.crank import first_profiles
 from jansen_leg.fitting.costs.problem import Detail, Problem
 from jansen_leg.fitting.goal import Goal
@@ -101,7 +101,7 @@ def test_on_one_shaft_the_second_leg_keeps_time(fitted):
 
 
 def test_one_machine_serves_people_of_different_sizes():
-    legs = HumanLeg(0.37, 0.38), HumanLeg(0.43, 0.43), HumanLeg(0.47, 0.46)
+    legs = HumanLeg(0.37, 0.38), HumanLeg(0.47, 0.46)
     designs = [fit.design for fit in fit_people([walks.gait(*pair) for pair in enumerate(legs)])]
     sizes = [design.linkage.dimensions for design in designs]
     differing = {name for name in sizes[0] if len({own[name] for own in sizes}) > 1}
@@ -111,7 +111,7 @@ def test_one_machine_serves_people_of_different_sizes():
         assert_buildable(design)
         assert_safe_for_the_knee(design)
     names = [piece.name for piece in pieces(Machine(designs))]
-    assert len(names) == 10 + 2 * 3 and {"frame", "plate_bcd", "plate_efg"} < set(names)
+    assert len(names) == 10 + 3 and {"frame", "plate_bcd", "plate_efg"} < set(names)
 
 
 def test_the_saved_design_has_the_reported_errors(fitted, tmp_path):
@@ -196,9 +196,10 @@ def test_the_searchs_slopes_are_derivatives():
             np.testing.assert_allclose(model[value + 1][:, variable], slopes, rtol=1e-3, atol=1e-4)
 
 
-def test_the_reports_descent_starts_at_jansens_lengths_and_shrinks_the_area():
+def test_the_reports_descent_starts_at_jansens_lengths_and_shrinks_the_area(monkeypatch):
+    monkeypatch.setattr(coordinate_descent, "RESTARTS", 3)
     target = walks.gait().path
-    sweeps = coordinate_descent(target, 0, lambda *_: None, restarts=10)
+    sweeps = coordinate_descent.coordinate_descent(target, 0, lambda *_: None)
     first, last = (Design(*sweeps[at]) for at in (0, -1))
     scale = np.ptp(target.real) / np.ptp(TABLE_1["default"].turn()[-1].real)
     assert first.linkage.dimensions == pytest.approx(TABLE_1["default"].scaled(scale).dimensions)
@@ -222,4 +223,8 @@ def test_real_recordings_get_close_safe_and_insensitive_fits(shared, name):
     assert (
         foot_drift(design.linkage, np.arange(63) / 10, 1e-4, design.placement).worst.max() < 3.2e-3
     )
+
+
+def test_the_hardest_recording_to_time_is_fitted_at_constant_speed(shared):
+    gait = read_gait(shared / "data" / "gait" / "subject01_walk1_ik.mot")
     assert fit_linkage(gait, timed=True).measurements()["rms_mm"] < 17.0

@@ -28,13 +28,12 @@ def test_a_plan_is_one_json_object_and_its_files(tmp_path):
     assert json.loads((tmp_path / "lift.json").read_text()) == plan
     rows = list(csv.DictReader((tmp_path / "lift.csv").read_text().splitlines()))
     assert [float(row["angle_deg_knee"]) for row in rows] == [row[1] for row in plan["path_deg"]]
+    assert plan["peak"] == plan["dynamic_peak"] and plan["task"]["box"] == [0.3, 0.3]
     assert Image.open(tmp_path / "lift.gif").n_frames > 20
     assert Image.open(tmp_path / "lift.png").width > 1000
 
 
-def test_the_headline_is_the_true_peak_and_the_papers_setting_keeps_its_figures():
-    plan = json.loads(worm("lift", "plan", *LOW.split(), "--json").stdout)
-    assert plan["peak"] == plan["dynamic_peak"] and plan["task"]["box"] == [0.3, 0.3]
+def test_the_papers_setting_keeps_its_figures():
     table = worm("lift", "plan", *LOW.split(), "--fastest", "--no-collisions").stdout
     assert re.search(r"true peak +69\.\d%.*\n.*static peak +34\.4%", table)
 

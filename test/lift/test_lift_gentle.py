@@ -255,6 +255,7 @@ def test_a_body_of_version_1_gets_its_thickness_from_its_size(tmp_path):
 
 
 def test_capacity_counts_the_box_and_can_be_lifted():
+    """Near the capacity a path must pass close to the knee, and may not leap past it."""
     found = find_capacity(LOW)
     assert 59 < found.payload < 64
     assert_gentle_and_clear(plan_lift(0.95 * found.payload, LOW))

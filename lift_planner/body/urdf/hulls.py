@@ -132,7 +132,8 @@ def _points(tree: Tree, element: Element, packages: Sequence[str]) -> Floats:
 
 def _corners(points: Floats) -> Floats:
     size = np.maximum(np.ptp(points, axis=0), 1e-6)  # a long part needs its directions stretched
-    return points[np.unique([(points @ way).argmax() for way in _sphere() / size])]
+    columns = np.ascontiguousarray(points.T)
+    return points[np.unique([(way @ columns).argmax() for way in _sphere() / size])]
 
 
 def _sphere() -> Floats:

@@ -1,5 +1,6 @@
 """A URDF as a tree of links and joints, with its forward kinematics."""
 
+import functools
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -88,6 +89,8 @@ class Tree:
                     reached.append(joint.child)
         if len(roots) != 1 or len(self.joints) != len(found):
             raise self.error("its links do not form one tree, with one name for each joint.")
+        # A sweep turns few joints, and asks for the others' poses again and again.
+        self._pose = functools.lru_cache(4 * len(found))(lambda j, at: self.joints[j].pose(at))
         self.inertials = {name: self._inertial(link) for name, link in self.links.items()}
 
     def error(self, problem: str) -> InputError:
@@ -97,7 +100,8 @@ class Tree:
         """Return each link's pose in the root. Joints that are not given are at their zero."""
         poses = {self.root: np.eye(4)}
         for joint in self.joints.values():
-            poses[joint.child] = poses[joint.parent] @ joint.pose(self.position(joint, positions))
+            step = self._pose(joint.name, self.position(joint, positions))
+            poses[joint.child] = poses[joint.parent] @ step
         return poses
 
     def position(self, joint: Joint, positions: Mapping[str, float]) -> float:

@@ -25,7 +25,7 @@ TIME_TO_SEARCH, TIME_TO_REFINE = 0.8, 1.0
 """[s] of effort after which no easier way is sought, and none that is found is refined."""
 NEARLY_CLEAR = 0.01
 MENDS = 3
-AMONG_OBSTACLES = {"smoothing": (1e-8, 3), "iterations": 40}
+AMONG_OBSTACLES: dict[str, Any] = {"smoothing": (1e-8, 3), "iterations": 40}
 """With no price on jerk, a path leaps through an obstacle between two samples."""
 FINER = {"smoothing": (1e-7, 3)}
 """More points can leap more nimbly."""
@@ -167,5 +167,5 @@ def _solve(
 ) -> Path:
     ratios = ratio_constraints(route.lifter)
     highest = ratios.at(guess).max() + 0.5
-    options = {"barrier": (barrier, 1e-6)} | (AMONG_OBSTACLES if len(route.gaps) else {}) | options
+    options = (AMONG_OBSTACLES if len(route.gaps) else {}) | options | {"barrier": (barrier, 1e-6)}
     return route.solve(spline, guess, highest, times, ratios.minimised(), pad, **options)[0]
