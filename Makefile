@@ -4,7 +4,7 @@
 PYTHON ?= python3
 VENV := .venv/main
 BIN := $(VENV)/bin
-TEST_TOOLS := pytest hypothesis ruff mypy types-PyYAML import-linter build uv
+TEST_TOOLS := pytest pytest-xdist hypothesis ruff mypy types-PyYAML import-linter build uv
 # Without these, the tests of the optional features are skipped.
 EXTRAS := c3d,gymnasium,mujoco,robots
 BENCH_PEERS := casadi pylinkage psutil
@@ -20,8 +20,10 @@ lint: $(VENV)/test-tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Each core starts on its own run of tests, so one compiles the worm while another tests the rest.
 test: lint
-	env -u PYTHONPATH $(BIN)/pytest --ignore test/nodes --ignore test/launch
+	env -u PYTHONPATH -u PYTHONDONTWRITEBYTECODE OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+	    $(BIN)/pytest --numprocesses auto --dist worksteal --ignore test/nodes --ignore test/launch
 	test/run_nodes.sh
 
 bench: $(VENV)/bench-peers

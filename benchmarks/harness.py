@@ -28,9 +28,10 @@ def best_time(work, repeats=3):
 def run_command(*arguments, numba=True, cold=False):
     """Run `worm ARGUMENTS` and return (wall time [s], peak memory [MB], standard output)."""
     with tempfile.TemporaryDirectory() as empty_cache:
-        env = os.environ | {"NUMBA_DISABLE_JIT": "0" if numba else "1"}
-        if cold:
+        env = os.environ | {"WORM_COMPILE": str(int(numba))}
+        if cold:  # the command then decides for itself
             env["XDG_CACHE_HOME"] = empty_cache
+            del env["WORM_COMPILE"]
         command = [sys.executable, "-c", WEIGHED_COMMAND, *map(str, arguments)]
         start = time.perf_counter()
         done = subprocess.run(command, env=env, capture_output=True, text=True)

@@ -1,10 +1,10 @@
 """The three machines' nodes, as processes of their own. This needs a sourced ROS 2."""
 
-import json
 import os
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +15,25 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))
 from rig import Rig
 from sensor_msgs.msg import JointState
 
+from worm_bringup import load_scenario
 from worm_common.drives import STATES_TOPIC
 from worm_common.ros.messages import seconds
+from worm_common.settings import to_yaml
 
 WORM_NODES = "simulator", "reference_generator", "adaptive_controller", "gait_manager"
+WORMS = {
+    "10 segments": ("ramp",),
+    "100 segments": ("ramp", "robot.segments=100"),
+    "4 segments on clamps": ("pipe",),
+    "40 segments on clamps": ("pipe", "robot.segments=40"),
+    "steering": ("slalom",),
+}
 
 
-def crawl(rig, folder, segments):
+def crawl(rig, folder, source, *overrides):
     """Time simulated seconds through the four control nodes, in lockstep and flat out."""
     scenario = Path(folder) / "scenario.yaml"
-    scenario.write_text(json.dumps({"robot": {"segments": segments}}))
+    scenario.write_text(to_yaml(load_scenario(source, overrides)))
     options = {"scenario": scenario, "lockstep": True, "autostart": True, "real_time_factor": 100}
     for name in WORM_NODES:
         rig.start_node(f"worm:{name}", **options)
@@ -62,16 +71,18 @@ def serve(rig, service, topic):
 
 def main():
     for name, numba, measure, *arguments in [
-        ("worm, 10 segments for 10 s", True, crawl, 10),
-        ("worm, 10 segments for 10 s", False, crawl, 10),
-        ("worm, 100 segments for 10 s", True, crawl, 100),
-        ("worm, 100 segments for 10 s", False, crawl, 100),
+        *(
+            (f"worm for 10 s, {name}", numba, crawl, *scenario)
+            for name, scenario in WORMS.items()
+            for numba in (True, False)
+            if find_spec("numba") or not numba
+        ),
         ("leg, the fit service", True, fit),
         ("leg, the fit service", False, fit),
         ("lift, the plan service", True, plan, 0),
         ("lift, the plan service for motions of 10 s", True, plan, 10),
     ]:
-        os.environ["NUMBA_DISABLE_JIT"] = "0" if numba else "1"
+        os.environ["WORM_COMPILE"] = str(int(numba))
         with tempfile.TemporaryDirectory() as folder, Rig(folder) as rig:
             duration, note = measure(rig, folder, *arguments)
         report(f"nodes: {name}" + ", without numba" * (not numba), duration, note=note)

@@ -67,11 +67,7 @@ def rank_gaits(
     from joblib import Parallel, delayed
 
     count = robot.segments
-    if count > MAX_RANKED_SEGMENTS:
-        raise InputError(
-            f"robot.segments: the ranking takes up to {MAX_RANKED_SEGMENTS}, got {count}. "
-            "For the paper's method, give `gait` or `transition.gaits`."
-        )
+    check_size(robot)
     blocks: dict[StepGait, bool] = {}
     for resting in counts or range(1, count):
         most = 1 if adjacent else min(resting, count - resting)
@@ -95,6 +91,14 @@ def rank_gaits(
         for (gait, is_block), score in zip(blocks.items(), scores, strict=True)
     ]
     return sorted(ranked, key=lambda gait: (len(gait.resting), gait.score))
+
+
+def check_size(robot: Robot) -> None:
+    if (count := robot.segments) > MAX_RANKED_SEGMENTS:
+        raise InputError(
+            f"robot.segments: the ranking takes up to {MAX_RANKED_SEGMENTS}, got {count}. "
+            "For the paper's method, give `gait` or `transition.gaits`."
+        )
 
 
 def best_gaits(robot: Robot, tracking: Tracking, counts: Sequence[int]) -> list[StepGait]:

@@ -1,4 +1,4 @@
-"""The manual's commands and examples run as written."""
+"""The manual's commands and examples run as written, and so do those of release 0.1.0."""
 
 import os
 import re
@@ -13,10 +13,21 @@ from worm_bringup import Scenario, load_scenario
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = ROOT / "test" / "released" / "manual.md"
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands_in(page):
+    return re.findall(r"^worm .*", "".join(blocks(page, "sh")), re.MULTILINE)
+
+
+def run_commands(folder, commands):
+    assert commands
+    for command in commands:
+        run(folder, "-m", "worm_bringup", *shlex.split(command, comments=True)[1:])
 
 
 def run(folder, *arguments):
@@ -41,14 +52,20 @@ def run(folder, *arguments):
 def test_the_commands_succeed(tmp_path, name):
     if name != "README.md":
         pytest.importorskip("numba", reason="minutes without it; the README's commands still run")
-    commands = re.findall(r"^worm .*", "".join(blocks(ROOT / name, "sh")), re.MULTILINE)
-    assert commands
-    for command in commands:
-        run(tmp_path, "-m", "worm_bringup", *shlex.split(command, comments=True)[1:])
+    run_commands(tmp_path, commands_in(ROOT / name))
+
+
+def test_the_released_commands_succeed(tmp_path):
+    """Those that the manual still has are run above, but a fit is needed for the next command."""
+    pytest.importorskip("numba", reason="minutes without it")
+    known = {line for page in PAGES for line in commands_in(page) if "leg fit" not in line}
+    run_commands(tmp_path, [line for line in commands_in(RELEASED) if line not in known])
 
 
 @pytest.mark.parametrize(
-    "code", [code for page in PAGES for code in blocks(page, "python")], ids=lambda code: code[:30]
+    "code",
+    dict.fromkeys(code for page in [*PAGES, RELEASED] for code in blocks(page, "python")),
+    ids=lambda code: code[:30],
 )
 def test_the_python_examples_run(tmp_path, code):
     for extra in re.findall(r"# pip install (\w+)", code):

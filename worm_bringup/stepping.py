@@ -68,7 +68,8 @@ class Simulation:
         if action is None:
             run.release()
         else:
-            run.take_over(*np.split(self._checked(action), [links, links + len(robot.clamps)]))
+            values, steering = self._checked(action), links + len(robot.clamps)
+            run.take_over(values[:links], values[links:steering], values[steering:])
         run.advance(self._samples)
         before, self._distance = self._distance, run.distance()
         verdict, endless = run.loop.referee.verdict, self.scenario.course.way is None

@@ -59,7 +59,7 @@ class TakeoverRun(Run):
         loop, body, reading = self.loop, self.manager.body, self.next_reading()
         command, links = loop.simulator.command, body.segments - 1
         command.p_gains[:], command.d_gains[:] = [body.p_gain] * links, [body.d_gain] * links
-        stand_by(loop.controller, reading)
+        uncompiled(stand_by)(loop.controller, reading)  # it is rare, and slow to compile
         stand(loop.gait, reading.lengths)
         loop.order.header.pace = 0.0
         loop.reference.state.start, loop.reference.state.count = reading.header.time, 0

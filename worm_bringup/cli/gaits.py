@@ -43,19 +43,21 @@ def gaits(
     )
     output.prepare_out(out, names=_FILES)
     click.get_current_context().with_resource(compiling_for([scenario], ranks_all=True))
-    from gait_manager.ranking import rank_gaits
+    from gait_manager.ranking import check_size, rank_gaits
     from worm_bringup.studies.steady import steady_gaits
 
     # The paper's measure is of its own law, which needs force drives and spikes.
     robot = dataclasses.replace(scenario.robot, drive="force", anchor="spike")
-    with output.progress("Ranking") as progress:
-        ranked = rank_gaits(robot, scenario.tracking, adjacent, progress=progress)
+    check_size(robot)
     with output.progress("Crawling") as progress:
         ours = steady_gaits(scenario, progress)
+    if not as_json:  # at once, since the ranking of a long worm takes minutes
+        _print_ours(ours)
+    with output.progress("Ranking") as progress:
+        ranked = rank_gaits(robot, scenario.tracking, adjacent, progress=progress)
     if as_json:
         output.print_json({"gaits": list(map(dataclasses.asdict, ranked)), "ours": _figures(ours)})
     else:
-        _print_ours(ours)
         _print_ranking(ranked)
     if out:
         with output.writing(out) as folder:

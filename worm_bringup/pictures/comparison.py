@@ -64,7 +64,11 @@ def plot_side_by_side(results: Mapping[str, Result], path: Path) -> None:
 
 
 def _caption(name: str, result: Result) -> str:
-    caption = f"{name}: {result.time_s:.1f} s, {result.mean_power_w:.3g} W"
+    arrived = result.scenario.course.way and result.status in ("finished", "over_limit")
+    way = "" if arrived else f"{result.distance_m:.3g} m in "
+    caption = f"{name}: {way}{result.time_s:.1f} s, {result.mean_power_w:.3g} W"
     if result.status == "over_limit":
         return f"{caption}, over its limit on {', '.join(result.limits_passed)}"
-    return caption if result.status == "finished" else f"{caption}, {result.status}"
+    return (
+        caption if result.status == "finished" else f"{caption}, {result.status.replace('_', ' ')}"
+    )

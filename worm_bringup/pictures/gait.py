@@ -47,11 +47,9 @@ def plot_gait(result: Result, path: Path) -> None:
     diagram.yaxis.get_major_locator().set_params(integer=True)
     links = sorted({1, count // 2, count - 1})
     for link, colour, dashes in zip(links, run_colours(len(links)), DASHES, strict=False):
-        for axes, values in (length, trace["x"]), (rate, trace["v"]):
+        for axes, values in (length, -np.diff(trace["x"], axis=1)), (rate, trace.link_rates()):
             label = f"link {link}" if axes is length else ""
-            axes.plot(
-                time, values[:, link - 1] - values[:, link], color=colour, ls=dashes, label=label
-            )
+            axes.plot(time, values[:, link - 1], color=colour, ls=dashes, label=label)
     draw_limits(length, *(robot.rest_length * (1.0 + side * robot.max_strain) for side in (-1, 1)))
     if robot.max_link_speed:
         draw_limits(rate, robot.max_link_speed, -robot.max_link_speed, label="")
@@ -61,8 +59,9 @@ def plot_gait(result: Result, path: Path) -> None:
     finish(rate, "link speed [m/s]")
     finish(power, "power of all links [W]", from_zero=True)
     power.set_xlabel("time [s]")
-    slope, speed = round(trace["slope"].mean()), trace["v"].mean()
-    title = f"The gait on {slope}\N{DEGREE SIGN}: {speed:.3g} m/s"
+    slopes = sorted({round(trace["slope"].min()), round(trace["slope"].max())})
+    ground = " to ".join(f"{slope}\N{DEGREE SIGN}" for slope in slopes)
+    title = f"The gait on {ground}: {trace['v'].mean():.3g} m/s"
     title += f" for {total.mean():.3g} W" if np.isfinite(total).all() else ""
     figure.suptitle(title, fontsize=11)
     figure.savefig(path, dpi=DPI)

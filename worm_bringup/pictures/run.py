@@ -47,7 +47,7 @@ def plot_loads(result: Result, path: Path) -> None:
     anchor, most = robot.anchor, robot.max_spike_force
     run.band(anchors, trace["spike"], f"range of all {anchor}s")
     draw_limits(anchors, most, -most if robot.clamps else None)
-    anchors.margins(y=0.2)
+    anchors.margins(y=0.3)
     finish(anchors, f"{anchor} force [N]")
     run.band(actuators, trace["actuator"], "range of all links; above 0 contracts")
     draw_limits(actuators, robot.max_actuator_force, -robot.max_actuator_force)
@@ -67,7 +67,8 @@ def plot_loads(result: Result, path: Path) -> None:
 
 def _panels(result: Result, run: Envelopes, count: int) -> tuple[Any, Any]:
     figure, panels = new_figure(count, 1, (8.0, 9.5), sharex=True)
-    title = f"Method {result.scenario.method}: {result.status} after {result.time_s:.1f} s"
+    status = result.status.replace("_", " ")
+    title = f"Method {result.scenario.method}: {status} after {result.time_s:.1f} s"
     lines = [title, *textwrap.wrap(literal(result.reason), 95)]
     figure.suptitle("\n".join(lines), fontsize=11)
     figure.align_ylabels()

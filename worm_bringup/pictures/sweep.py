@@ -24,6 +24,7 @@ _PANELS = {
     "peak_link_speed": "peak link speed [m/s]",
 }
 _MOST_LINES, _MOST_TICKS, _MOST_REASONS = 10, 6, 8
+_AXIS_LETTERS = 32
 _GOT_THERE = "finished", "over_limit"
 
 
@@ -36,7 +37,7 @@ def plot_sweep(rows: Sequence[Row], ranges: Mapping[str, Sequence[str]], path: P
     places = {value: index for index, value in enumerate(ranges[first])}
     lines: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
-        lines[", ".join(f"{key}={row[key]}" for key in others)].append(row)
+        lines[", ".join(f"{key}={_rounded(row[key])}" for key in others)].append(row)
     failures = _failures(rows)
     notes = [line for each in failures.items() for line in _explain(*each, list(ranges))]
     figure, grid = new_figure(2, 3, (11.0, 6.5 + 0.17 * len(notes)), sharex=True)
@@ -51,7 +52,10 @@ def plot_sweep(rows: Sequence[Row], ranges: Mapping[str, Sequence[str]], path: P
             over = np.array([row["status"] == "over_limit" for row in arrived], bool)
             axes.plot(at[over], values[over], "o", color=LIMIT, fillstyle="none", markersize=9)
         ticks = list(places)[:: -(-len(places) // _MOST_TICKS)]
-        axes.set_xticks([places[tick] for tick in ticks], map(literal, ticks))
+        labels = [literal(_rounded(tick)) for tick in ticks]
+        crowded = max(map(len, labels)) * len(labels) > _AXIS_LETTERS
+        slant = {"rotation": 30, "ha": "right"} if crowded else {}
+        axes.set_xticks([places[tick] for tick in ticks], labels, **slant)
         top = 1.08 * max(
             (row[name] or 0.0 for row in rows if row["status"] in _GOT_THERE), default=0.0
         )
@@ -71,6 +75,11 @@ def plot_sweep(rows: Sequence[Row], ranges: Mapping[str, Sequence[str]], path: P
     figure.savefig(path, dpi=DPI)
 
 
+def _rounded(value: str) -> str:
+    """Shorten the ten digits to which FIRST:LAST:COUNT gives a third."""
+    return f"{float(value):.5g}" if re.fullmatch(r"-?\d*\.\d{8,}", value) else value
+
+
 def _failures(rows: Sequence[Row]) -> dict[str, list[Row]]:
     """Return the runs that failed, by a letter for each reason. Its numbers do not count."""
     groups: dict[tuple[str, str], list[Row]] = defaultdict(list)
@@ -88,7 +97,7 @@ def _explain(letter: str, rows: Sequence[Row], keys: Sequence[str]) -> list[str]
     case = ", ".join(f"{key}={row[key]}" for key in keys)
     runs = f"{len(rows)} runs, such as {case}" if len(rows) > 1 else case
     ringed = " (ringed)" if row["status"] == "over_limit" else ""
-    text = f"{letter}: {row['status']}{ringed}, {runs}: {row['reason']}"
+    text = f"{letter}: {row['status'].replace('_', ' ')}{ringed}, {runs}: {row['reason']}"
     return textwrap.wrap(text, 170, subsequent_indent="    ", max_lines=3)
 
 

@@ -5,6 +5,8 @@ objects. So kernels only index, call `len` and use attributes, which both forms 
 """
 
 import dataclasses
+import functools
+import operator
 from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
@@ -35,9 +37,26 @@ def scalars(fields: Fields) -> Fields:
     if not JIT:
         return fields
     source: Any = fields
-    layout: Any = [(field.name, field.type) for field in dataclasses.fields(source)]
-    record = np.rec.array([dataclasses.astuple(source)], dtype=np.dtype(layout, align=True))[0]
-    return cast(Fields, record)
+    kinds: Any = tuple((field.name, field.type) for field in dataclasses.fields(source))
+    layout = _record_type(kinds)
+    return cast(
+        Fields, np.array([tuple(getattr(source, name) for name in layout.names)], layout)[0]
+    )
+
+
+@functools.cache
+def _record_type(layout: tuple[tuple[str, Any], ...]) -> Any:
+    """Return a record with a property for each field. `np.record` finds one ten times slower."""
+
+    def field(name: str) -> property:
+        return property(
+            operator.itemgetter(name), lambda self, value: self.__setitem__(name, value)
+        )
+
+    # numba asks for `data` in every call, and numpy would describe all the fields anew.
+    members: Any = {"data": functools.cached_property(vars(np.generic)["data"].__get__)}
+    scalar = type("Scalars", (np.void,), members | {name: field(name) for name, _ in layout})
+    return np.dtype((scalar, np.dtype(list(layout), align=True)))
 
 
 def scalar_values(fields: Any) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def advance_together(gait: Gait, order: Order, duration: float, motion: Motion) 
         if state.pause == 0.0:
             run_stroke(state, ordered, left)
     moving = state.link_speed > 0.0 or state.body_speed > 0.0
-    state.pace = max(ordered.pace, state.pace if moving else 0.0)
+    state.pace = ordered.pace if ordered.pace > 0.0 else (state.pace if moving else 0.0)
     lengths, rates, accelerations, clamps = motion
     for j in range(len(lengths)):
         share = gait.advances[j]
