@@ -38,7 +38,7 @@ from worm_common.arrays import Floats
 MAX_GAP = 0.01
 """[s] between waypoints."""
 THOROUGH = 4
-STRAINED, NEARLY_BEST, TIME_TO_POLISH = 0.5, 1.02, 0.7
+STRAINED, NEARLY_BEST, TIME_TO_POLISH = 0.5, 1.03, 0.8
 """The last hundredth is sought if the true peak is over the first, within the second factor of
 what the ends alone need, and the effort so far is under the third [s]."""
 DEFAULT_PACE, DEFAULT_TASK = Pace(), Task()

@@ -19,6 +19,8 @@ FIRST_SLACK = 0.02
 """A constraint that began with less, as a broken one would, could block every step."""
 LEAVING_SHARE = 0.3
 """Solved problems leave their batch once they are this many, since that costs half a step."""
+UNPAID = 4e-5
+"""A constraint may be this far over its excess where a solve is cut short."""
 SHARED = 2
 """Every block may see this many variables, the last ones."""
 
@@ -82,12 +84,14 @@ def minimise(
     quadratic: Floats | None = None,
     barrier: tuple[float | Floats, float] = (1e-2, 1e-6),
     iterations: int = 80,
+    enough: float = np.inf,
     damping: float = 1e-2,
     penalty: float = 30.0,
     narrowed: Callable[[Ints], Sequence[Blocks]] | None = None,
 ) -> Solution:
     """Solve from each row of `start`, moving the `free` variables. `barrier` is (first, last).
 
+    After `enough` iterations it stops as soon as nothing is broken that it has not paid for.
     `narrowed` gives the groups of some of the problems, so that those that are solved can leave.
     """
     x = start.copy()
@@ -108,7 +112,7 @@ def minimise(
     last, work, unsolved = np.zeros_like(x), 0, np.arange(batch)
     solved, violation, settled = x.copy(), np.zeros(batch), np.zeros(batch, bool)
     inputs = sum(group.mix[..., 0].size for group in groups)
-    for _ in range(iterations):
+    for iteration in range(iterations):
         spare = penalty - dual
         weight = 1.0 / (slack / dual + excess / spare)
         hessian = system.hessian(parts, dual, weight) + quadratic
@@ -149,7 +153,7 @@ def minimise(
             done[:, 0],
         )
         work += len(x) * inputs
-        if settled.mean() > 0.9:
+        if settled.mean() > 0.9 or (iteration >= enough and (values - excess).max() < UNPAID):
             break
         mu = np.maximum(mu * (1.0 - 0.7 * np.minimum(share, dual_share) ** 2), barrier[1])
         if narrowed and done.mean() > LEAVING_SHARE:

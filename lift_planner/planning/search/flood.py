@@ -29,7 +29,7 @@ BEND = 0.3
 """A step aims this much times its square inside each rule, since the rules are curved."""
 NEAREST_RULES, YIELD = 10, 0.003
 """A step heeds so many rules, and its aim has this weight beside each."""
-COST = 1.8
+COST = 2.2
 """Of an input of a walker's step, beside one of the solver's: walkers heed every pair."""
 SCOUTS = 300
 """So many of a camp's newest postures look for the other camps."""

@@ -21,7 +21,7 @@ WAYS, GOOD_ENOUGH = 2, 1.05
 """So many ways round obstacles are tried for a sound path. This near to its bound, it will do."""
 OTHER_ENDS, EASIER = 2, 0.95
 """So many ends are searched for a way whose strain is under this share of the best path's."""
-TIME_TO_SEARCH, TIME_TO_REFINE = 0.8, 1.0
+TIME_TO_SEARCH, TIME_TO_REFINE = 0.9, 1.1
 """[s] of effort after which no easier way is sought, and none that is found is refined."""
 NEARLY_CLEAR = 0.01
 MENDS = 3

@@ -135,6 +135,7 @@ class PostureSearch:
             cloud[:, -1] -= gate.at(cloud) @ both / max(float(both @ both), 1.0)
         scores = self._scores + 6.0 * _broken(gate, cloud)
         order = np.argsort(scores)[: 2 * POOL * count]
+        self._effort.spend(CLOUD / 8 + 3 * len(order))
         overlap = -self._gaps.gaps(cloud[order]).min(axis=1, initial=0.0)
         pool = cloud[order[np.argsort(scores[order] + 6.0 * overlap)[: POOL * count]]]
         return far_apart(pool, count)

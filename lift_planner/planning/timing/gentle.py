@@ -14,7 +14,7 @@ from lift_planner.planning.constraints.statics import (
     ratio_constraints,
 )
 from lift_planner.planning.route import Path, Route
-from lift_planner.planning.timing.limits import AIM_WEIGHT, MIN_DURATION, PAD, Timing
+from lift_planner.planning.timing.limits import MIN_DURATION, PAD, Timing
 from lift_planner.planning.timing.servos import SLIPPING, TIPPING, paced_for_servos
 from lift_planner.planning.timing.support import (
     creeping,
@@ -39,10 +39,15 @@ ACCELERATION_NEEDED = 10.0
 """Times way / duration^2: a straight, least-jerk move needs 5.8, and bends need more."""
 STEADIER = (0.22, 0.3)
 """Shares of the foot that the heavier load's ZMP aims to keep from each end, in those tries."""
+STEADIER_WEIGHT = 0.002
+"""That aim is missed at many samples at once, whose sum must not outbid a true limit."""
 SPEED_USED = 0.8
 """Slow joints get the time in which an even pace takes this share of their speed."""
-ITERATIONS, ITERATIONS_AGAIN = 60, 35
-"""Of a first solve, and of one that begins where another has ended."""
+ITERATIONS, FEWER_ITERATIONS, TIME_TO_LINGER = 66, 28, 0.65
+"""The last iterations gain a hundredth or two. A solve goes without them if it begins where another
+has ended, or after so much effort [s]."""
+FIRMNESS = 10.0
+"""Aims can pull the box off its place, so missing it costs this much more in a further try."""
 SQUEEZE = 0.65
 """A way that is too narrow for the whole of each clearance is tried with this share of it."""
 POLISH: dict[str, Any] = {"smoothing": (3e-10, 3), "barrier": (1e-5, 1e-8), "iterations": 120}
@@ -68,10 +73,9 @@ def gentlest(route: Route, path: Path, pace: Pace, persist: bool = True) -> Path
         best = _better(_gentlest(route, best, pace, leaning), best)
     for margin in STEADIER:
         if best.hazard in (TIPPING, SLIPPING):
-            constraints = balance_constraints(route.misjudged[-1][0], margin * body.foot).scaled(
-                AIM_WEIGHT
-            )
-            best = _better(_gentlest(route, best, pace, leaning, [constraints]), best)
+            aim = balance_constraints(route.misjudged[-1][0], margin * body.foot)
+            aim = aim.scaled(STEADIER_WEIGHT)
+            best = _better(_gentlest(route, best, pace, leaning, [aim]), best)
     return best
 
 
@@ -126,9 +130,10 @@ def _gentlest(
 ) -> Path:
     """A `path` that is timed already is the guess as it is."""
     spline = Spline(max(GENTLE_POINTS, path.spline.points), route.degree)
-    afresh = np.isinf(path.duration)
+    afresh = np.isinf(path.duration) or path.dawdles
     control = evenly(path.poses(8), spline.points) if afresh else path.control
-    path = path if afresh else route.judge(spline, control)  # for its peak at rest
+    if np.isfinite(path.duration):
+        path = route.judge(path.spline, path.control)  # for its peak at rest
     timing, times = Timing(route, path.peak, gentle=True), spline.grid(GENTLE_SAMPLES)
     wanted = max(pace.min_duration or usual_duration(route.lifter.height), MIN_DURATION)
     wrist = route.lifter.points(joint_angles(control))[:, -1]
@@ -138,6 +143,7 @@ def _gentlest(
     duration = max(wanted, by_load, by_speed)
     statics = Constraints.joined([_at_rest(route, path, pace), *aims])
     best = timing.safe(path, duration)._replace(dawdles=True)
+    lingers = afresh and route.effort.seconds < TIME_TO_LINGER
     for attempt in range(GENTLE_ROUNDS):
         found, *_ = timing.solve(
             spline,
@@ -148,9 +154,11 @@ def _gentlest(
             duration,
             [
                 *creeping(route, spline, control, duration),
-                *leaning_constraints(route, spline, leaning),
+                *leaning_constraints(route, spline, leaning, control if attempt else None),
             ],
-            iterations=ITERATIONS if afresh and not attempt else ITERATIONS_AGAIN,
+            iterations=ITERATIONS,
+            enough=ITERATIONS if lingers and not attempt else FEWER_ITERATIONS,
+            firmness=FIRMNESS if leaning or attempt else 1.0,
             room=SQUEEZE if attempt == GENTLE_ROUNDS - 1 and not best.valid else 1.0,
             **GENTLE,
         )
@@ -160,7 +168,9 @@ def _gentlest(
         )
         if found.duration <= MAX_STRETCH * duration or (found.breach > HOPELESS and not path.valid):
             break
-        if found.breach > HOPELESS:  # the way is wide enough, so haste has pushed it aside
+        if (
+            found.breach > HOPELESS and attempt
+        ):  # the way is wide enough, so haste has pushed it aside
             duration *= 1.5
             continue
         if found.valid and found.duration > MAX_STRETCH * duration:  # there is too little time

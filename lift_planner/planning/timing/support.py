@@ -5,6 +5,7 @@ centimetres.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -57,21 +58,30 @@ def sags_clear(route: Route, control: Floats) -> bool:
     return True
 
 
-def leaning_constraints(route: Route, spline: Spline, ends: Sequence[int]) -> list[Blocks]:
-    """Return constraints that keep `leaning_shares` low at these ends."""
+def leaning_constraints(
+    route: Route, spline: Spline, ends: Sequence[int], about: Floats | None = None
+) -> list[Blocks]:
+    """Return constraints that keep `leaning_shares` low at these ends.
 
-    def constraints(inputs: Floats) -> Linearised:
+    Their tangents `about` some control points have no kinks, so a solve with those settles.
+    """
+
+    def constraints(inputs: Floats, pose: Floats | None) -> Linearised:
+        at = inputs if pose is None else np.broadcast_to(np.append(pose, 0.0), inputs.shape)
         nudges = NUDGE * np.eye(inputs.shape[-1] + 1, inputs.shape[-1], k=-1)
-        shares = leaning_shares(
-            route.lifter, joint_angles((inputs[..., None, :] + nudges)[..., :-1])
-        )
+        shares = leaning_shares(route.lifter, joint_angles((at[..., None, :] + nudges)[..., :-1]))
         slopes = (shares[..., 1:, :] - shares[..., :1, :]).swapaxes(-1, -2) / NUDGE
         values = shares[..., 0, :] - LEANING_SHARE * route.limits.max_strain
+        values += (slopes @ (inputs - at)[..., None])[..., 0]
         return Linearised(
             LEANING_WEIGHT * values, LEANING_WEIGHT * slopes, lambda _: np.zeros_like(inputs)
         )
 
-    return [route.on_control_points(spline, [end % spline.points], constraints) for end in ends]
+    poses = [None if about is None else about[end] for end in ends]
+    return [
+        route.on_control_points(spline, [end % spline.points], partial(constraints, pose=pose))
+        for end, pose in zip(ends, poses, strict=True)
+    ]
 
 
 def leaning_shares(lifter: Lifter, angles: Floats) -> Floats:
