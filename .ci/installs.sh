@@ -17,7 +17,7 @@ three_machines() {
     worm lift plan --payload 20 --load-at 0.4,0.2 --out lift
 }
 
-for source in file://"$(echo "$work"/dist/*.whl)" "git+file://$root"; do
+for source in file://"$(echo "$work"/dist/*.whl)" "git+file://localhost$root"; do
     installed=$(mktemp -d -p "$work")
     "$python" -m venv "$installed"
     (

@@ -9,8 +9,8 @@ pytest.importorskip("rclpy")
 from worm_control import Robot
 from worm_control.model.signals import new_estimate
 from worm_control.pose import Track, description
-from worm_control.ros.course import course_markers
 from worm_control.ros.markers import load_markers
+from worm_control.ros.simulator.course import course_markers
 from worm_control.sim.world import Course, Section
 
 

@@ -43,9 +43,9 @@ def _patience(parameters: Node) -> float:
 
 @_main("worm_simulator", knows_truth=True)
 def simulator(parameters: Node, scenario: Scenario, body: Body) -> HealthNode:
-    from worm_control.ros.simulated_hardware import HardwareSimulatorNode
-    from worm_control.ros.simulated_robot import World
-    from worm_control.ros.simulator import SimulatorNode
+    from worm_control.ros.simulator.own_clock import SimulatorNode
+    from worm_control.ros.simulator.robot import World
+    from worm_control.ros.simulator.wall_clock import HardwareSimulatorNode
     from worm_control.sim.physics import mean_distance
     from worm_control.sim.referee import judge
     from worm_control.sim.sensors import sense

@@ -14,7 +14,7 @@ from worm_common.ros.parameters import setting
 from worm_common.safety import JointError, by_name
 from worm_common.settings import Range
 from worm_control.ros.gains import gain_parameters
-from worm_control.ros.simulated_robot import SimulatedRobot, World
+from worm_control.ros.simulator.robot import SimulatedRobot, World
 from worm_control.sim.simulator import accept_command
 
 Gain = Annotated[float, Range(0.0, 1e18)]

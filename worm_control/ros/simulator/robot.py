@@ -14,9 +14,9 @@ from worm_common.ros.parameters import setting
 from worm_control.estimation.inclinometer import GRAVITY, HEAD, attitude
 from worm_control.model.joints import JointMap
 from worm_control.model.settings import Robot
-from worm_control.ros.course import course_markers
 from worm_control.ros.frames import MAP, frame_prefix, with_prefix
-from worm_control.ros.referee import Judging
+from worm_control.ros.simulator.course import course_markers
+from worm_control.ros.simulator.referee import Judging
 from worm_control.sim.loop import DriveFunction
 from worm_control.sim.referee import Referee
 from worm_control.sim.sensors import NOISE_ROWS, draw_noise, sense

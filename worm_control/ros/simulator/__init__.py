@@ -1,0 +1,1 @@
+"""`worm_simulator`: the true robot, which no control node may import."""
