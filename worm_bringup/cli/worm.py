@@ -53,10 +53,11 @@ def sim(
     steering_files = [_ROUTE_FILE, _FILM_FILE] if scenario.robot.steering else []
     output.prepare_out(out, animate, [_SCENARIO_FILE, *_RUN_FILES, *steering_files])
     from worm_bringup.effort import compiling_for
-    from worm_bringup.studies.yardstick import searching_meanwhile
+    from worm_bringup.studies.yardstick import best_known_speed
+    from worm_common.second_core import meanwhile
 
-    with (
-        searching_meanwhile(scenario),
+    with (  # the search for a new robot takes a second, and leaves its result in the cache
+        meanwhile(lambda: best_known_speed(scenario, scenario.course.length or 0.0)),
         compiling_for([scenario]),
         output.progress("Crawling") as progress,
     ):
@@ -99,17 +100,24 @@ def _write_run(result: Result, folder: Path, animate: bool) -> None:
     import numpy as np
 
     from worm_bringup.pictures import gait, route, run
+    from worm_common.second_core import meanwhile
     from worm_common.settings import to_yaml
 
     assert result.trace
     (folder / _SCENARIO_FILE).write_text(to_yaml(result.scenario), encoding="utf-8")
     header = ",".join(result.trace.names)
-    np.savetxt(folder / "trace.csv", result.trace.rows, "%.10g", ",", header=header, comments="")
-    run.plot_motion(result, folder / "motion.png")
-    run.plot_loads(result, folder / "loads.png")
-    gait.plot_gait(result, folder / "gait.png")
-    if result.trace.steers:
-        route.plot_route(result, folder / _ROUTE_FILE)
+
+    def whole_run() -> None:
+        run.plot_motion(result, folder / "motion.png")
+        run.plot_loads(result, folder / "loads.png")
+
+    with meanwhile(whole_run):
+        np.savetxt(
+            folder / "trace.csv", result.trace.rows, "%.10g", ",", header=header, comments=""
+        )
+        gait.plot_gait(result, folder / "gait.png")
+        if result.trace.steers:
+            route.plot_route(result, folder / _ROUTE_FILE)
     if animate and result.film is not None:
         from worm_bringup.pictures import film
 

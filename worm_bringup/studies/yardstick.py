@@ -1,11 +1,7 @@
 """The best known speed over a whole course."""
 
 import math
-import multiprocessing
-import signal
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from gait_manager.best_known import best_known_for
 from gait_manager.best_known.crawler import Crawler, crawler_of
@@ -42,22 +38,3 @@ def best_known_speed(scenario: Scenario, length: float) -> float | None:
             return None
         time += part / best.speed
     return sum(lengths.values()) / time
-
-
-@contextmanager
-def searching_meanwhile(scenario: Scenario) -> Iterator[None]:
-    """Fill the cache on another core, since the search for a new robot takes as long as a run."""
-
-    def search() -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        best_known_speed(scenario, scenario.course.length or 0.0)
-
-    helper = multiprocessing.get_context("fork").Process(target=search)
-    helper.start()
-    try:
-        yield
-    except BaseException:
-        helper.kill()
-        raise
-    finally:
-        helper.join()
