@@ -9,9 +9,19 @@ from pathlib import Path
 
 import numpy as np
 from harness import best_time, report, run_command
+from scipy import signal
 from scipy.optimize import least_squares
 
-from jansen_leg import TABLE_1, Limits, Machine, fit_linkage, fit_people, joint_motion, read_gait
+from jansen_leg import (
+    TABLE_1,
+    Gait,
+    Limits,
+    Machine,
+    fit_linkage,
+    fit_people,
+    joint_motion,
+    read_gait,
+)
 from jansen_leg.design import Design
 from jansen_leg.fitting.costs.crank import first_profiles, with_profile
 from jansen_leg.fitting.costs.problem import Detail, Problem
@@ -137,6 +147,10 @@ def multi_start(gait, seed, wanted_mm, allowance):
     return least
 
 
+def resampled(gait, points):
+    return Gait(signal.resample(gait.path, points), gait.leg)
+
+
 def fits():
     """These are CPU times, and means over the seeds."""
     files = [RECORDED / name for name in FIVE] if RECORDED.is_dir() else []
@@ -159,26 +173,33 @@ def fits():
         "leg fit, timed": lambda: fit_linkage(gait, timed=True),
         "leg fit, one shaft": lambda: fit_linkage(gait, drive="one-shaft"),
         "leg fit, the report's method": lambda: fit_linkage(gait, "report"),
+        "leg fit, a path of 100 points": lambda: fit_linkage(resampled(gait, 100)),
+        "leg fit, a path of 1,000 points": lambda: fit_linkage(resampled(gait, 1000)),
         "leg fit, five people": lambda: fit_people((5 * list(gaits.values()))[:5]),
+        "leg fit, ten people": lambda: fit_people((10 * list(gaits.values()))[:10]),
         "leg, sizing the parts and the motor": lambda: Machine([fit.design]).figures(),
     }.items():
         report(case, cpu_time(work)[0])
 
 
 def commands():
-    run_command("leg", "fit", "example")  # so that only the cold run below compiles
     with tempfile.TemporaryDirectory() as out:
         for name, arguments in {
             "read": ["example"],
             "path": [],
             "build": ["--design", "example", "--out", out],
         }.items():
-            seconds, megabytes, _ = min(run_command("leg", name, *arguments) for _ in range(2))
+            seconds, megabytes, _ = min(
+                run_command("leg", name, *arguments, numba=False) for _ in range(2)
+            )
             report(f"`worm leg {name}`", seconds, note=f"{megabytes:.0f} MB")
-    for case, options in {"cold": {"cold": True}, "warm": {}, "no numba": {"numba": False}}.items():
-        seconds, megabytes, output = run_command("leg", "fit", "example", "--json", **options)
-        note = f"{megabytes:.0f} MB; the fit itself {json.loads(output)['seconds']:.2f} s"
-        report(f"`worm leg fit example`, {case}", seconds, note=note)
+    with tempfile.TemporaryDirectory() as out:
+        for case, more in {"": [], " --out": ["--out", out]}.items():
+            seconds, megabytes, output = run_command(
+                "leg", "fit", "example", "--json", *more, cold=True
+            )
+            note = f"{megabytes:.0f} MB; the fit itself {json.loads(output)['seconds']:.2f} s"
+            report(f"`worm leg fit example{case}`, first run", seconds, note=note)
 
 
 def long_recording(frames, markers=28):
@@ -191,7 +212,7 @@ def long_recording(frames, markers=28):
     header = "Units\nmm\nFrame#\tTime\t" + "\t\t\t".join(labels) + "\n\t" + "\tX\tY\tZ" * markers
     with tempfile.NamedTemporaryFile(suffix=".trc") as file:
         np.savetxt(file.name, values, "%.4f", "\t", header=header, comments="")
-        seconds, megabytes, _ = run_command("leg", "read", file.name)
+        seconds, megabytes, _ = run_command("leg", "read", file.name, numba=False)
         note = f"{megabytes:.0f} MB for a file of {Path(file.name).stat().st_size / 1e6:.0f} MB"
     report(f"`worm leg read`, {frames} frames of {markers} markers", seconds, note=note)
 

@@ -1,11 +1,23 @@
 """The lift planner: beside CasADi with IPOPT, and the command. Calls are timed in CPU."""
 
+import functools
+import tempfile
 import time
 from unittest import mock
 
 from harness import report, run_command
 
-from lift_planner import START_A, Pace, Start, Task, find_capacity, plan_lift, plan_rdk
+from lift_planner import (
+    START_A,
+    Pace,
+    Scene,
+    Start,
+    Surface,
+    Task,
+    find_capacity,
+    plan_lift,
+    plan_rdk,
+)
 from lift_planner.planning import optimal
 
 LOW, FREE = Start(load_at=(0.4, 0.197)), Start(load_height=0.197)
@@ -67,7 +79,16 @@ def beside_ipopt():
 def sizes():
     seconds = min(plan_rdk(45, Start(angles_deg=START_A)).seconds for _ in range(20))
     report("lift: RDK, its longest simulation", seconds, note="580 steps and the check")
-    report("lift: a 10 s lift", timed(lambda: plan_lift(20, LOW, pace=Pace(min_duration=10)))[1])
+    for duration in (4.8, 48):
+        plan = functools.partial(plan_lift, 20, LOW, pace=Pace(min_duration=duration))
+        report(f"lift: a lift of {duration} s", timed(plan)[1])
+    for count in (2, 16):
+        beside = [Surface((0.95, 1.2), 0.1 * k + 0.3) for k in range(count - 1)]
+        task = Task((0.5, 1.25), scene=Scene(shelves=[Surface((0.4, 0.9), 1.1), *beside]))
+        plan = functools.partial(plan_lift, 20, Start(load_at=(0.4, 0.15)), task=task)
+        report(f"lift: onto one of {count} shelves", timed(plan)[1])
+    fastest = functools.partial(plan_lift, 20, LOW, pace=Pace(fastest=True))
+    report("lift: the fastest, with collisions", timed(fastest)[1])
     for collisions in (True, False):
         found, seconds = timed(lambda c=collisions: find_capacity(FREE, task=Task(collisions=c)))
         report(f"lift: capacity, collisions {collisions}", seconds, note=f"{found.payload:.1f} kg")
@@ -76,15 +97,21 @@ def sizes():
 def commands():
     paper = "lift plan --method rdk --payload 45 --start A --json"
     run_command(*paper.split())  # so that only the first run below compiles
-    for case, arguments, options in [
-        ("worm lift plan", "lift plan --payload 20 --load-at 0.4,0.197 --json", {}),
-        ("worm lift capacity", "lift capacity --load-height 0.197 --json", {}),
-        ("worm lift plan --method rdk, first run", paper, {"cold": True}),
-        ("worm lift plan --method rdk", paper, {}),
-        ("worm lift plan --method rdk, without numba", paper, {"numba": False}),
-    ]:
-        seconds, megabytes, _ = run_command(*arguments.split(), **options)
-        report(case, seconds, note=f"{megabytes:.0f} MB")
+    plan = "lift plan --payload 20 --load-at 0.4,0.2"
+    with tempfile.TemporaryDirectory() as out:
+        for case, arguments, options in [
+            ("worm lift plan", f"{plan} --json", {}),
+            ("worm lift plan --out, first run", f"{plan} --out {out}", {"cold": True}),
+            ("worm lift verify", f"lift verify {out}", {}),
+            ("worm lift plan --out, 48 s", f"{plan} --min-duration 48 --out {out}", {}),
+            ("worm lift verify, 48 s", f"lift verify {out}", {}),
+            ("worm lift capacity", "lift capacity --load-height 0.197 --json", {}),
+            ("worm lift plan --method rdk, first run", paper, {"cold": True}),
+            ("worm lift plan --method rdk", paper, {}),
+            ("worm lift plan --method rdk, without numba", paper, {"numba": False}),
+        ]:
+            seconds, megabytes, _ = run_command(*arguments.split(), **options)
+            report(case, seconds, note=f"{megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

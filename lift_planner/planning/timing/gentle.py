@@ -38,7 +38,7 @@ HOPELESS = 2.5e-3
 ACCELERATION_NEEDED = 10.0
 """Times way / duration^2: a straight, least-jerk move needs 5.8, and bends need more."""
 STEADIER = (0.22, 0.3)
-"""Shares of the foot that the heavier load's ZMP aims to keep from each end, in those tries."""
+"""Shares of the foot that the heavier load's ZMP aims to keep from each end, if it would tip."""
 STEADIER_WEIGHT = 0.002
 """That aim is missed at many samples at once, whose sum must not outbid a true limit."""
 SPEED_USED = 0.8
@@ -50,8 +50,12 @@ FIRMNESS = 10.0
 """Aims can pull the box off its place, so missing it costs this much more in a further try."""
 SQUEEZE = 0.65
 """A way that is too narrow for the whole of each clearance is tried with this share of it."""
-POLISH: dict[str, Any] = {"smoothing": (3e-10, 3), "barrier": (1e-5, 1e-8), "iterations": 120}
-POLISH["peak_pad"] = 1e-4
+POLISH: dict[str, Any] = {
+    "smoothing": (3e-10, 3),
+    "barrier": (1e-5, 1e-8),
+    "iterations": 120,
+    "peak_pad": 1e-4,
+}
 """Jerk is nearly free here, so the servos' response is what keeps a polished lift calm."""
 
 
@@ -145,7 +149,7 @@ def _gentlest(
     best = timing.safe(path, duration)._replace(dawdles=True)
     lingers = afresh and route.effort.seconds < TIME_TO_LINGER
     for attempt in range(GENTLE_ROUNDS):
-        found, *_ = timing.solve(
+        found, promised, _ = timing.solve(
             spline,
             control,
             path.peak + 0.1,
@@ -166,11 +170,10 @@ def _gentlest(
         best = min(
             found, best, key=lambda each: (not each.valid, each.dawdles, each.duration, each.breach)
         )
-        if found.duration <= MAX_STRETCH * duration or (found.breach > HOPELESS and not path.valid):
+        stuck = found.breach > HOPELESS and (attempt > 0 or promised > pace.max_strain)
+        if found.duration <= MAX_STRETCH * duration or (stuck and not path.valid):
             break
-        if (
-            found.breach > HOPELESS and attempt
-        ):  # the way is wide enough, so haste has pushed it aside
+        if stuck:  # the way is wide enough, so haste has pushed it aside
             duration *= 1.5
             continue
         if found.valid and found.duration > MAX_STRETCH * duration:  # there is too little time

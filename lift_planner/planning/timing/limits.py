@@ -85,7 +85,10 @@ class Timing:
         peak_pad: float = 0.0,
         **options: Any,
     ) -> tuple[Path, float, bool]:
-        """Minimise the true peak in `duration` [s], or without one the duration's logarithm."""
+        """Minimise the true peak in `duration` [s], or without one the duration's logarithm.
+
+        Between the ends, the shares stay `peak_pad` under that peak.
+        """
         joints, pad = self._route.lifter.count, PAD * spline.spans / (len(times) - 1)
         pads = pad * spline.freedom(times) * self._aims.scales
         if duration is not None:  # these constraints are then the cost, and no limit

@@ -11,7 +11,13 @@ from lift_planner.body.solids import first_arm_link
 from lift_planner.errors import GaveUpError
 from lift_planner.planning.constraints.statics import joint_angles
 from lift_planner.planning.route import Path, Route
-from lift_planner.planning.timing.support import contact, levers_of, slipping
+from lift_planner.planning.timing.support import (
+    contact,
+    leaning_ends,
+    leaning_shares,
+    levers_of,
+    slipping,
+)
 from worm_common.arrays import Floats
 
 STEPS, BEFORE, AFTER = 240, 40, 30
@@ -34,6 +40,12 @@ def paced_for_servos(route: Route, path: Path) -> Path:
     lifter = route.misjudged[-1][0]
     durations = max(path.duration, time_for_soles(lifter, path)) * np.array(STRETCHES)
     risks = response(route, path, lifter, durations)
+    if lifter.body.robot is not None and -1 in leaning_ends(route, path.control):
+        # A whole robot also gives in the joints that it holds, so its box may land off and stick.
+        wedged = leaning_shares(lifter, joint_angles(path.control[-1])).reshape(
+            -1, lifter.count + 1
+        )
+        risks[:, : lifter.count] = np.maximum(risks[:, : lifter.count], wedged.max(axis=0)[:-1])
     safe = np.flatnonzero(risks.max(axis=1) <= 1.0)
     path = path._replace(duration=float(durations[safe[0] if len(safe) else 0]))
     # With no grip to choose the robot is there already, and must be able to leave.
