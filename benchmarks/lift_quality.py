@@ -16,7 +16,7 @@ from lift_planner import PAPER_BODY, NoLiftError, import_urdf, plan_lift, verify
 sys.path.insert(0, str(Path(__file__).parents[1] / "test" / "lift"))
 from random_tasks import KINDS, REAL_ROBOTS, ROBOT_DATA, random_job
 
-FIRST_SEED = 10000
+FIRST_SEED = 11000
 
 
 @functools.cache

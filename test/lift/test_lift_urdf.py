@@ -230,9 +230,11 @@ def test_verify_refuses_what_is_no_timed_plan(tmp_path, text, words):
 
 
 @pytest.mark.skipif(ROBOT_DATA is None, reason="needs example-robot-data")
-@pytest.mark.parametrize(("name", "seed"), [("g1", 8013), ("talos", 8001), ("romeo", 5102)])
+@pytest.mark.parametrize(("name", "seed"), [("g1", 8013), ("talos", 9003), ("romeo", 5102)])
 def test_a_real_robot_matches_mujoco_and_lifts(monkeypatch, name, seed):
-    """The G1 squats so deep that haste walks its soles. Romeo's way is only just wide enough."""
+    """The G1 squats so deep that haste walks its soles. Talos's box can stick on its shelf and
+    overload a shoulder. Romeo's way is only just wide enough.
+    """
     pytest.importorskip("trimesh")
     path, heaviest, lowest = REAL_ROBOTS[name]
     body = import_urdf(ROBOT_DATA / path)

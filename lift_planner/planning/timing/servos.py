@@ -4,6 +4,8 @@ With d the angles' departure from the plan, M d'' + D d' + (K + dT/dq) d = J' F 
 torque, K and D the servos' spring and damper, and F the force of whatever is under the box.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from lift_planner.body.model import Lifter
@@ -28,8 +30,11 @@ STRETCHES = (1.0, 1.04, 1.2, 1.45, 1.8, 2.4)
 """Of the duration. A lift that needs more than the second has a hazard."""
 MAX_SHARE, MAX_TILT, MAX_DRAG = 0.99, np.radians(0.6), 0.019
 """Of a joint's limit; [rad] of the foot; and of the height, from either end of the lift."""
-MAX_SWING = 0.9
-"""[heights/s] of the integral in `time_for_soles`. A G1 then slips by 0.07% of its height."""
+MAX_SWING = 0.55
+"""[heights/s] of the integral in `time_for_soles`. With a fifth more, Talos's soles chatter."""
+WHOLE_STIFFNESS, STUCK = 0.75, 0.82
+"""In replays a whole robot sags up to a quarter more than its planar chain, and a stuck box loads a
+joint by a fifth more. So it is also played this much softer, and leans on this share at most."""
 SLIPPING, TIPPING = "the foot would slip", "the foot would tip"
 DRAGGING = "the box would be dragged"
 NUDGE = 1e-5
@@ -40,12 +45,10 @@ def paced_for_servos(route: Route, path: Path) -> Path:
     lifter = route.misjudged[-1][0]
     durations = max(path.duration, time_for_soles(lifter, path)) * np.array(STRETCHES)
     risks = response(route, path, lifter, durations)
-    if lifter.body.robot is not None and -1 in leaning_ends(route, path.control):
-        # A whole robot also gives in the joints that it holds, so its box may land off and stick.
-        wedged = leaning_shares(lifter, joint_angles(path.control[-1])).reshape(
-            -1, lifter.count + 1
+    if lifter.body.robot is not None:
+        risks[:, : lifter.count] = np.maximum(
+            risks[:, : lifter.count], _whole_robot_risks(route, path, lifter, durations)
         )
-        risks[:, : lifter.count] = np.maximum(risks[:, : lifter.count], wedged.max(axis=0)[:-1])
     safe = np.flatnonzero(risks.max(axis=1) <= 1.0)
     path = path._replace(duration=float(durations[safe[0] if len(safe) else 0]))
     # With no grip to choose the robot is there already, and must be able to leave.
@@ -60,6 +63,16 @@ def paced_for_servos(route: Route, path: Path) -> Path:
         "load, or give the body's `stiffness` if its servos are stiffer."
     )
     return path._replace(hazard=hazard, mishap=None if len(safe) else GaveUpError(reason, limit))
+
+
+def _whole_robot_risks(route: Route, path: Path, lifter: Lifter, durations: Floats) -> Floats:
+    """Return each joint's risk if held joints give too: it rings more, and its box may stick."""
+    body = replace(lifter.body, stiffness=WHOLE_STIFFNESS * lifter.body.servo_stiffness)
+    risks = response(route, path, Lifter(body, lifter.payload), durations)[:, : lifter.count]
+    for end in leaning_ends(route, path.control):
+        shares = leaning_shares(lifter, joint_angles(path.control[end]))
+        risks = np.maximum(risks, shares.reshape(-1, lifter.count + 1)[:, :-1].max(axis=0) / STUCK)
+    return risks
 
 
 def time_for_soles(lifter: Lifter, path: Path) -> float:

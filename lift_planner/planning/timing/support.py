@@ -27,6 +27,8 @@ CREEP_SLACK, WEIGHT = 1e-3, 0.15
 """Those points get a strip, in body heights. Their constraints give way to the true limits."""
 LEANING_SHARE, MISS, FRICTION = 0.8, 0.003, 0.5
 """Of a joint's limit, for leaning on the support; and of the height, by which the box lands off."""
+WHOLE_LEANING_SHARE = 0.7
+"""The same for a robot from a URDF, which gives in more joints than the plane has."""
 LEANING_WEIGHT = 0.03
 """Friction gives those constraints kinks, on which a higher price would make the solver stumble."""
 NUDGE = 1e-5
@@ -66,12 +68,14 @@ def leaning_constraints(
     Their tangents `about` some control points have no kinks, so a solve with those settles.
     """
 
+    most = LEANING_SHARE if route.lifter.body.robot is None else WHOLE_LEANING_SHARE
+
     def constraints(inputs: Floats, pose: Floats | None) -> Linearised:
         at = inputs if pose is None else np.broadcast_to(np.append(pose, 0.0), inputs.shape)
         nudges = NUDGE * np.eye(inputs.shape[-1] + 1, inputs.shape[-1], k=-1)
         shares = leaning_shares(route.lifter, joint_angles((at[..., None, :] + nudges)[..., :-1]))
         slopes = (shares[..., 1:, :] - shares[..., :1, :]).swapaxes(-1, -2) / NUDGE
-        values = shares[..., 0, :] - LEANING_SHARE * route.limits.max_strain
+        values = shares[..., 0, :] - most * route.limits.max_strain
         values += (slopes @ (inputs - at)[..., None])[..., 0]
         return Linearised(
             LEANING_WEIGHT * values, LEANING_WEIGHT * slopes, lambda _: np.zeros_like(inputs)
