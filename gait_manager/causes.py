@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from worm_common.compile import kernel
-from worm_control.model.signals import Estimate
+from worm_control.model.signals import Estimate, spike_in_doubt
 
 (
     NONE,
@@ -46,7 +46,7 @@ def note_faults(estimate: Estimate, cause: Cause) -> bool:
             cause.kind = OVERLOADED
         elif header.off_route:
             cause.kind = OFF_ROUTE
-    return cause.kind != NONE or header.suspect_actuator > 0
+    return cause.kind != NONE or header.suspect_actuator > 0 or spike_in_doubt(estimate) >= 0
 
 
 def explain(cause: Cause) -> str:

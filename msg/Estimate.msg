@@ -52,8 +52,8 @@ float64[] slope_sines
 float64[] slope_cosines
 float64[] drag_offsets        # [N] that moving it takes beyond what slope and friction say
 float64[] spike_forces        # [N]
-bool[] loose_spikes           # it has given way, and counts as holding nothing
-bool[] failed_spikes          # it did so again when it was tried
+bool[] loose_spikes           # it is in doubt, and counts as holding nothing
+bool[] failed_spikes          # it then failed its test
 float64[] openings            # of its clamp as commanded, from 0 to 1; empty with spikes
 float64[] gearings            # its speed over the head's, while no link moves
 

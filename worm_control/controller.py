@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from worm_common.compile import inlined, kernel
 from worm_control.estimation.estimator import Estimator, new_estimator, note_command, observe
-from worm_control.estimation.probe import forget
+from worm_control.estimation.faults.actuator_test import forget
 from worm_control.laws.braking import Brakes, brake, new_brakes
 from worm_control.laws.feedforward import (
     Workspace,
@@ -91,6 +91,10 @@ def control(
             controller.helm, controller.route, body, estimator.estimate, speed, advance
         )
     law(controller, reading, reference, command, elapsed)
+    test = estimator.spike_test
+    for link in range(test.segment - 1, test.segment + 1):
+        if test.shift and 0 <= link < body.segments - 1 and not header.suspect_actuator:
+            command.target.lengths[link] += test.shift if link < test.segment else -test.shift
     if body.clamps and header.suspect_actuator:
         fill(command.target.clamps, 1.0)
     note_command(estimator, body, controller.work.forces, command.target.clamps, elapsed)
@@ -110,7 +114,8 @@ def stand_by(controller: Controller, reading: Reading) -> None:
     header, wanted = estimator.estimate.header, estimator.wanted
     header.active = header.overloaded = False
     header.failed_actuator = header.suspect_actuator = 0
-    forget(estimator.probe)
+    forget(estimator.actuator_test)
+    estimator.spike_test.segment, estimator.spike_test.shift = -1, 0.0
     copy(reading.lengths, wanted.lengths)
     fill(wanted.clamps, flag(body.clamps))
     for j in range(len(reading.rates)):
@@ -158,6 +163,6 @@ def built_in_law(
     hasten(work, estimator, body)
     spare_spikes(work, estimator, body)
     if header.suspect_actuator:
-        work.forces[header.suspect_actuator - 1] = estimator.probe.force
+        work.forces[header.suspect_actuator - 1] = estimator.actuator_test.force
     copy(work.forces, command.forces)
     header.gain = feedback_gain(estimator, body)

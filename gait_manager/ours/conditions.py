@@ -23,7 +23,7 @@ from worm_control.model.forces import (
 )
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import TICK, Estimate
-from worm_control.model.storage import scalars, vector, zeros
+from worm_control.model.storage import scalars, zeros
 
 FORCE_SHARE, ANCHOR_SHARE, RANGE_SHARE, SPEED_SHARE = 0.93, 0.88, 0.95, 0.9
 """The shares of the limits that a gait may plan on. The rest is for the feedback."""
@@ -31,8 +31,6 @@ SERVO_HOLD = 0.63
 """The share of an anchor's strength on servos, where the load rings by a third and more."""
 _UNWEIGHED_SLOPE = math.radians(12.0)
 """By which the load cells may be behind the ground, on servos with no IMU."""
-_SHUNNED = 0.5
-"""Body lengths for which no gait relies on a spike that has been loose."""
 _SMOOTHING = 0.25
 """[s] over which the segments' drags are averaged."""
 
@@ -80,7 +78,6 @@ class Conditions(NamedTuple):
     holds: Floats  # [N] backward that each segment bears as an anchor
     pushes: Floats  # and forward
     slides: Floats  # [N] backward that it bears with no spike or clamp
-    loose_at: Floats  # [m] of the head's travel at which each spike was last loose
     loads: Loads
     speeds: Floats
     accelerations: Floats
@@ -94,7 +91,6 @@ def new_conditions(body: Body) -> Conditions:
     return Conditions(  # type: ignore[call-arg]
         scalars(Limits()),
         *ground,  # type: ignore[arg-type]
-        vector([-math.inf] * count),
         new_loads(count),
         *motion,
         zeros(count - 1),
@@ -133,10 +129,7 @@ def feel_ground(
                     body.worst_slope, _UNWEIGHED_SLOPE if body.has_spike_force else math.inf
                 )
                 drag += mass * GRAVITY * math.sin(unseen)
-        if estimate.loose_spikes[i]:
-            conditions.loose_at[i] = learned.head_position
-        since = abs(learned.head_position - conditions.loose_at[i]) / (count * body.rest_length)
-        grip = 0.0 if since < _SHUNNED else strength
+        grip = 0.0 if estimate.loose_spikes[i] else strength
         conditions.present_drags[place], conditions.present_holds[place] = drag, slide + grip
         conditions.pushes[place] = drag + (grip if body.clamps else 0.0)
         if grip and not body.clamps:

@@ -8,8 +8,8 @@ import math
 
 from gait_manager.ours.conditions import ANCHOR_SHARE, SERVO_HOLD, Conditions
 from worm_common.compile import kernel
-from worm_control.model.body import SERVO_SAG, Body
-from worm_control.model.forces import LEAST_DRAG, spike_strength
+from worm_control.model.body import Body
+from worm_control.model.forces import LEAST_DRAG, servo_compliance, spike_strength
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
 from worm_control.model.storage import clip
@@ -44,7 +44,7 @@ _RIPPLE_LOAD = 0.12
 @kernel
 def allow_for_servos(conditions: Conditions, body: Body, estimate: Estimate) -> None:
     limits, mass = conditions.limits, sum(conditions.masses)
-    compliance = SERVO_SAG * body.rest_length / body.max_force
+    compliance = servo_compliance(body)
     limits.shortest_step = max(
         _SHORTEST_LAGS * body.drive_lag,
         _SHORTEST_SAMPLES * body.period,

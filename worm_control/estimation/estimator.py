@@ -10,14 +10,17 @@ from typing import NamedTuple
 
 from worm_common.arrays import Floats
 from worm_common.compile import inlined, kernel, uncompiled
-from worm_control.estimation.faults import (
-    Evidence,
-    new_evidence,
-    read_cells,
-    watch_actuators,
-    watch_idle_spikes,
-    watch_spikes,
+from worm_control.estimation.faults.actuator_test import (
+    RETURN_LAGS,
+    ActuatorTest,
+    try_actuator,
+    try_servo,
 )
+from worm_control.estimation.faults.actuators import watch_actuators
+from worm_control.estimation.faults.cells import read_cells, watch_cells
+from worm_control.estimation.faults.evidence import Evidence, new_evidence
+from worm_control.estimation.faults.spike_test import SpikeTest, try_spike
+from worm_control.estimation.faults.spikes import giving_way, watch_spikes
 from worm_control.estimation.navigation import Navigation, navigate, new_navigation
 from worm_control.estimation.observer import (
     Observer,
@@ -28,7 +31,6 @@ from worm_control.estimation.observer import (
     note_falls,
 )
 from worm_control.estimation.parameters import Learner, apply_learning, learn_friction, new_learner
-from worm_control.estimation.probe import RETURN_LAGS, Probe, try_servo, try_suspect
 from worm_control.estimation.terrain import Terrain, new_terrain, survey, walk
 from worm_control.estimation.twin import Contacts, Twin, copy_twin, move_twin, new_twin
 from worm_control.model.body import SERVO_SAG, Body
@@ -49,6 +51,8 @@ _LAG_RISE, _LAG_DECAY = 0.2, 3.0
 """[s] in which a busy computer's lateness is believed, and forgotten."""
 _BIAS_SAMPLES = 400.0
 """A load cell's bias is its mean over this many samples in which its segment moved."""
+_LOST = 0.45
+"""The error, in ranges, at which a force drive is a suspect whatever the twin says."""
 _LANDING_TIME = 0.04
 """[s] in which a worm that coasts unplanned is taken to have landed."""
 _ERROR_GAINS = 0.4, 0.1
@@ -80,7 +84,8 @@ class Estimator(NamedTuple):
     observer: Observer
     learner: Learner
     evidence: Evidence
-    probe: Probe
+    actuator_test: ActuatorTest
+    spike_test: SpikeTest
     terrain: Terrain
     navigation: Navigation
     wanted_speeds: Floats
@@ -112,7 +117,8 @@ def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
         observer=new_observer(body),
         learner=learner,
         evidence=new_evidence(body),
-        probe=scalars(Probe()),
+        actuator_test=scalars(ActuatorTest()),
+        spike_test=scalars(SpikeTest()),
         terrain=new_terrain(body),
         navigation=new_navigation(body),
         wanted_speeds=zeros(count),
@@ -155,11 +161,8 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
     state.error_norm = math.sqrt(square)
     header.error = max(header.error, state.error_norm)
     header.worst_link = worst + 1
-    if header.active and body.position_drive:
-        _watch_servo(estimator, body, worst, elapsed)
-    if header.failed_actuator:  # it has misled the watch on the spikes
-        fill(estimate.loose_spikes, 0.0)
-        fill(estimate.failed_spikes, 0.0)
+    if header.active and (body.position_drive or state.knows_forces):
+        _examine_parts(estimator, body, reading, worst, elapsed)
     return elapsed
 
 
@@ -268,15 +271,13 @@ def _follow_forces(
         for i in range(len(twin.speeds)):
             twin.speeds[i] -= surplus * estimate.gearings[i]
     if estimate.header.suspect_actuator:
-        if not (body.clamps or estimate.header.failed_actuator):  # closed clamps allow no test
-            # The suspect may have been a dead link's neighbour.
-            if body.has_spike_force and not estimator.probe.force:  # or a spike that has failed
+        if not (body.clamps or estimate.header.failed_actuator):
+            test = estimator.actuator_test
+            if body.has_spike_force and not test.force:  # a failed spike can look like it
                 watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
-            if not estimator.probe.pushes:
+            if not test.pushes:  # and so can a dead link's neighbour
                 watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
-            rests = max(estimator.wanted.rates) == 0.0 == min(estimator.wanted.rates)
-            try_suspect(estimator.probe, twin, body, estimate, reading.rates, rests, elapsed)
-    elif state.regular_samples > len(estimator.sent_forces):
+    elif state.regular_samples > len(estimator.sent_forces) and not estimator.spike_test.press:
         watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
         watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
         explain(observer, twin, estimator.learner, body, estimate, elapsed)
@@ -316,8 +317,6 @@ def _follow_reference(
         if way:
             normal += math.copysign(normal_force(body, estimate, i), way)
     if body.has_spike_force and estimate.header.active and normal:
-        if body.position_drive:  # a softer drive may rest a segment at any time
-            watch_idle_spikes(estimator.evidence, twin, body, estimate, elapsed)
         tether = math.copysign(body.tether_drag, way) if body.clamps else body.tether_drag
         impulse = (sum(estimate.spike_forces) - weight - tether) * elapsed - gained
         if known:
@@ -342,17 +341,48 @@ def _update_contacts(estimator: Estimator, body: Body) -> None:
 
 
 @inlined
+def _examine_parts(
+    estimator: Estimator, body: Body, reading: Reading, worst: int, elapsed: float
+) -> None:
+    """Find suspects by their cells and by the `worst` link's error, and test them at rest."""
+    estimate, errors, rates = estimator.estimate, estimator.length_errors, estimator.wanted.rates
+    header, rests = estimate.header, max(rates) == 0.0 == min(rates)
+    if body.has_spike_force:
+        watch_cells(estimator.evidence, body, estimate, estimator.wanted_speeds, elapsed)
+    if body.position_drive:
+        _watch_servo(estimator, body, worst, elapsed)
+    elif not (body.clamps or header.failed_actuator):  # closed clamps allow no test
+        link = header.suspect_actuator
+        if link:
+            test, twin = estimator.actuator_test, estimator.twin
+            try_actuator(test, twin, body, estimate, reading.rates, rests, elapsed)
+            if not (header.suspect_actuator or body.has_spike_force):  # it may have been a spike
+                front_is_behind = giving_way(errors, link - 1) > giving_way(errors, link)
+                estimate.loose_spikes[link - 1 if front_is_behind else link] = 1.0
+        elif abs(errors[worst]) > _LOST * body.max_swing + 3.0 * body.position_noise and not rests:
+            header.suspect_actuator = worst + 1
+    if header.failed_actuator:  # it has misled the watch on the spikes
+        fill(estimate.loose_spikes, 0.0)
+        fill(estimate.failed_spikes, 0.0)
+    rests = rests and not header.suspect_actuator
+    try_spike(
+        estimator.spike_test, estimator.evidence, body, estimate, reading.rates, rests, elapsed
+    )
+
+
+@inlined
 def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) -> None:
     """Suspect a servo that is far off its reference. A sound one returns once the worm stops."""
     state, header = estimator.state, estimator.estimate.header
     trailing = abs(estimator.wanted.rates[link]) * body.drive_lag
     allowed = 2.0 * SERVO_SAG * body.rest_length + 3.0 * body.position_noise + trailing
+    allowed += estimator.spike_test.shift
     lost = abs(estimator.length_errors[link]) > allowed
     state.lost_time = state.lost_time + elapsed if lost else 0.0
     if lost:
         header.suspect_actuator = header.suspect_actuator or link + 1
     if header.suspect_actuator and not body.clamps:
-        try_servo(estimator.probe, body, estimator.estimate, allowed, elapsed)
+        try_servo(estimator.actuator_test, body, estimator.estimate, allowed, elapsed)
     strays = 0
     for error in estimator.length_errors:
         strays += abs(error) > allowed

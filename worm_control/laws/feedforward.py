@@ -211,7 +211,9 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
         inertia, speed = estimate.masses[i] * work.accelerations[i], work.twin.speeds[i]
         forward, backward = contacts.forward[i], contacts.backward[i]
         inertia *= share
-        if flying:
+        if estimator.spike_test.press and i == estimator.spike_test.segment:
+            loads.least[i] = loads.most[i] = 0.5 * (forward - backward) - estimator.spike_test.press
+        elif flying:
             loads.least[i] = loads.most[i] = inertia + forward
         elif not (work.anchors[i] or (body.clamps and work.speeds_then[i] == 0.0)):
             ahead = speed + work.accelerations[i] * body.period > 0.0

@@ -3,8 +3,8 @@
 from worm_common.compile import kernel
 from worm_control.estimation.estimator import Estimator
 from worm_control.laws.feedforward import Workspace, find_forces, follow_reference
-from worm_control.model.body import SERVO_SAG, Body
-from worm_control.model.forces import LEAST_DRAG
+from worm_control.model.body import Body
+from worm_control.model.forces import LEAST_DRAG, servo_compliance
 from worm_control.model.reference import Reference, motion_at
 from worm_control.model.signals import Command
 from worm_control.model.storage import clip, copy
@@ -26,7 +26,7 @@ def lead_servos(
     now, then, aims = work.now, work.then, command.target.lengths
     learned = estimator.estimate.header
     if learned.suspect_actuator:  # then every servo stays where it was sent
-        aims[learned.suspect_actuator - 1] += estimator.probe.shift
+        aims[learned.suspect_actuator - 1] += estimator.actuator_test.shift
         return
     for j in range(len(aims)):
         acceleration = (then.rates[j] - now.rates[j]) / body.period
@@ -41,7 +41,7 @@ def lead_servos(
     _coast(work, estimator, body)
     _prefer_landed(work)
     find_forces(work, estimator, body)
-    compliance = SERVO_SAG * body.rest_length / body.max_force
+    compliance = servo_compliance(body)
     for j in range(len(aims)):
         swing = aims[j] - compliance * work.forces[j] - body.rest_length
         aims[j] = body.rest_length + clip(swing, -body.max_swing, body.max_swing)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
-from worm_control.model.body import Body
+from worm_control.model.body import SERVO_SAG, Body
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate, EstimateHeader
 from worm_control.model.storage import clip, zeros
@@ -62,6 +62,12 @@ def loop_lag(body: Body, learned: EstimateHeader) -> float:
 def quiet_time(body: Body) -> float:
     """Return the shortest time [s] in which feedback can answer without shaking a segment."""
     return max(body.velocity_noise / _SHAKE, body.period)
+
+
+@kernel
+def servo_compliance(body: Body) -> float:
+    """Return how far [m] a position servo gives way for each newton."""
+    return SERVO_SAG * body.rest_length / body.max_force
 
 
 @kernel

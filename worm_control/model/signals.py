@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
+from worm_common.compile import kernel
 from worm_control.model.body import Body
 from worm_control.model.settings import Robot
 from worm_control.model.storage import scalars, vector, zeros
@@ -112,8 +113,8 @@ class Estimate(NamedTuple):
     slope_sines: Floats
     slope_cosines: Floats
     drag_offsets: Floats  # [N] that moving each segment takes beyond what slope and friction say
-    loose_spikes: Floats  # flags of those that have given way, and so count as holding nothing
-    failed_spikes: Floats  # and of those that did so again when they were tried
+    loose_spikes: Floats  # flags of those in doubt, which count as holding nothing
+    failed_spikes: Floats  # and of those that then failed their test
     lengths: Floats
     spike_forces: Floats
     actuator_forces: Floats
@@ -200,6 +201,15 @@ def new_estimate(robot: Robot) -> Estimate:
         bend_cosines=vector([1.0] * (count - 1)),
         gearings=vector([1.0] * count),
     )
+
+
+@kernel
+def spike_in_doubt(estimate: Estimate) -> int:
+    """Return a loose spike that the worm must stop to test, or -1."""
+    for i in range(len(estimate.loose_spikes)):
+        if estimate.loose_spikes[i] and not estimate.failed_spikes[i]:
+            return i
+    return -1
 
 
 def has_arrived(body: Body, estimate: Estimate) -> bool:

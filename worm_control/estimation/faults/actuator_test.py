@@ -20,7 +20,8 @@ _REACH, _PATIENCE = 0.04, 2.0
 """The share of its range by which a sound link moves, in so many times the time that it should."""
 _CALM = 0.1
 """The test begins once no link is faster than this share of a fall through the range."""
-_LONGEST_WAIT = 5.0
+_FAR, _LONGEST_WAIT = 1.2, 5.0
+"""Or once the suspect is so many ranges out, or after so many seconds."""
 RETURN_LAGS = 5.0
 """Servo lags in which a sound servo gets to where it was sent."""
 _SERVO_LAGS, _SERVO_REACH = 10.0, 2.5
@@ -30,7 +31,7 @@ _SERVO_LOAD = 0.5
 
 
 @dataclass
-class Probe:
+class ActuatorTest:
     force: float = 0.0  # [N] that the suspect is to give just now
     shift: float = 0.0  # [m] by which a suspect servo's aim is to move in this sample
     waited: float = 0.0
@@ -42,8 +43,8 @@ class Probe:
 
 
 @kernel
-def try_suspect(
-    probe: Probe,
+def try_actuator(
+    test: ActuatorTest,
     twin: Twin,
     body: Body,
     estimate: Estimate,
@@ -54,43 +55,47 @@ def try_suspect(
     """`rates` are as measured: the twin takes the suspect for dead, and is slow to see it move."""
     learned, v, link = estimate.header, twin.speeds, estimate.header.suspect_actuator - 1
     rate, noise = link_rate(estimate, v, link), 4.0 * body.velocity_noise
-    probe.waited += elapsed
-    if probe.pushes == 0:
+    test.waited += elapsed
+    if test.pushes == 0:
         calm = max(v) - min(v) < _CALM * math.sqrt(GRAVITY * body.max_swing) + 2.0 * noise
-        if not ((calm and gait_rests) or probe.waited > _LONGEST_WAIT):
+        # With a failed spike beside it, a link that is given no force would run on and on.
+        calm = calm or abs(twin.lengths[link] - body.rest_length) > _FAR * body.max_swing
+        if not ((calm and gait_rests) or test.waited > _LONGEST_WAIT):
             return
-        probe.pushes, probe.pushed_for = 1, 0.0
-        probe.side = 1.0 if twin.lengths[link] > body.rest_length else -1.0
-    if probe.pushed_for == 0.0:
-        probe.rate_before, probe.moved = min(probe.side * rate, 0.0), 0.0
+        test.pushes, test.pushed_for = 1, 0.0
+        test.side = 1.0 if twin.lengths[link] > body.rest_length else -1.0
+    if test.pushed_for == 0.0:
+        test.rate_before, test.moved = min(test.side * rate, 0.0), 0.0
     reach = _REACH * body.max_swing
     duration = _PATIENCE * math.sqrt(2.0 * reach / _FIRST_PUSH)
-    reach += noise * math.sqrt(body.period * probe.pushed_for)
+    reach += noise * math.sqrt(body.period * test.pushed_for)
     duration += learned.force_lag
-    mover = link + 1 if probe.side > 0.0 else link
+    mover = link + 1 if test.side > 0.0 else link
     force = abs(resistances(body, estimate, mover)[0]) + 2.0 * learned.link_friction
-    force += estimate.masses[mover] * _FIRST_PUSH * 2.0 ** (probe.pushes - 1)
+    force += estimate.masses[mover] * _FIRST_PUSH * 2.0 ** (test.pushes - 1)
     force += learned.stiffness * abs(twin.lengths[link] - body.rest_length)
     force = min(force, body.max_force, 0.5 * spike_strength(body))
-    probe.force = probe.side * force if probe.pushed_for < duration else 0.0
-    probe.pushed_for += elapsed
-    probe.moved += (probe.rate_before - probe.side * rates[link]) * elapsed
-    if probe.moved > reach:
+    test.force = test.side * force if test.pushed_for < duration else 0.0
+    test.pushed_for += elapsed
+    test.moved += (test.rate_before - test.side * rates[link]) * elapsed
+    if test.moved > reach:
         learned.suspect_actuator = 0
-    elif probe.pushed_for > duration + 2.0 * loop_lag(body, learned) + 3.0 * body.period:
-        probe.pushes, probe.pushed_for = probe.pushes + 1, 0.0
-    if probe.pushes > _PUSHES:
+    elif test.pushed_for > duration + 2.0 * loop_lag(body, learned) + 3.0 * body.period:
+        test.pushes, test.pushed_for = test.pushes + 1, 0.0
+    if test.pushes > _PUSHES:
         learned.failed_actuator = learned.suspect_actuator
     if learned.failed_actuator or not learned.suspect_actuator:
-        forget(probe)
+        forget(test)
 
 
 @kernel
-def try_servo(probe: Probe, body: Body, estimate: Estimate, allowed: float, elapsed: float) -> None:
+def try_servo(
+    test: ActuatorTest, body: Body, estimate: Estimate, allowed: float, elapsed: float
+) -> None:
     """A dead servo may by chance stand where it was sent. So send it a little further."""
     link, reach = estimate.header.suspect_actuator - 1, _SERVO_REACH * allowed
-    probe.waited += elapsed
-    lags = probe.waited / body.drive_lag - RETURN_LAGS
+    test.waited += elapsed
+    lags = test.waited / body.drive_lag - RETURN_LAGS
     if lags < 0.0:  # it pulls the body behind it, or pushes the one ahead
         swing, drags = estimate.lengths[link] - body.rest_length, 0.0
         extends = 2 * link < body.segments - 2
@@ -98,9 +103,9 @@ def try_servo(probe: Probe, body: Body, estimate: Estimate, allowed: float, elap
         for i in range(body.segments):
             drags += resistances(body, estimate, i)[0] if (i <= link) == extends else 0.0
         bears = 0.0 < drags < _SERVO_LOAD * min(body.max_force, spike_strength(body))
-        probe.side = (1.0 if extends else -1.0) if bears and reach < body.max_swing else 0.0
+        test.side = (1.0 if extends else -1.0) if bears and reach < body.max_swing else 0.0
     share = elapsed / (_SERVO_LAGS * body.drive_lag) if 0.0 <= lags < _SERVO_LAGS else 0.0
-    probe.shift = probe.side * share * reach
+    test.shift = test.side * share * reach
 
 
 @kernel
@@ -109,6 +114,6 @@ def servo_test_time(body: Body) -> float:
 
 
 @kernel
-def forget(probe: Probe) -> None:
-    probe.force = probe.shift = probe.waited = 0.0
-    probe.pushes = 0
+def forget(test: ActuatorTest) -> None:
+    test.force = test.shift = test.waited = 0.0
+    test.pushes = 0

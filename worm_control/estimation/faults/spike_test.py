@@ -1,0 +1,101 @@
+"""The test of a loose spike, once the worm has stopped: press its segment back, ever harder.
+
+A sound spike holds, and its cell shows the load. Only this test names a spike as failed.
+"""
+
+import math
+from dataclasses import dataclass
+
+from worm_common.arrays import Floats
+from worm_common.compile import kernel
+from worm_control.estimation.faults.cells import CELL_SAMPLES, cell_would_show, least_rise
+from worm_control.estimation.faults.evidence import Evidence
+from worm_control.estimation.faults.spikes import UNSTATED_PLAY, giving_way
+from worm_control.model.body import Body
+from worm_control.model.forces import (
+    loop_lag,
+    normal_force,
+    resistances,
+    servo_compliance,
+    spike_strength,
+)
+from worm_control.model.settings import GRAVITY
+from worm_control.model.signals import Estimate, spike_in_doubt
+
+_STEP, _STEP_LAGS, _SHORTEST_STEP = 0.2, 4.0, 0.1
+"""The press grows by so many weights in so many lags of the loop, or in so many seconds."""
+_BEYOND_FRICTION = 0.5
+"""In weights: the hardest press, which no usable bristle slips under."""
+_BRACING = 0.6
+"""The share of the other segments' drag that the press may lean on."""
+_SERVO_STEP, _SERVO_RETURN = 0.1, 3.0
+"""Servos press by this share of a spike's strength in a lag, and let go so many times faster."""
+
+
+@dataclass
+class SpikeTest:
+    segment: int = -1
+    press: float = 0.0  # [N] of load that force drives are to put on it
+    shift: float = 0.0  # [m] by which servos are to move it back
+    time: float = 0.0  # for which the worm has rested
+    hardest_for: float = 0.0
+    slid: float = 0.0  # [m]
+
+
+@kernel
+def try_spike(
+    test: SpikeTest,
+    evidence: Evidence,
+    body: Body,
+    estimate: Estimate,
+    rates: Floats,
+    rests: bool,
+    elapsed: float,
+) -> None:
+    """Go on with the test. Meanwhile `watch_cells` clears the spike as soon as its cell rises."""
+    spike, lag = spike_in_doubt(estimate), loop_lag(body, estimate.header)
+    step_time = max(_STEP_LAGS * lag, _SHORTEST_STEP)
+    stroke = _SERVO_STEP * min(spike_strength(body), body.max_force) * servo_compliance(body)
+    stroke *= elapsed / (lag + body.drive_lag)
+    if spike < 0 or spike != test.segment or not rests:
+        test.press = test.time = test.hardest_for = test.slid = 0.0
+        test.shift = max(test.shift - _SERVO_RETURN * stroke, 0.0)
+        test.segment = test.segment if test.shift else spike
+        return
+    test.time += elapsed
+    if test.time < step_time:
+        return
+    play, load = body.backlash + UNSTATED_PLAY * body.rest_length, _hardest(body, estimate, spike)
+    slid = False
+    if body.position_drive:
+        test.shift = min(test.shift + stroke, play)
+        test.hardest_for += elapsed if test.shift == play else 0.0
+    else:
+        weight = GRAVITY * estimate.masses[spike]
+        test.press = min(test.press + _STEP * weight * elapsed / step_time, load)
+        test.hardest_for += elapsed if test.press == load else 0.0
+        test.slid += giving_way(rates, spike) * elapsed
+        noise = 4.0 * body.velocity_noise * math.sqrt(body.period * test.time)
+        slid = test.slid > play + body.backlash + noise
+    if slid or test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period:
+        if slid or cell_would_show(body, estimate, spike, load):
+            estimate.failed_spikes[spike] = 1.0
+        else:
+            estimate.loose_spikes[spike] = 0.0
+            evidence.acquittals[spike] += 1.0
+        evidence.slips[spike] = evidence.slip_speeds[spike] = 0.0
+
+
+@kernel
+def _hardest(body: Body, estimate: Estimate, spike: int) -> float:
+    """Return the greatest load [N] of the test. The other segments must not move under it."""
+    learned, weight = estimate.header, GRAVITY * estimate.masses[spike]
+    bracing = weight * estimate.slope_sines[spike]
+    for i in range(body.segments):
+        if i != spike:
+            doubt = learned.friction_doubt * normal_force(body, estimate, i)
+            bracing += _BRACING * max(resistances(body, estimate, i)[0] - doubt, 0.0)
+    enough = learned.friction * normal_force(body, estimate, spike) + _BEYOND_FRICTION * weight
+    enough += 3.0 * least_rise(body, estimate, spike) if body.has_spike_force else 0.0
+    most = 0.5 * min(spike_strength(body), body.max_force)
+    return max(min(enough, most, math.inf if body.clamps else bracing), 1e-9)
