@@ -16,11 +16,11 @@ from worm_control.estimation.faults.actuator_test import (
     try_actuator,
     try_servo,
 )
-from worm_control.estimation.faults.actuators import watch_actuators
+from worm_control.estimation.faults.actuators import suspect_near, watch_actuators
 from worm_control.estimation.faults.cells import read_cells, watch_cells
 from worm_control.estimation.faults.evidence import Evidence, new_evidence
 from worm_control.estimation.faults.spike_test import SpikeTest, try_spike
-from worm_control.estimation.faults.spikes import giving_way, watch_spikes
+from worm_control.estimation.faults.spikes import clear_link, watch_spikes
 from worm_control.estimation.navigation import Navigation, navigate, new_navigation
 from worm_control.estimation.observer import (
     Observer,
@@ -356,11 +356,10 @@ def _examine_parts(
         if link:
             test, twin = estimator.actuator_test, estimator.twin
             try_actuator(test, twin, body, estimate, reading.rates, rests, elapsed)
-            if not (header.suspect_actuator or body.has_spike_force):  # it may have been a spike
-                front_is_behind = giving_way(errors, link - 1) > giving_way(errors, link)
-                estimate.loose_spikes[link - 1 if front_is_behind else link] = 1.0
+            if not header.suspect_actuator:
+                clear_link(estimator.evidence, estimate, errors, link - 1)
         elif abs(errors[worst]) > _LOST * body.max_swing + 3.0 * body.position_noise and not rests:
-            header.suspect_actuator = worst + 1
+            suspect_near(estimator.evidence, estimate, errors, worst)
     if header.failed_actuator:  # it has misled the watch on the spikes
         fill(estimate.loose_spikes, 0.0)
         fill(estimate.failed_spikes, 0.0)
@@ -382,7 +381,8 @@ def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) ->
     if lost:
         header.suspect_actuator = header.suspect_actuator or link + 1
     if header.suspect_actuator and not body.clamps:
-        try_servo(estimator.actuator_test, body, estimator.estimate, allowed, elapsed)
+        error = estimator.length_errors[header.suspect_actuator - 1]
+        try_servo(estimator.actuator_test, body, estimator.estimate, error, allowed, elapsed)
     strays = 0
     for error in estimator.length_errors:
         strays += abs(error) > allowed

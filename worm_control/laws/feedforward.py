@@ -211,9 +211,7 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
         inertia, speed = estimate.masses[i] * work.accelerations[i], work.twin.speeds[i]
         forward, backward = contacts.forward[i], contacts.backward[i]
         inertia *= share
-        if estimator.spike_test.press and i == estimator.spike_test.segment:
-            loads.least[i] = loads.most[i] = 0.5 * (forward - backward) - estimator.spike_test.press
-        elif flying:
+        if flying:
             loads.least[i] = loads.most[i] = inertia + forward
         elif not (work.anchors[i] or (body.clamps and work.speeds_then[i] == 0.0)):
             ahead = speed + work.accelerations[i] * body.period > 0.0
@@ -229,6 +227,10 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
         else:
             loads.most[i] = inertia + forward
             loads.least[i] = min(-spike_hold(body, estimate, i, guard), loads.most[i])
+    tested, press = estimator.spike_test.segment, estimator.spike_test.press
+    if press:
+        weight = estimate.masses[tested] * GRAVITY * estimate.slope_sines[tested]
+        loads.least[tested] = loads.most[tested] = weight - press
     if body.steers:
         gear_segments(loads, estimate.gearings)
     reaction = sum(loads.most)

@@ -215,13 +215,22 @@ def fits(loads: Loads) -> bool:
 
 @kernel
 def share_load(loads: Loads) -> None:
-    """After `fits`, write tensions that use the anchors as evenly as the links allow."""
-    reaction = sum(loads.most)
-    capacity, ahead = reaction - sum(loads.least), 0.0
+    """After `fits`, write tensions that use the anchors as evenly as the links allow.
+
+    Each first bears its own drag. One that was pushed forward would slide where that is less.
+    """
+    reaction, ahead = sum(loads.most), 0.0
+    capacity, own_drags = reaction - sum(loads.least), 0.0
+    for i in range(len(loads.most)):
+        own_drags += clip(loads.most[i], 0.0, loads.most[i] - loads.least[i])
     for j in range(len(loads.tensions)):
-        room = loads.most[j] - loads.least[j]
-        taken = room * clip(reaction / capacity, 0.0, 1.0) if room > 0.0 and capacity > 0 else 0.0
+        room, taken = loads.most[j] - loads.least[j], 0.0
+        own = clip(loads.most[j], 0.0, room)
+        if room > 0.0:
+            taken = own * clip(reaction / max(own_drags, 1e-12), 0.0, 1.0)
+            spare = max(capacity - own_drags, 1e-12)
+            taken += (room - own) * clip((reaction - own_drags) / spare, 0.0, 1.0)
         tension = clip(ahead - loads.most[j] + taken, loads.lowest[j], loads.highest[j])
         reaction -= tension - ahead + loads.most[j]
-        capacity -= room
+        capacity, own_drags = capacity - room, own_drags - own
         loads.tensions[j] = ahead = tension

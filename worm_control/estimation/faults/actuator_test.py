@@ -34,6 +34,7 @@ _SERVO_LOAD = 0.5
 class ActuatorTest:
     force: float = 0.0  # [N] that the suspect is to give just now
     shift: float = 0.0  # [m] by which a suspect servo's aim is to move in this sample
+    errand: float = 0.0  # and in all
     waited: float = 0.0
     pushes: int = 0
     pushed_for: float = 0.0
@@ -63,7 +64,7 @@ def try_actuator(
         if not ((calm and gait_rests) or test.waited > _LONGEST_WAIT):
             return
         test.pushes, test.pushed_for = 1, 0.0
-        test.side = 1.0 if twin.lengths[link] > body.rest_length else -1.0
+        test.side = _roomier_side(twin.lengths, link, body.rest_length)
     if test.pushed_for == 0.0:
         test.rate_before, test.moved = min(test.side * rate, 0.0), 0.0
     reach = _REACH * body.max_swing
@@ -72,8 +73,8 @@ def try_actuator(
     duration += learned.force_lag
     mover = link + 1 if test.side > 0.0 else link
     force = abs(resistances(body, estimate, mover)[0]) + 2.0 * learned.link_friction
-    force += estimate.masses[mover] * _FIRST_PUSH * 2.0 ** (test.pushes - 1)
-    force += learned.stiffness * abs(twin.lengths[link] - body.rest_length)
+    push = min(_FIRST_PUSH, _PATIENCE**2 * reach / body.period**2)  # none is shorter than a sample
+    force += estimate.masses[mover] * push * 2.0 ** (test.pushes - 1)
     force = min(force, body.max_force, 0.5 * spike_strength(body))
     test.force = test.side * force if test.pushed_for < duration else 0.0
     test.pushed_for += elapsed
@@ -89,8 +90,17 @@ def try_actuator(
 
 
 @kernel
+def _roomier_side(lengths: Floats, link: int, rest_length: float) -> float:
+    """Return 1 to contract the link, which extends the one behind, or -1 for the opposite."""
+    swing = lengths[link] - rest_length
+    ahead = lengths[link - 1] - rest_length if link else math.inf
+    behind = lengths[link + 1] - rest_length if link + 1 < len(lengths) else -math.inf
+    return 1.0 if max(-swing, behind) < max(swing, -ahead) else -1.0
+
+
+@kernel
 def try_servo(
-    test: ActuatorTest, body: Body, estimate: Estimate, allowed: float, elapsed: float
+    test: ActuatorTest, body: Body, estimate: Estimate, error: float, allowed: float, elapsed: float
 ) -> None:
     """A dead servo may by chance stand where it was sent. So send it a little further."""
     link, reach = estimate.header.suspect_actuator - 1, _SERVO_REACH * allowed
@@ -103,9 +113,10 @@ def try_servo(
         for i in range(body.segments):
             drags += resistances(body, estimate, i)[0] if (i <= link) == extends else 0.0
         bears = 0.0 < drags < _SERVO_LOAD * min(body.max_force, spike_strength(body))
-        test.side = (1.0 if extends else -1.0) if bears and reach < body.max_swing else 0.0
+        side = (1.0 if extends else -1.0) if bears and reach < body.max_swing else 0.0
+        test.errand = side * (reach + max(side * error, 0.0))
     share = elapsed / (_SERVO_LAGS * body.drive_lag) if 0.0 <= lags < _SERVO_LAGS else 0.0
-    test.shift = test.side * share * reach
+    test.shift = share * test.errand
 
 
 @kernel

@@ -22,6 +22,8 @@ class Evidence(NamedTuple):
     state: EvidenceState
     sure_forces: Floats  # each actuator's force if its lag were as long as it may be
     dead: Floats  # the log-likelihood ratio of each actuator
+    passes: Floats  # tests that each actuator has passed
+    stretches: Floats  # [m] of each link since the test of a spike began
     slip_speeds: Floats
     slips: Floats  # [m]
     held: Floats  # the share of its load that each spike has borne while giving way
@@ -34,5 +36,5 @@ class Evidence(NamedTuple):
 
 
 def new_evidence(body: Body) -> Evidence:
-    sizes = [body.segments - 1] * 2 + [body.segments] * 9
+    sizes = [body.segments - 1] * 4 + [body.segments] * 9
     return Evidence(scalars(EvidenceState()), *map(zeros, sizes))

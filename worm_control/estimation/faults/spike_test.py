@@ -10,7 +10,7 @@ from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.estimation.faults.cells import CELL_SAMPLES, cell_would_show, least_rise
 from worm_control.estimation.faults.evidence import Evidence
-from worm_control.estimation.faults.spikes import UNSTATED_PLAY, giving_way
+from worm_control.estimation.faults.spikes import UNSTATED_PLAY
 from worm_control.model.body import Body
 from worm_control.model.forces import (
     loop_lag,
@@ -21,6 +21,7 @@ from worm_control.model.forces import (
 )
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate, spike_in_doubt
+from worm_control.model.storage import fill
 
 _STEP, _STEP_LAGS, _SHORTEST_STEP = 0.2, 4.0, 0.1
 """The press grows by so many weights in so many lags of the loop, or in so many seconds."""
@@ -39,7 +40,6 @@ class SpikeTest:
     shift: float = 0.0  # [m] by which servos are to move it back
     time: float = 0.0  # for which the worm has rested
     hardest_for: float = 0.0
-    slid: float = 0.0  # [m]
 
 
 @kernel
@@ -58,12 +58,14 @@ def try_spike(
     stroke = _SERVO_STEP * min(spike_strength(body), body.max_force) * servo_compliance(body)
     stroke *= elapsed / (lag + body.drive_lag)
     if spike < 0 or spike != test.segment or not rests:
-        test.press = test.time = test.hardest_for = test.slid = 0.0
+        test.press = test.time = test.hardest_for = 0.0
         test.shift = max(test.shift - _SERVO_RETURN * stroke, 0.0)
         test.segment = test.segment if test.shift else spike
         return
     test.time += elapsed
     if test.time < step_time:
+        fill(evidence.stretches, 0.0)
+        fill(estimate.drag_offsets, 0.0)  # they took a failed spike for a change of the ground
         return
     play, load = body.backlash + UNSTATED_PLAY * body.rest_length, _hardest(body, estimate, spike)
     slid = False
@@ -74,9 +76,10 @@ def try_spike(
         weight = GRAVITY * estimate.masses[spike]
         test.press = min(test.press + _STEP * weight * elapsed / step_time, load)
         test.hardest_for += elapsed if test.press == load else 0.0
-        test.slid += giving_way(rates, spike) * elapsed
+        for j in range(len(rates)):
+            evidence.stretches[j] += rates[j] * elapsed
         noise = 4.0 * body.velocity_noise * math.sqrt(body.period * test.time)
-        slid = test.slid > play + body.backlash + noise
+        slid = _fall_behind(evidence.stretches, estimate, spike) > play + body.backlash + noise
     if slid or test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period:
         if slid or cell_would_show(body, estimate, spike, load):
             estimate.failed_spikes[spike] = 1.0
@@ -87,12 +90,25 @@ def try_spike(
 
 
 @kernel
+def _fall_behind(stretches: Floats, estimate: Estimate, spike: int) -> float:
+    """Return how far the segment has gone back. A neighbour that went forward must not count."""
+    least = math.inf
+    for way in -1, 1:
+        gap, i = 0.0, spike + way
+        while 0 <= i <= len(stretches) and (abs(i - spike) <= 2 or least == math.inf):
+            gap -= way * stretches[min(i, i - way)]
+            least = least if estimate.loose_spikes[i] else min(least, gap)
+            i += way
+    return least if least < math.inf else 0.0
+
+
+@kernel
 def _hardest(body: Body, estimate: Estimate, spike: int) -> float:
     """Return the greatest load [N] of the test. The other segments must not move under it."""
     learned, weight = estimate.header, GRAVITY * estimate.masses[spike]
     bracing = weight * estimate.slope_sines[spike]
     for i in range(body.segments):
-        if i != spike:
+        if not estimate.loose_spikes[i]:
             doubt = learned.friction_doubt * normal_force(body, estimate, i)
             bracing += _BRACING * max(resistances(body, estimate, i)[0] - doubt, 0.0)
     enough = learned.friction * normal_force(body, estimate, spike) + _BEYOND_FRICTION * weight

@@ -11,7 +11,7 @@ from worm_control.estimation.twin import Twin
 from worm_control.model.body import SPIKE_GIVE, Body
 from worm_control.model.forces import normal_force, quiet_time, weight_on_spike
 from worm_control.model.settings import GRAVITY
-from worm_control.model.signals import Estimate
+from worm_control.model.signals import Estimate, spike_in_doubt
 from worm_control.model.storage import fill
 
 UNSTATED_PLAY = 1.5 * SPIKE_GIVE
@@ -76,10 +76,19 @@ def watch_spikes(
                 loose = loose or since > body.segments * body.rest_length
             if loose:
                 estimate.loose_spikes[i], evidence.state.gave_way_at = 1.0, learned.head_position
-            elif not (body.clamps or body.has_spike_force):  # cells show slipping more surely
+            elif not (body.clamps or body.has_spike_force or spike_in_doubt(estimate) >= 0):
                 lower_grip(evidence, estimate, held / normal)
             slips[i] = 0.0
             fill(estimate.drag_offsets, 0.0)  # they took the slip for a change of the ground
+
+
+@kernel
+def clear_link(evidence: Evidence, estimate: Estimate, errors: Floats, link: int) -> None:
+    """The link's actuator is sound. So doubt the spike at the end that is further astray."""
+    evidence.passes[link] += 1.0
+    front = abs(giving_way(errors, link)) / (1.0 + evidence.acquittals[link])
+    rear = abs(giving_way(errors, link + 1)) / (1.0 + evidence.acquittals[link + 1])
+    estimate.loose_spikes[link if front > rear else link + 1] = 1.0
 
 
 @kernel
