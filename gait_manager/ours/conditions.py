@@ -105,7 +105,7 @@ def feel_ground(
     limits, learned, count = conditions.limits, estimate.header, body.segments
     limits.heading, limits.foresight = heading, foresight
     share = ANCHOR_SHARE - (0.0 if body.position_drive else 0.5 * learned.model_doubt)
-    strength = (SERVO_HOLD if body.position_drive else share) * spike_strength(body)
+    strength = (SERVO_HOLD if body.position_drive else share) * spike_strength(body, learned)
     for place in range(count):
         i = place if heading > 0 else count - 1 - place
         passing = estimate.drag_offsets[i] - conditions.offsets[i]

@@ -50,12 +50,12 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
     shift += _MODEL_SHIFT * learned.model_doubt * body.max_swing
     swing = (
         body.max_swing
-        - body.backlash
+        - learned.backlash
         - _SHIFT_RESERVE * shift
         - 4.0 * min(noise, body.position_noise)
     )
     link_speed = body.max_link_speed - surge - 3.0 * body.velocity_noise
-    link_speed -= 2.0 * math.sqrt(GRAVITY * body.backlash)  # a pressed segment falls through it
+    link_speed -= 2.0 * math.sqrt(GRAVITY * learned.backlash)  # a pressed segment falls through it
     least = _LEAST_SHARE * (1.3 if limits.pulse else 1.0)
     limits.out_of_hand = body.clamps and min(swing, link_speed) <= 0.0
     if body.clamps:  # they take longer than a pulse, and stop any segment that runs away
@@ -85,7 +85,7 @@ def _go_in_pulses(
 ) -> None:
     limits, learned = conditions.limits, estimate.header
     # A pulse must outlast the actuators' lag, and gain well over what the spike then gives back.
-    shortest = math.sqrt(_PLAYS_IN_A_PULSE * body.backlash / _PULSE_ACCELERATION)
+    shortest = math.sqrt(_PLAYS_IN_A_PULSE * learned.backlash / _PULSE_ACCELERATION)
     shortest = max(shortest, hastened_lag(learned) + learned.lag_doubt)
     samples = math.ceil(shortest / body.period + 0.01)
     while (samples + 1) * body.period < 0.5 * answer:

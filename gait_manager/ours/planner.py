@@ -198,7 +198,7 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     cramped = abs(learned.head_position - state.stuck_at) < body.segments * body.rest_length
     feel_ground(conditions, body, estimate, heading, 0 if cramped else (body.segments + 1) // 2)
     limits = conditions.limits
-    limits.swing, limits.haste = RANGE_SHARE * body.max_swing - body.backlash, 1.0 / state.trust
+    limits.swing, limits.haste = RANGE_SHARE * body.max_swing - learned.backlash, 1.0 / state.trust
     limits.link_speed = min(SPEED_SHARE * body.max_link_speed, body.no_load_speed)
     limits.tension = math.inf
     if body.position_drive:
@@ -240,7 +240,7 @@ def _name_shortage(conditions: Conditions, body: Body, estimate: Estimate, cause
     force = 2.0 * drag + estimate.header.link_friction
     cause.kind, cause.needed, cause.allowed = ACTUATORS, force, FORCE_SHARE * body.max_force
     if (weight + pull) * cause.allowed > force * (weight + hold):
-        slips = weight + hold < 0.9 * ANCHOR_SHARE * spike_strength(body)
+        slips = weight + hold < 0.9 * ANCHOR_SHARE * spike_strength(body, estimate.header)
         cause.kind = SLIPPING if slips and estimate.header.bristle_friction < math.inf else SPIKES
         cause.needed, cause.allowed = weight + pull, weight + hold
     if (

@@ -60,14 +60,18 @@ def allow_for_servos(conditions: Conditions, body: Body, estimate: Estimate) -> 
     limits.whole_reaction, limits.acceleration, limits.shares_load = math.inf, math.inf, False
     limits.whole_pull = math.inf
     grip = estimate.header.bristle_friction * (max(estimate.masses) * GRAVITY + body.preload)
-    if not body.clamps and grip > ANCHOR_SHARE * spike_strength(body):  # or else it only slips
-        _spare_spikes(conditions, body, compliance)
+    if not body.clamps and grip > ANCHOR_SHARE * spike_strength(
+        body, estimate.header
+    ):  # or else it only slips
+        _spare_spikes(conditions, body, estimate, compliance)
 
 
 @kernel
-def _spare_spikes(conditions: Conditions, body: Body, compliance: float) -> None:
+def _spare_spikes(
+    conditions: Conditions, body: Body, estimate: Estimate, compliance: float
+) -> None:
     """On stiff links the first spike to land takes the whole body, and with a jolt."""
-    limits, strength = conditions.limits, spike_strength(body)
+    limits, strength = conditions.limits, spike_strength(body, estimate.header)
     mass, drag, hold = sum(conditions.masses), sum(conditions.drags), SERVO_HOLD * strength
     limits.whole_reaction, limits.landing = max(hold, _SHARED_SURGE * drag), strength / mass
     limits.shares_load = drag > _ALONE * hold
@@ -76,7 +80,9 @@ def _spare_spikes(conditions: Conditions, body: Body, compliance: float) -> None
         conditions.present_holds[i] = min(conditions.present_holds[i], shared)
     if limits.shares_load:
         limits.shortest_step = max(limits.shortest_step, _SHARING_LAGS * body.drive_lag)
-    if body.backlash > _FREE_SAG * body.max_spike * compliance:  # then the others hang loose
+    if (
+        estimate.header.backlash > _FREE_SAG * body.max_spike * compliance
+    ):  # then the others hang loose
         limits.whole_pull = _LONE_PULL * body.max_spike
     # A body that sags onto its next spike at acceleration a adds sqrt(2 M a load) to the load.
     load = clip(drag, mass * LEAST_DRAG, hold)

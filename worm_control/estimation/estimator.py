@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from worm_common.arrays import Floats
 from worm_common.compile import inlined, kernel, uncompiled
+from worm_control.estimation.backlash import Catches, learn_backlash, new_catches
 from worm_control.estimation.faults.actuator_test import (
     RETURN_LAGS,
     ActuatorTest,
@@ -83,6 +84,7 @@ class Estimator(NamedTuple):
     contacts: Contacts
     observer: Observer
     learner: Learner
+    catches: Catches
     evidence: Evidence
     actuator_test: ActuatorTest
     spike_test: SpikeTest
@@ -116,6 +118,7 @@ def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
         contacts=Contacts(zeros(count), zeros(count)),
         observer=new_observer(body),
         learner=learner,
+        catches=new_catches(body),
         evidence=new_evidence(body),
         actuator_test=scalars(ActuatorTest()),
         spike_test=scalars(SpikeTest()),
@@ -255,8 +258,8 @@ def _follow_forces(
     observer, slot = estimator.observer, state.samples % len(estimator.sent_forces)
     forces, clamps = estimator.sent_forces[slot], estimator.sent_clamps[slot]
     move_twin(twin, body, estimate, estimator.contacts, forces, clamps, elapsed)
-    if body.backlash > 0.0:
-        note_falls(observer, twin, body, elapsed)
+    if estimate.header.backlash > 0.0:
+        note_falls(observer, twin, body, estimate.header.backlash, elapsed)
     if body.has_spike_force and not body.clamps:
         read_cells(estimator.evidence, observer, twin, body, estimate)
     compare(observer, twin, reading, estimate)
@@ -280,6 +283,8 @@ def _follow_forces(
     elif state.regular_samples > len(estimator.sent_forces) and not estimator.spike_test.press:
         watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
         watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
+        if not body.clamps:
+            learn_backlash(estimator.catches, observer, twin, body, estimate, elapsed)
         explain(observer, twin, estimator.learner, body, estimate, elapsed)
         apply_learning(estimator.learner, body, estimate, state.samples % body.segments)
     wanted = estimator.wanted

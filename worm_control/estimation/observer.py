@@ -23,7 +23,7 @@ from worm_control.estimation.parameters import (
     learn,
 )
 from worm_control.estimation.twin import Twin, new_twin
-from worm_control.model.body import Body
+from worm_control.model.body import Body, catch_factor
 from worm_control.model.forces import link_rate, loop_lag, normal_force, rubbing
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate, Reading
@@ -60,13 +60,14 @@ def new_observer(body: Body) -> Observer:
 
 
 @kernel
-def note_falls(observer: Observer, twin: Twin, body: Body, elapsed: float) -> None:
+def note_falls(observer: Observer, twin: Twin, body: Body, backlash: float, elapsed: float) -> None:
     """The twin only roughly knows when a spike catches, so readings then say little of forces."""
     for i in range(len(twin.speeds)):
         observer.jolt_times[i] -= elapsed
         if observer.before.play[i] > 0.0 and min(twin.speeds[i], observer.before.speeds[i]) < 0.0:
             fall = max(-twin.speeds[i], -observer.before.speeds[i], observer.jolts[i])
-            catching = 4.0 * body.catch_distance / max(fall, math.sqrt(SURPRISE * body.backlash))
+            catch = backlash / catch_factor(backlash, body.rest_length)
+            catching = 4.0 * catch / max(fall, math.sqrt(SURPRISE * backlash))
             observer.jolts[i], observer.jolt_times[i] = fall, catching + 2.0 * elapsed
         elif observer.jolt_times[i] <= 0.0:
             observer.jolts[i] = 0.0

@@ -99,8 +99,8 @@ def move_twin(
                 speed, twin.reserves[i] = 0.0, min(forward - push, backward + push)
                 twin.presses[i] -= push / steps
             moved = 0.5 * step * (v[i] + speed)
-            if body.backlash > 0.0:
-                twin.play[i] = clip(twin.play[i] + moved, 0.0, body.backlash)
+            if learned.backlash > 0.0:
+                twin.play[i] = clip(twin.play[i] + moved, 0.0, learned.backlash)
             if i:
                 lengths[i - 1] += moved_ahead - moved
             v[i], moved_ahead = speed, moved * cosine

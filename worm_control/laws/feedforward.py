@@ -257,7 +257,10 @@ def spare_spikes(work: Workspace, estimator: Estimator, body: Body) -> None:
         work.loads.tensions,
     )
     learned, scale, ahead = estimate.header, 1.0, 0.0
-    lag, guard = 2.0 * loop_lag(body, learned), _spike_guard(learned) * spike_strength(body)
+    lag, guard = (
+        2.0 * loop_lag(body, learned),
+        _spike_guard(learned) * spike_strength(body, learned),
+    )
     unsure = 3.0 * body.velocity_noise * math.sqrt(body.segments)
     for i in range(len(v)):
         behind, cosine = 0.0, 1.0

@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
+from worm_common.compile import kernel, uncompiled
 from worm_control.model.settings import GRAVITY, TUBE, Robot, Sensors, Steering
 from worm_control.model.storage import scalars
 
@@ -45,7 +44,6 @@ class Body:
     drive_lag: float
     max_spike: float
     backlash: float
-    catch_distance: float
     bristle_friction: float  # infinite for ideal spikes and for clamps
     clamps: bool
     clamp_time: float
@@ -74,19 +72,24 @@ class Body:
     pose_yaw_noise: float
 
 
+@kernel
+def catch_factor(backlash: float, rest_length: float) -> float:
+    """Return a spike's peak over its load."""
+    return 1.0 + math.sqrt(backlash / (SPIKE_GIVE * rest_length))
+
+
 def catch_distance(robot: Robot) -> float:
     """Return the last part [m] of the backlash, in which the spike stops a falling segment."""
-    return (
-        robot.backlash / (1.0 + math.sqrt(robot.backlash / (SPIKE_GIVE * robot.rest_length)))
-        or 1e-12
-    )
+    return robot.backlash / uncompiled(catch_factor)(robot.backlash, robot.rest_length) or 1e-12
 
 
+@kernel
 def backlash_of_free_fall(fall: float, rest_length: float) -> float:
-    """Return the backlash [m] whose part before the catch is `fall`: what a log shows."""
-    give = SPIKE_GIVE * rest_length
-    roots = np.roots([1.0, 0.0, -fall / give, -fall / give])  # in sqrt(backlash / give)
-    return give * float(roots.real.max()) ** 2
+    """Return the backlash [m] whose part before the catch is `fall`: what the links show."""
+    give, root = SPIKE_GIVE * rest_length, 0.0
+    for _ in range(20):  # each round gains a factor of 3 or more
+        root = (fall / give * (1.0 + root)) ** (1.0 / 3.0)
+    return give * root**2
 
 
 def pose_noise(robot: Robot, sensors: Sensors) -> float:
@@ -122,7 +125,6 @@ def describe(robot: Robot, sensors: Sensors, latency: int = 0) -> Body:
             drive_lag=robot.drive_lag,
             max_spike=robot.max_spike_force,
             backlash=0.0 if robot.clamps else robot.backlash,
-            catch_distance=catch_distance(robot),
             bristle_friction=math.inf if robot.bristle_friction is None else robot.bristle_friction,
             clamps=bool(robot.clamps),
             clamp_time=robot.clamp_time,

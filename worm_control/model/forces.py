@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
-from worm_control.model.body import SERVO_SAG, Body
+from worm_control.model.body import SERVO_SAG, Body, catch_factor
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate, EstimateHeader
 from worm_control.model.storage import clip, zeros
@@ -132,9 +132,9 @@ def weight_on_spike(body: Body, estimate: Estimate, segment: int) -> float:
 
 
 @kernel
-def spike_strength(body: Body) -> float:
+def spike_strength(body: Body, learned: EstimateHeader) -> float:
     """Return the load that a spike bears even when it must first catch a falling segment."""
-    return body.max_spike / max(body.backlash / body.catch_distance, 1.0)
+    return body.max_spike / catch_factor(learned.backlash, body.rest_length)
 
 
 @kernel
@@ -150,7 +150,9 @@ def spike_grip(body: Body, estimate: Estimate, segment: int) -> float:
 def spike_hold(body: Body, estimate: Estimate, segment: int, share: float) -> float:
     """Return the backward pull from the links that uses `share` of a spike's strength or grip."""
     grip = estimate.header.bristle_friction * max(normal_force(body, estimate, segment), 1e-12)
-    return share * min(spike_strength(body), grip) - weight_on_spike(body, estimate, segment)
+    return share * min(spike_strength(body, estimate.header), grip) - weight_on_spike(
+        body, estimate, segment
+    )
 
 
 @kernel

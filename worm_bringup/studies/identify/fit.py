@@ -14,6 +14,7 @@ from worm_bringup.studies.identify.motion import SURE, Movement
 from worm_bringup.studies.recorded.log import Log
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError
+from worm_common.compile import uncompiled
 from worm_control.model.body import backlash_of_free_fall
 
 UNITS = {
@@ -206,8 +207,9 @@ def _note_anchors(found: Identification) -> None:
     elif fall := anchors.backlash(movement):
         noise = 0.5 * movement.length_noise
         play = fall[0] if fall[0] > 2.0 * math.hypot(fall[1], noise) else 0.0
-        whole = backlash_of_free_fall(play, robot.rest_length)
-        spread = backlash_of_free_fall(play + fall[1], robot.rest_length) - whole
+        backlash = uncompiled(backlash_of_free_fall)
+        whole = backlash(play, robot.rest_length)
+        spread = backlash(play + fall[1], robot.rest_length) - whole
         found.note(
             "backlash",
             whole,

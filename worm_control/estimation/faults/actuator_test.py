@@ -75,7 +75,7 @@ def try_actuator(
     force = abs(resistances(body, estimate, mover)[0]) + 2.0 * learned.link_friction
     push = min(_FIRST_PUSH, _PATIENCE**2 * reach / body.period**2)  # none is shorter than a sample
     force += estimate.masses[mover] * push * 2.0 ** (test.pushes - 1)
-    force = min(force, body.max_force, 0.5 * spike_strength(body))
+    force = min(force, body.max_force, 0.5 * spike_strength(body, learned))
     test.force = test.side * force if test.pushed_for < duration else 0.0
     test.pushed_for += elapsed
     test.moved += (test.rate_before - test.side * rates[link]) * elapsed
@@ -112,7 +112,9 @@ def try_servo(
         extends = swing < 0.0 if abs(swing) + reach > body.max_swing else extends
         for i in range(body.segments):
             drags += resistances(body, estimate, i)[0] if (i <= link) == extends else 0.0
-        bears = 0.0 < drags < _SERVO_LOAD * min(body.max_force, spike_strength(body))
+        bears = (
+            0.0 < drags < _SERVO_LOAD * min(body.max_force, spike_strength(body, estimate.header))
+        )
         side = (1.0 if extends else -1.0) if bears and reach < body.max_swing else 0.0
         test.errand = side * (reach + max(side * error, 0.0))
     share = elapsed / (_SERVO_LAGS * body.drive_lag) if 0.0 <= lags < _SERVO_LAGS else 0.0

@@ -108,7 +108,7 @@ def read_cells(
     evidence.state.ghosts *= 1.0 - body.period / _MEMORY
     slowness = max(body.period / _GHOST_TIME, 1.0)
     sliding = _SLIDING * slowness * math.sqrt(GRAVITY * body.rest_length)
-    if ghost > sliding + noise and not body.backlash:
+    if ghost > sliding + noise and not estimate.header.backlash:
         evidence.state.ghosts += 1.0
         for i in range(len(v)):
             if (

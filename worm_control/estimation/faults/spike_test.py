@@ -55,7 +55,11 @@ def try_spike(
     """Go on with the test. Meanwhile `watch_cells` clears the spike as soon as its cell rises."""
     spike, lag = spike_in_doubt(estimate), loop_lag(body, estimate.header)
     step_time = max(_STEP_LAGS * lag, _SHORTEST_STEP)
-    stroke = _SERVO_STEP * min(spike_strength(body), body.max_force) * servo_compliance(body)
+    stroke = (
+        _SERVO_STEP
+        * min(spike_strength(body, estimate.header), body.max_force)
+        * servo_compliance(body)
+    )
     stroke *= elapsed / (lag + body.drive_lag)
     if spike < 0 or spike != test.segment or not rests:
         test.press = test.time = test.hardest_for = 0.0
@@ -67,7 +71,10 @@ def try_spike(
         fill(evidence.stretches, 0.0)
         fill(estimate.drag_offsets, 0.0)  # they took a failed spike for a change of the ground
         return
-    play, load = body.backlash + UNSTATED_PLAY * body.rest_length, _hardest(body, estimate, spike)
+    play, load = (
+        estimate.header.backlash + UNSTATED_PLAY * body.rest_length,
+        _hardest(body, estimate, spike),
+    )
     slid = False
     if body.position_drive:
         test.shift = min(test.shift + stroke, play)
@@ -79,7 +86,10 @@ def try_spike(
         for j in range(len(rates)):
             evidence.stretches[j] += rates[j] * elapsed
         noise = 4.0 * body.velocity_noise * math.sqrt(body.period * test.time)
-        slid = _fall_behind(evidence.stretches, estimate, spike) > play + body.backlash + noise
+        slid = (
+            _fall_behind(evidence.stretches, estimate, spike)
+            > play + estimate.header.backlash + noise
+        )
     if slid or test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period:
         if slid or cell_would_show(body, estimate, spike, load):
             estimate.failed_spikes[spike] = 1.0
@@ -113,5 +123,5 @@ def _hardest(body: Body, estimate: Estimate, spike: int) -> float:
             bracing += _BRACING * max(resistances(body, estimate, i)[0] - doubt, 0.0)
     enough = learned.friction * normal_force(body, estimate, spike) + _BEYOND_FRICTION * weight
     enough += 3.0 * least_rise(body, estimate, spike) if body.has_spike_force else 0.0
-    most = 0.5 * min(spike_strength(body), body.max_force)
+    most = 0.5 * min(spike_strength(body, learned), body.max_force)
     return max(min(enough, most, math.inf if body.clamps else bracing), 1e-9)

@@ -34,7 +34,7 @@ def watch_spikes(
     learned, speeds, slips = estimate.header, evidence.slip_speeds, evidence.slips
     noise = 4.0 * body.velocity_noise
     blur = 2.0 * (noise + SURPRISE * elapsed) * quiet_time(body)
-    play = body.backlash + UNSTATED_PLAY * body.rest_length + blur
+    play = learned.backlash + UNSTATED_PLAY * body.rest_length + blur
     for i in range(len(speeds)):
         mass, measured = estimate.masses[i], abs(estimate.spike_forces[i])
         load = twin.presses[i] + weight_on_spike(body, estimate, i)
