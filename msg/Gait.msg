@@ -3,12 +3,13 @@ std_msgs/Header header
 
 float64 run                   # [s] when this run was started, or 0 for none
 float64 pace                  # steps a second; 0 is the order to stop
-float64 stroke                # [m] of the longest advance in a step
+float64 stroke                # [m] of a link's travel; in the paper's gait, half of that
 float64 shift                 # [m] of the middle of the links' stroke from their rest length
 int32 heading                 # 1, or -1 to go backward
 
 # A gait in steps:
 int32 steps                   # in a period: so much of `pattern` counts
+int32 spacing                 # steps by which each segment of a wave follows the one ahead
 float64 pace_limit            # applies at once
 float64 rise                  # [1/s^2], the most by which the pace grows
 float64 fall                  # [1/s^2], and drops

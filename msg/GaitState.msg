@@ -20,6 +20,7 @@ float64[] lengths             # [m] of each link, once the advances below are co
 
 # A gait in steps:
 int32 period_steps
+int32 spacing
 int32 periods
 float64 phase                 # within the step, from 0 to 1
 float64 pace_rate             # [1/s^2]

@@ -2,7 +2,7 @@
 
 import math
 
-from gait_manager.ours.conditions import Conditions
+from gait_manager.ours.conditions import SPEED_SHARE, Conditions
 from worm_common.compile import kernel
 from worm_control.model.body import Body
 from worm_control.model.forces import (
@@ -66,7 +66,7 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
     if swing > least * body.max_swing and link_speed >= _LEAST_SPEED * least * body.max_link_speed:
         limits.swing, limits.link_speed = (
             min(limits.swing, swing),
-            min(limits.link_speed, link_speed),
+            min(link_speed, SPEED_SHARE * body.max_link_speed, body.no_load_speed),
         )
         limits.acceleration = _FAULT_ROOM * body.max_swing / _drift(body, estimate, 1.0, answer)[0]
         unnoticed = _drift(body, estimate, 2.0, lag + _PROOF_SAMPLES * quiet_time(body))[0]

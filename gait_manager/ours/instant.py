@@ -8,6 +8,17 @@ from worm_control.model.signals import EstimateHeader
 
 FITS, ACTUATOR, ANCHOR, COASTING, LINK_SPEED, SENSORS, STOPPING, SPEED_CAP, CLAMPS, TURN = range(10)
 """What keeps a gait from going faster."""
+LIMIT_NAMES = {
+    ACTUATOR: "actuator",
+    ANCHOR: "spike",
+    COASTING: "stopping",
+    LINK_SPEED: "link_speed",
+    SENSORS: "sensor_rate",
+    STOPPING: "stopping",
+    SPEED_CAP: "max_speed",
+    CLAMPS: "clamp_time",
+    TURN: "turn",
+}
 HELD, MAY_COAST, COASTS = range(3)
 
 

@@ -21,14 +21,13 @@ from gait_manager.ours.conditions import (
     ANCHOR_SHARE,
     FORCE_SHARE,
     RANGE_SHARE,
-    SPEED_SHARE,
     Conditions,
     feel_ground,
     look_ahead,
     new_conditions,
 )
 from gait_manager.ours.force_limits import allow_for_force_drives
-from gait_manager.ours.instant import ANCHOR, CLAMPS, SPEED_CAP, TURN
+from gait_manager.ours.instant import ANCHOR, LIMIT_NAMES, SPEED_CAP, TURN
 from gait_manager.ours.rating import copy_order
 from gait_manager.ours.recovery import LEAST_TRUST, Recovery, recovers
 from gait_manager.ours.search import Search, choose, new_search
@@ -50,10 +49,10 @@ from worm_common.compile import kernel, precompile
 from worm_control.model.body import Body
 from worm_control.model.forces import spike_strength, weight_on_spike
 from worm_control.model.gaits.state import WAVE, Gait, swing_per_stroke
+from worm_control.model.gaits.steps import follows
 from worm_control.model.signals import TICK, Estimate, Order
 from worm_control.model.storage import clip, scalars, zeros
 
-_LIMITS = "", "actuator", "spike", "stopping", "link_speed", "sensor_rate", "stopping", "max_speed"
 _PATIENCE = 0.5
 """[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
 _MOST_MAKING_UP = 3.0
@@ -118,7 +117,7 @@ class OurManager(Manager):
     def name_of(self, limit: int) -> str:
         if limit == ANCHOR and self.body.bristle_friction < math.inf:
             return "grip"
-        return {CLAMPS: "clamp_time", TURN: "turn"}.get(limit) or _LIMITS[limit]
+        return LIMIT_NAMES[limit]
 
 
 @kernel
@@ -157,6 +156,8 @@ def plan(
     if state.stuck_for > _PATIENCE:
         _name_shortage(conditions, body, estimate, cause)
     needs_stop = chosen.order.header.ends != gait.state.ends or chosen.merit.pulsed != state.pulsing
+    if chosen.order.header.spacing * gait.state.spacing > 1 and not gait.state.ends:
+        needs_stop = needs_stop or not follows(gait, chosen.order)
     if chosen.merit.speed == 0.0 or (moving and needs_stop):
         _stop(planner, body, estimate, gait, order)
         return
@@ -199,7 +200,6 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     feel_ground(conditions, body, estimate, heading, 0 if cramped else (body.segments + 1) // 2)
     limits = conditions.limits
     limits.swing, limits.haste = RANGE_SHARE * body.max_swing - learned.backlash, 1.0 / state.trust
-    limits.link_speed = min(SPEED_SHARE * body.max_link_speed, body.no_load_speed)
     limits.tension = math.inf
     if body.position_drive:
         allow_for_servos(conditions, body, estimate)
@@ -229,15 +229,14 @@ def _stop(planner: Planner, body: Body, estimate: Estimate, gait: Gait, order: O
 
 @kernel
 def _name_shortage(conditions: Conditions, body: Body, estimate: Estimate, cause: Cause) -> None:
-    """Blame the part that the gentlest gait loads most: two segments move, and the rest hold."""
+    """Blame the part that the gentlest gait loads most: one segment moves, and the rest hold."""
     drag = weight = held = 0.0
     for i in range(body.segments):
         drag, held = max(drag, conditions.drags[i]), held + conditions.holds[i]
         weight = max(weight, weight_on_spike(body, estimate, i))
         cause.part = i if estimate.failed_spikes[i] else cause.part
-    holders = max(body.segments - 2, 1)
-    pull, hold = 2.0 * drag / holders, held / body.segments
-    force = 2.0 * drag + estimate.header.link_friction
+    pull, hold = drag / (body.segments - 1), held / body.segments
+    force = drag + estimate.header.link_friction
     cause.kind, cause.needed, cause.allowed = ACTUATORS, force, FORCE_SHARE * body.max_force
     if (weight + pull) * cause.allowed > force * (weight + hold):
         slips = weight + hold < 0.9 * ANCHOR_SHARE * spike_strength(body, estimate.header)

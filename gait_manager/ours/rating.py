@@ -37,7 +37,7 @@ def copy_order(source: Order, target: Order) -> None:
     a, b = source.header, target.header
     b.pace, b.stroke, b.heading, b.steps, b.ends = a.pace, a.stroke, a.heading, a.steps, a.ends
     b.link_speed, b.push, b.turn, b.coasting = a.link_speed, a.push, a.turn, a.coasting
-    b.front_heavy, b.flies = a.front_heavy, a.flies
+    b.front_heavy, b.flies, b.spacing = a.front_heavy, a.flies, a.spacing
     copy(source.pattern, target.pattern)
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gait_manager.ours.candidates import ENDS, candidates
+from gait_manager.ours.candidates import ENDS, SPACING, candidates
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.deadline import is_past
 from gait_manager.ours.rating import AT_CAP, Rating, copy_rating, new_rating
@@ -89,7 +89,8 @@ def choose(
             if challenger.merit.speed > fastest.merit.speed:
                 copy_rating(challenger, fastest)
         margin = _WORTH_A_CHANGE if moving else 1.0
-        if moving and search.candidates[row][ENDS] != chosen.order.header.ends:
+        running, candidate = chosen.order.header, search.candidates[row]
+        if moving and (candidate[ENDS] != running.ends or candidate[SPACING] * running.spacing > 1):
             margin = _WORTH_A_STOP
         capped = chosen.merit.speed >= AT_CAP * cap
         to_beat = (

@@ -2,7 +2,7 @@
 
 import math
 
-from gait_manager.ours.candidates import CRUISE, RAMP, REST, STROKE
+from gait_manager.ours.candidates import CRUISE, RAMP, REST, SPACING, STROKE
 from gait_manager.ours.conditions import Conditions, look_ahead
 from gait_manager.ours.instant import (
     CLAMPS,
@@ -20,10 +20,10 @@ from worm_common.arrays import Floats
 from worm_common.compile import kernel
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import WAVE, Gait, copy_gait, stand, swing_per_stroke
-from worm_control.model.gaits.steps import blend, follows, moves_next, next_step, settle
+from worm_control.model.gaits.steps import blend, follows, moves_next, next_step, settle, share_of
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import LONGEST_PATTERN, TICK, EstimateHeader, Order
-from worm_control.model.storage import flag
+from worm_control.model.storage import clip, flag
 
 _CREEP = 0.02
 """The share of its highest pace at which a gait counts as static."""
@@ -55,18 +55,21 @@ def rate_steps(
 ) -> None:
     """Rate one candidate at up to the speed `cap`. It gets 0 if it cannot reach `to_beat`."""
     merit, order, limits, kind = rating.merit, rating.order, conditions.limits, trial.state.kind
-    ordered, ramp = order.header, int(row[RAMP])
+    ordered, ramp, cruise, spacing = order.header, row[RAMP], row[CRUISE], row[SPACING]
     merit.speed, merit.pulsed = 0.0, limits.pulse > 0.0
-    rest, moving = int(row[REST]), 2 * (ramp - 1) + int(row[CRUISE])
+    rest, moving = int(row[REST]), int(2 * spacing * (ramp - 1) + cruise)
     if merit.pulsed:
-        if moving > 1:
+        if moving > 1 or (spacing > 1 and rest < body.segments):
             return
         rest = min(max(rest, math.ceil(limits.pulse_rest / limits.pulse) + 1), LONGEST_PATTERN - 1)
     ordered.link_speed = _LEEWAY * _link_speed(conditions, body)
     ordered.ends, ordered.steps, ordered.heading = 0, rest + moving, limits.heading
     ordered.stroke = row[STROKE] * limits.swing / swing_per_stroke(kind)
-    share = (ramp - 1 + row[CRUISE]) / ordered.steps
-    rate, acceleration = (1.0 / ramp, 1.0 / ramp) if kind == WAVE else (2.0, 2.0 * math.pi)
+    ordered.spacing = int(spacing)
+    # A link is as long as the last `spacing` advances ahead of it, and those fill its stroke.
+    levels = spacing * ramp - max(spacing - cruise, 0.0)
+    share = ramp * (spacing * (ramp - 1) + cruise) / (levels * ordered.steps)
+    rate, acceleration = (1.0 / levels, 1.0 / levels) if kind == WAVE else (2.0, 2.0 * math.pi)
     pace, merit.limit = 1.0 / limits.shortest_step, SENSORS
     if merit.pulsed:
         pace = 1.0 / limits.pulse
@@ -90,7 +93,9 @@ def rate_steps(
         return
     for k in range(len(order.pattern)):
         into = k - rest + 1.0
-        order.pattern[k] = min(max(min(into, moving + 1.0 - into), 0.0) / ramp, 1.0)
+        order.pattern[k] = (
+            clip(math.ceil(min(into, moving + 1.0 - into) / spacing), 0.0, ramp) / levels
+        )
     ordered.pace = pace
     settle(trial, order)
     # Most challengers fail, and this finds that out before any bisection.
@@ -185,7 +190,9 @@ def braking_rate(
 @kernel
 def _advance(gait: Gait) -> float:
     """Return how far the body goes in a step. The first steps from rest may go nowhere."""
-    return max(sum(gait.advances) / len(gait.advances), 0.25 * gait.state.stroke, 1e-9)
+    return max(
+        sum(gait.advances) / len(gait.advances), 0.25 * gait.state.stroke / gait.state.spacing, 1e-9
+    )
 
 
 @kernel
@@ -251,9 +258,9 @@ def _just_landed(gait: Gait, segment: int) -> bool:
     state = gait.state
     if state.steps <= 2:
         return False
-    if segment + 1 < len(gait.advances):
+    if state.spacing == 1 and segment + 1 < len(gait.advances):
         return gait.last_advances[segment + 1] > 0.0
-    return gait.pattern[(segment + 2 + state.offset) % state.period_steps] > 0.0
+    return share_of(gait, segment, 2) > 0.0
 
 
 @kernel

@@ -23,8 +23,8 @@ _LEAST_LOAD = 0.5 * GRAVITY
 """[m/s^2] Under less, friction may take most of a fall."""
 _KEPT, _PROOF = 0.9, 1.2
 """Each landing keeps this share of the count of catches. At so many they are no accident."""
-_UNSEEN, _MOST = 2.7, UNSTATED_PLAY
-"""The samples show about 60% of a catch, so the backlash is this many times what they say. And
+_UNSEEN, _MOST = 2.2, UNSTATED_PLAY
+"""The samples show about two thirds of a catch, so the backlash is this many times what they say. And
 the most rest lengths that count as backlash."""
 
 
@@ -71,7 +71,7 @@ def learn_backlash(
             speeds[i] = 0.0
             if state.count > _PROOF:
                 seen = _UNSEEN * backlash_of_free_fall(state.fall / state.count, body.rest_length)
-                learned.backlash = max(min(seen, _MOST * body.rest_length), body.backlash)
+                learned.backlash = max(min(seen, _MOST * body.rest_length), learned.backlash)
         if load > _LEAST_LOAD >= loads[i]:
             state.count, state.fall = _KEPT * state.count, _KEPT * state.fall
         loads[i] = max(loads[i], load) if load or speeds[i] else 0.0

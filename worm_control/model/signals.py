@@ -129,11 +129,12 @@ class Estimate(NamedTuple):
 class OrderHeader:
     time: float = 0.0
     pace: float = 0.0  # steps a second; 0 is the order to stop
-    stroke: float = 0.0  # [m] of the longest advance in a step
+    stroke: float = 0.0  # [m] of a link's travel; in the paper's gait, half of that
     heading: int = 1  # -1 to go backward, which takes clamps
     shift: float = 0.0  # [m] of the middle of the links' stroke from their rest length
     # A gait in steps:
     steps: int = 1  # in a period: so much of `pattern` counts
+    spacing: int = 1  # steps by which each segment of a wave follows the one ahead
     pace_limit: float = math.inf  # applies at once
     rise: float = 0.0  # bounds on the change of pace [1/s^2]
     fall: float = 0.0

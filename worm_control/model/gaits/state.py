@@ -27,6 +27,7 @@ class GaitState:
     resting: int = 0  # segments, on average
     # A gait in steps:
     period_steps: int = 1
+    spacing: int = 1
     periods: int = 0
     phase: float = 0.0  # within the step, 0 to 1
     pace_rate: float = 0.0
@@ -93,7 +94,7 @@ def copy_gait(source: Gait, target: Gait) -> None:
     """Copy what planning the next steps needs."""
     a, b = source.state, target.state
     b.stroke, b.direction, b.steps, b.offset = a.stroke, a.direction, a.steps, a.offset
-    b.heading, b.period_steps, b.shift = a.heading, a.period_steps, a.shift
+    b.heading, b.period_steps, b.spacing, b.shift = a.heading, a.period_steps, a.spacing, a.shift
     copy(source.pattern, target.pattern)
     copy(source.planned, target.planned)
     copy(source.advances, target.advances)

@@ -6,6 +6,8 @@ allows. That bound alone makes a gait start from any shape and change into any o
 - `PAPER`: the moving segments start and stop together, with sin^2 speed, in every step.
 - `WAVE`: each segment does what the one ahead did a step before, and its speed changes evenly
   from one step's to the next's. Some start as others stop, so the body's momentum barely changes.
+  With a `spacing` of several steps, one can land before the next sets off. Such a wave changes its
+  pattern only from rest.
 - `SINE`: the paper's opening example, in which each link follows a sine.
 """
 
@@ -56,10 +58,10 @@ def next_step(gait: Gait, order: Order) -> None:
     else:
         state.offset = (state.offset + length - state.direction) % length
     for i in range(count - 1, -1, -1):
-        if state.kind == WAVE and i and not starts:
+        if state.kind == WAVE and state.spacing == 1 and i and not starts:
             planned[i] = planned[i - 1]
         else:
-            planned[i] = state.stroke * gait.pattern[(i + state.offset) % length]
+            planned[i] = state.stroke * share_of(gait, i, 0)
     state.steps += 1
     bounded = state.kind == WAVE and state.pace > 0.0 and order.header.link_speed > 0.0
     stretch = order.header.link_speed / state.pace if bounded else math.inf
@@ -67,14 +69,29 @@ def next_step(gait: Gait, order: Order) -> None:
 
 
 @kernel
+def share_of(gait: Gait, segment: int, steps_ago: int) -> float:
+    """Return a segment's advance by the pattern, in strokes."""
+    state = gait.state
+    return gait.pattern[(state.spacing * segment + state.offset + steps_ago) % state.period_steps]
+
+
+@kernel
+def _link_share(gait: Gait, link: int) -> float:
+    """Return how far through its stroke a link of a steady wave is, after the present step."""
+    share = 0.0
+    for steps_ago in range(gait.state.spacing):
+        share += share_of(gait, link, steps_ago)
+    return share
+
+
+@kernel
 def _nearest_offset(gait: Gait) -> int:
     """Return the point of a wave at which it has most nearly the present shape."""
     state, best, nearest = gait.state, 0, -math.inf
     for offset in range(state.period_steps):
-        match = 0.0
+        match, state.offset = 0.0, offset + 1
         for j in range(len(gait.lengths)):
-            # Before a step, a link is as long as the last advance of the segment ahead of it.
-            share = gait.pattern[(j + offset + 1) % state.period_steps]
+            share = _link_share(gait, j)
             match -= (gait.lengths[j] - state.rest_length - state.stroke * (share - 0.5)) ** 2
         if match > nearest:
             best, nearest = offset, match
@@ -96,7 +113,7 @@ def _adopt(gait: Gait, order: Order) -> None:
         for i in range(ordered.steps):
             rests += order.pattern[i] == 0.0
         copy(order.pattern, gait.pattern)
-        state.period_steps, state.ends = ordered.steps, 0
+        state.period_steps, state.spacing, state.ends = ordered.steps, ordered.spacing, 0
         state.resting = int(rests * len(gait.planned) / ordered.steps + 0.5)
         state.changes += 1
 
@@ -105,6 +122,7 @@ def _adopt(gait: Gait, order: Order) -> None:
 def follows(gait: Gait, order: Order) -> bool:
     """Say whether the gait has taken up the order's pattern."""
     same = gait.state.period_steps == order.header.steps and not gait.state.ends
+    same = same and gait.state.spacing == order.header.spacing
     for i in range(order.header.steps):
         same = same and gait.pattern[i] == order.pattern[i]
     return same
@@ -171,6 +189,8 @@ def step_motion(gait: Gait, motion: Motion) -> None:
 def moves_next(gait: Gait, segment: int) -> bool:
     """Say whether a wave may move this segment in the step after the present one."""
     state = gait.state
+    if state.spacing > 1:
+        return share_of(gait, segment, state.period_steps - 1) > 0.0
     if segment:
         return gait.planned[segment - 1] > 0.0
     return state.offset == 0 or gait.pattern[state.offset - 1] > 0.0
@@ -199,4 +219,4 @@ def settle(gait: Gait, order: Order) -> None:
     if state.kind == WAVE:
         copy(gait.planned, gait.advances)
         for j in range(len(gait.lengths)):
-            gait.lengths[j] = state.rest_length - 0.5 * state.stroke + gait.planned[j]
+            gait.lengths[j] = state.rest_length + state.stroke * (_link_share(gait, j) - 0.5)
