@@ -19,6 +19,7 @@ from worm_control.laws.feedforward import (
     follow_reference,
     foresee,
     hasten,
+    lead_time,
     new_workspace,
     spare_spikes,
     undo_errors,
@@ -27,7 +28,6 @@ from worm_control.laws.paper import AdaptiveGain, new_gain, track
 from worm_control.laws.servo import lead_servos
 from worm_control.laws.steering import Helm, note_progress, steering_angle
 from worm_control.model.body import Body
-from worm_control.model.forces import hastened_lag
 from worm_control.model.reference import Reference, gear, motion_at
 from worm_control.model.route import Route, no_route
 from worm_control.model.settings import Robot, Tracking
@@ -145,8 +145,9 @@ def built_in_law(
         header.gain = controller.gain.value
         header.overloaded = controller.gain.value >= controller.gain.highest
         return
-    motion_at(reference, arrival + hastened_lag(header), work.now)
-    motion_at(reference, arrival + hastened_lag(header) + body.period, work.then)
+    acting = arrival + lead_time(body, header)
+    motion_at(reference, acting, work.now)
+    motion_at(reference, acting + body.period, work.then)
     copy(work.now.clamps, target.clamps)
     if body.position_drive:
         lead_servos(work, estimator, body, reference, arrival, command)

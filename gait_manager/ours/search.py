@@ -90,8 +90,10 @@ def choose(
                 copy_rating(challenger, fastest)
         margin = _WORTH_A_CHANGE if moving else 1.0
         running, candidate = chosen.order.header, search.candidates[row]
-        if moving and (candidate[ENDS] != running.ends or candidate[SPACING] * running.spacing > 1):
+        if moving and (candidate[ENDS] != running.ends or running.spacing > 1):
             margin = _WORTH_A_STOP
+        if (candidate[SPACING] > 1) != (running.spacing > 1):  # it takes a stop for each change
+            margin *= _WORTH_A_STOP if candidate[SPACING] > 1 else 1.0 / _WORTH_A_STOP
         capped = chosen.merit.speed >= AT_CAP * cap
         to_beat = (
             0.5 * (1.0 + AT_CAP) * cap

@@ -36,6 +36,8 @@ _SERVO_RIPPLE = 0.12
 """The share by which a servo's link springs past its speed when a spike takes over."""
 _GENTLER, _GENTLER_TRIES = 0.7, 6
 """A change of pace that does not fit is tried again at this share. A stop is never put off."""
+_CLAMPED_FALL = 0.3
+"""Clamps brake through links that the steps ahead may need. So those count on this share."""
 _LEEWAY = 1.02
 """By which a link may be too fast before a step is cut short, as when a new pattern comes early."""
 _LONGEST_LOOK = 24
@@ -144,9 +146,9 @@ def set_pace(
     ordered.fall = braking_rate(trial, pace, conditions, body, learned)
     ordered.rise = (limits.braking if body.position_drive else GRAVITY) / _advance(trial)
     lead, safe = state.phase + 2.0 * TICK * pace, steady
-    travel = 0.0
+    travel, fall = 0.0, ordered.fall * (_CLAMPED_FALL if body.clamps else 1.0)
     for ahead in range(_LONGEST_LOOK):
-        slack = 2.0 * ordered.fall * max(ahead - lead, 0.0)
+        slack = 2.0 * fall * max(ahead - lead, 0.0)
         if slack >= safe**2:
             break
         arrival = math.sqrt(safe**2 - slack)

@@ -38,6 +38,8 @@ from worm_control.model.storage import clip, copy, flag, zeros
 _STIFFNESS, _DAMPING = 0.12, 0.55
 """Feedback per error, in units of the response time: well damped, and stable at half the mass."""
 _RESPONSE_LAGS = 1.5
+_LEAST_LEAD = 0.25
+"""In samples."""
 _SPIKE_GUARD = 0.94
 """No command asks a spike for more than this share of its limit."""
 _SPARE_SPEED = 0.1
@@ -91,10 +93,20 @@ def foresee(
             forces, clamps = estimator.sent_forces[slot], estimator.sent_clamps[slot]
             move_twin(twin, body, estimate, contacts, forces, clamps, body.period)
     # Seen one lag ahead, with its force held, an actuator answers a command at once.
-    lag = late + hastened_lag(estimate.header)
+    lag = late + lead_time(body, estimate.header)
     if lag > 0.01 * body.period:
         copy(twin.forces, work.forces)
         move_twin(twin, body, estimate, contacts, work.forces, work.now.clamps, lag)
+
+
+@kernel
+def lead_time(body: Body, learned: EstimateHeader) -> float:
+    """Return how far ahead [s] the law looks for the actuators' lag.
+
+    A little would smear a pulse over one more sample, and give it all of that sample's force.
+    """
+    lag = hastened_lag(learned)
+    return lag if lag > _LEAST_LEAD * body.period else 0.0
 
 
 @kernel

@@ -28,6 +28,8 @@ _MEMORY = 2.0
 """[s] in which a grip, and a sign of sliding, fade."""
 _SLIDING = 0.04
 """The share of a fall through a rest length, as a speed, from which anchors count as sliding."""
+_FALL_SPEEDS = 4.0
+"""A pressed segment that falls through its backlash misleads by up to so many free falls."""
 _GHOST_TIME = 0.007
 """[s] A sign of sliding may be a late landing. A longer sample takes more, and clearer ones."""
 
@@ -108,7 +110,8 @@ def read_cells(
     evidence.state.ghosts *= 1.0 - body.period / _MEMORY
     slowness = max(body.period / _GHOST_TIME, 1.0)
     sliding = _SLIDING * slowness * math.sqrt(GRAVITY * body.rest_length)
-    if ghost > sliding + noise and not estimate.header.backlash:
+    noise += _FALL_SPEEDS * math.sqrt(GRAVITY * estimate.header.backlash)
+    if ghost > sliding + noise:
         evidence.state.ghosts += 1.0
         for i in range(len(v)):
             if (

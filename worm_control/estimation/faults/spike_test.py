@@ -40,6 +40,7 @@ class SpikeTest:
     shift: float = 0.0  # [m] by which servos are to move it back
     time: float = 0.0  # for which the worm has rested
     hardest_for: float = 0.0
+    slid_before: bool = False
 
 
 @kernel
@@ -64,6 +65,7 @@ def try_spike(
     if spike < 0 or spike != test.segment or not rests:
         test.press = test.time = test.hardest_for = 0.0
         test.shift = max(test.shift - _SERVO_RETURN * stroke, 0.0)
+        test.slid_before = False
         test.segment = test.segment if test.shift else spike
         return
     test.time += elapsed
@@ -90,8 +92,11 @@ def try_spike(
             _fall_behind(evidence.stretches, estimate, spike)
             > play + estimate.header.backlash + noise
         )
-    if slid or test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period:
-        if slid or cell_would_show(body, estimate, spike, load):
+    if slid and not test.slid_before:  # once may be noise, or a neighbour's twitch
+        test.slid_before, test.press, test.time, test.hardest_for = True, 0.0, 0.0, 0.0
+    elif slid or test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period:
+        shown = abs(evidence.mean_loads[spike]) > 0.6 * load
+        if (slid or cell_would_show(body, estimate, spike, load)) and not shown:
             estimate.failed_spikes[spike] = 1.0
         else:
             estimate.loose_spikes[spike] = 0.0
