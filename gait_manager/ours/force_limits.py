@@ -25,6 +25,8 @@ _SHIFT_RESERVE = 1.4
 _MODEL_SHIFT = 0.3
 """Ranges by which a link strays, for each share by which the forces are off."""
 _PULSE_ACCELERATION, _PLAYS_IN_A_PULSE = 1.5 * GRAVITY, 4.0
+_OVERSHOOT = 2.5
+"""The share by which a link passes its planned speed, for each second of its actuator's lag."""
 _PROOF_SAMPLES = 2.0
 """That it takes to name a dead actuator."""
 _FAULT_ROOM = 0.6
@@ -66,7 +68,8 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
     if swing > least * body.max_swing and link_speed >= _LEAST_SPEED * least * body.max_link_speed:
         limits.swing, limits.link_speed = (
             min(limits.swing, swing),
-            min(link_speed, SPEED_SHARE * body.max_link_speed, body.no_load_speed),
+            min(link_speed, SPEED_SHARE * body.max_link_speed, body.no_load_speed)
+            / (1.0 + _OVERSHOOT * learned.force_lag),
         )
         limits.acceleration = _FAULT_ROOM * body.max_swing / _drift(body, estimate, 1.0, answer)[0]
         unnoticed = _drift(body, estimate, 2.0, lag + _PROOF_SAMPLES * quiet_time(body))[0]
@@ -86,7 +89,7 @@ def _go_in_pulses(
     limits, learned = conditions.limits, estimate.header
     # A pulse must outlast the actuators' lag, and gain well over what the spike then gives back.
     shortest = math.sqrt(_PLAYS_IN_A_PULSE * learned.backlash / _PULSE_ACCELERATION)
-    shortest = max(shortest, hastened_lag(learned) + learned.lag_doubt)
+    shortest = max(shortest, 2.0 * hastened_lag(learned) + learned.lag_doubt)
     samples = math.ceil(shortest / body.period + 0.01)
     while (samples + 1) * body.period < 0.5 * answer:
         shift, surge = _drift(body, estimate, surprise, 3.0 * (samples + 1) * body.period)

@@ -32,6 +32,8 @@ _STEPS, _MOST_STROKES, _STEADY = 24, 8, 1.03
 _CAP_ROUNDS = 4
 _FINE_STEPS, _NEAR_CAP = 96, 0.9
 """Coarse steps lose up to 5% at a quick reversal. So near a cap, the gait in use gets fine ones."""
+_USUAL_GEARING = 2.5
+"""A longer body lands less exactly, and rings more in proportion."""
 _LEAST_SPEED = 0.8
 """A slow link's push fades over longer than a lag, so it rings by no more than the rest of this."""
 
@@ -119,7 +121,8 @@ def _link_speed(conditions: Conditions, body: Body, ends: int, gearing: float) -
     inertia = sum(conditions.masses) * gearing * limits.link_speed / limits.shortest_step
     anchors = min(ends * max(conditions.holds), limits.whole_reaction)
     push = min(inertia + abs(sum(conditions.drags)), anchors, limits.force_share * body.max_force)
-    return max(limits.link_speed - limits.springing * push, _LEAST_SPEED * limits.link_speed)
+    springing = limits.springing * max(gearing / _USUAL_GEARING, 1.0)
+    return max(limits.link_speed - springing * push, _LEAST_SPEED * limits.link_speed)
 
 
 @kernel

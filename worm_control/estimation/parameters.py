@@ -26,6 +26,8 @@ _MASS_DOUBT, _LINK_DOUBT, _FRICTION_DOUBT = 0.2, 0.6, 0.3
 _LAG_DOUBT, _UNSTATED_LAG, _UNSTATED_FORCE = 0.3, 0.006, 0.05  # a share, [s], and in weights
 _USUAL_FRICTION = 0.2
 """Where learning starts if none is stated. With 0 the twin would float on level ground."""
+_IMU_ERROR = 0.1
+"""By which an IMU's bias can take the friction below 0. Any less, and the twin would float."""
 _ROUGHNESS = 0.1 * GRAVITY
 """[m/s^2] that the model leaves unexplained even when its parameters are right."""
 _FRICTION_DRIFT, _SLOPE_DRIFT = 0.01, 0.05
@@ -120,6 +122,7 @@ def learn(learner: Learner, body: Body, estimate: Estimate, segment: int, closin
 def apply_learning(learner: Learner, body: Body, estimate: Estimate, segment: int) -> None:
     """Put the shared parameters, their doubts and one segment's mass into the estimate."""
     header, shared, covariance = estimate.header, learner.shared, learner.covariance
+    shared[FRICTION] = max(shared[FRICTION], -_IMU_ERROR if body.has_imu else 0.0)
     header.friction = shared[FRICTION]
     header.stiffness = max(shared[STIFFNESS], body.stiffness / _BELIEVABLE)
     header.damping = max(shared[DAMPING], body.damping / _BELIEVABLE)

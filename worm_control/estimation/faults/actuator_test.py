@@ -18,6 +18,8 @@ _FIRST_PUSH, _PUSHES = 1.0 * GRAVITY, 4
 """[m/s^2] beyond the drag. Each push that moves nothing is followed by one twice as hard."""
 _REACH, _PATIENCE = 0.04, 2.0
 """The share of its range by which a sound link moves, in so many times the time that it should."""
+_NOISE_FLOOR = 1.5
+"""Deviations of a rate that do not count as motion, so that noise does not add up."""
 _CALM = 0.1
 """The test begins once no link is faster than this share of a fall through the range."""
 _FAR, _LONGEST_WAIT = 1.2, 5.0
@@ -69,7 +71,7 @@ def try_actuator(
         test.rate_before, test.moved = min(test.side * rate, 0.0), 0.0
     reach = _REACH * body.max_swing
     duration = _PATIENCE * math.sqrt(2.0 * reach / _FIRST_PUSH)
-    reach += noise * math.sqrt(body.period * test.pushed_for)
+    reach += noise * body.period
     duration += learned.force_lag
     mover = link + 1 if test.side > 0.0 else link
     force = abs(resistances(body, estimate, mover)[0]) + 2.0 * learned.link_friction
@@ -78,7 +80,8 @@ def try_actuator(
     force = min(force, body.max_force, 0.5 * spike_strength(body, learned))
     test.force = test.side * force if test.pushed_for < duration else 0.0
     test.pushed_for += elapsed
-    test.moved += (test.rate_before - test.side * rates[link]) * elapsed
+    gained = test.rate_before - test.side * rates[link] - _NOISE_FLOOR * body.velocity_noise
+    test.moved = max(test.moved + gained * elapsed, 0.0)
     if test.moved > reach:
         learned.suspect_actuator = 0
     elif test.pushed_for > duration + 2.0 * loop_lag(body, learned) + 3.0 * body.period:

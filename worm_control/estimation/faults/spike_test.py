@@ -27,6 +27,8 @@ _STEP, _STEP_LAGS, _SHORTEST_STEP = 0.2, 4.0, 0.1
 """The press grows by so many weights in so many lags of the loop, or in so many seconds."""
 _BEYOND_FRICTION = 0.5
 """In weights: the hardest press, which no usable bristle slips under."""
+_LEAST_PRESS, _STRAY = 0.1, 0.25
+"""A test shows nothing under so many weights, or once a link has moved by so many ranges."""
 _BRACING = 0.6
 """The share of the other segments' drag that the press may lean on."""
 _SERVO_STEP, _SERVO_RETURN = 0.1, 3.0
@@ -77,7 +79,7 @@ def try_spike(
         estimate.header.backlash + UNSTATED_PLAY * body.rest_length,
         _hardest(body, estimate, spike),
     )
-    slid = False
+    slid, futile = False, load < _LEAST_PRESS * GRAVITY * estimate.masses[spike]
     if body.position_drive:
         test.shift = min(test.shift + stroke, play)
         test.hardest_for += elapsed if test.shift == play else 0.0
@@ -88,15 +90,15 @@ def try_spike(
         for j in range(len(rates)):
             evidence.stretches[j] += rates[j] * elapsed
         noise = 4.0 * body.velocity_noise * math.sqrt(body.period * test.time)
-        slid = (
-            _fall_behind(evidence.stretches, estimate, spike)
-            > play + estimate.header.backlash + noise
-        )
+        stretches = evidence.stretches
+        slid = _fall_behind(stretches, estimate, spike) > play + estimate.header.backlash + noise
+        # The press is open-loop. It ends if the model is so wrong that others move instead.
+        futile |= max(max(stretches), -min(stretches)) > _STRAY * body.max_swing + noise
     if slid and not test.slid_before:  # once may be noise, or a neighbour's twitch
         test.slid_before, test.press, test.time, test.hardest_for = True, 0.0, 0.0, 0.0
-    elif slid or test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period:
+    elif slid or futile or test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period:
         shown = abs(evidence.mean_loads[spike]) > 0.6 * load
-        if (slid or cell_would_show(body, estimate, spike, load)) and not shown:
+        if not shown and (slid or (cell_would_show(body, estimate, spike, load) and not futile)):
             estimate.failed_spikes[spike] = 1.0
         else:
             estimate.loose_spikes[spike] = 0.0
@@ -129,4 +131,4 @@ def _hardest(body: Body, estimate: Estimate, spike: int) -> float:
     enough = learned.friction * normal_force(body, estimate, spike) + _BEYOND_FRICTION * weight
     enough += 3.0 * least_rise(body, estimate, spike) if body.has_spike_force else 0.0
     most = 0.5 * min(spike_strength(body, learned), body.max_force)
-    return max(min(enough, most, math.inf if body.clamps else bracing), 1e-9)
+    return min(enough, most, math.inf if body.clamps else bracing)
