@@ -23,6 +23,7 @@ _CHANGE = 0.1
 """When the gait in use gains or loses this share of its speed, all have their turn at once."""
 _WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
 """How much better a gait must be than the one in use. Some can begin only from rest."""
+_WORTH_ENERGY = 1.07
 _CAUTION = 1.02
 """A challenger must fit drags this much greater, or else noise would soon rule it out again."""
 _THRIFTY_SPEED = 0.5
@@ -102,6 +103,7 @@ def choose(
         )
         rate(search, challenger, row, conditions, body, learned, cap, to_beat)
         reaches = challenger.merit.speed >= to_beat and challenger.merit.speed > 0.0
+        margin = min(margin, _WORTH_ENERGY)  # a change costs less energy than time
         if reaches and not (capped and margin * challenger.merit.energy >= chosen.merit.energy):
             copy_rating(challenger, chosen)
         if state.owed:

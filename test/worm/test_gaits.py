@@ -25,7 +25,8 @@ class Walker:
         header = self.order.header
         header.stroke, header.pace, header.rise, header.fall = stroke, 4.0, 10.0, 10.0
 
-    def follow(self, pattern):
+    def follow(self, pattern, spacing=1):
+        self.order.header.spacing = spacing
         self.order.header.steps, self.order.header.ends = len(pattern), 0
         self.order.pattern[: len(pattern)] = list(map(float, pattern))
 
@@ -71,6 +72,18 @@ def test_any_start_stop_or_change_of_wave_is_smooth_and_in_range(segments, chang
     assert np.abs(np.diff(rates, axis=0)).max() <= 0.004 * (2 * 0.7 * 4**2 + 0.7 * 10)
 
 
+@given(st.integers(2, 12), st.booleans())
+def test_the_gentlest_wave_moves_one_segment_at_a_time(segments, clamps):
+    walker = Walker(segments, WAVE, 0.7, anchor="clamp" if clamps else "spike")
+    walker.follow([0] * (2 * segments - 1) + [1], spacing=2)
+    list(walker.go(50 * segments**2))
+    lengths, _, closed, speeds = walker.go(50 * segments)
+    assert (np.abs(speeds) > 1e-6).sum(axis=1).max() == 1
+    assert not ((np.abs(speeds) > 1e-6) & (closed > 0)).any()
+    assert np.abs(lengths - 1).max() <= 0.35 + 1e-9
+    assert speeds.mean() == pytest.approx(0.7 * 4 / (2 * segments), rel=1e-2)
+
+
 @given(st.integers(2, 20), st.integers(1, 3), st.floats(0.2, 1.0))
 def test_all_links_together_keep_their_bounds_and_gear_up_the_link_speed(segments, ends, speed):
     ends = min(ends, segments // 2)
@@ -109,6 +122,16 @@ def test_the_papers_gait_returns_to_rest_length_at_the_speed_of_eq_11(resting, d
     assert lengths[-1] == pytest.approx([1] * 6)
     assert speeds.mean() == pytest.approx((7 - len(resting)) * 0.4 * 4 / 7, rel=1e-3)
     assert set(np.flatnonzero(speeds[37] < 1e-9)) == {(i + direction) % 7 for i in resting}
+
+
+def test_an_anchor_with_more_drag_is_not_pushed_forward():
+    """That drag may be gone at a crest, and the segment would then run away."""
+    loads = new_loads(3)
+    loads.most[:], loads.least[:] = [2.0, 2.0, 9.0], [2.0, -50.0, -50.0]
+    loads.slackest[:], loads.tightest[:] = [-99.0] * 2, [99.0] * 2
+    assert fits(loads)
+    share_load(loads)
+    assert list(loads.tensions) == pytest.approx([-2, -1])
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -13,7 +13,6 @@ from worm_control.sim.simulator import drive
 
 DESK = "robot={mass: 0.1, rest_length: 0.08}", "course.length=1.5"
 SMALL = "robot={segments: 8, mass: 0.1, rest_length: 0.08, damping: 0.5, max_actuator_force: 6}"
-BLIND_CREST = "with 0.2 s of delay, one pulse over the crest can take a link 30% past its range"
 SOME = slice(None, None, 1 if JIT else 12)
 
 
@@ -75,6 +74,7 @@ def test_the_ramp_with_each_mass_20_percent_off(run, compiled, seed):
         "plant.link_friction=5",
         "robot.no_load_speed=6",
         "robot.backlash=0.01",
+        "plant.backlash=0.01",
         "robot.anchor=clamp",
         "sensors={spike_noise: 0.01, spike_bias: 0.02, imu_bias_deg: 2, position_step: 0.002}",
     ],
@@ -129,7 +129,7 @@ def test_a_random_robot_with_poor_parts_finishes_within_limits(compiled, seed):
         "more_damping",
         "sensors_at_20_hz",
         "sensors_at_30_hz",
-        pytest.param("slow_late_sensors", marks=pytest.mark.xfail(reason=BLIND_CREST)),
+        "slow_late_sensors",
         "servos_and_bristles",
         "small_failed_spike",
         "unseen_failed_spike",
@@ -154,6 +154,53 @@ def test_one_misleading_moment_names_no_part_and_lowers_no_grip(compiled, seed):
 def test_a_dead_servo_that_stands_where_it_was_sent_is_named(compiled, seed):
     scenario, _ = random_scenario(seed, "actuator", ["servos"])
     assert simulate(scenario).reason == f"actuator {scenario.faults[0].actuator} has failed"
+
+
+@pytest.mark.parametrize("seed", [500010, 500012, 500035, 500052, 500069, 500104, 500154, 500279])
+def test_a_failed_spike_that_others_stand_in_for_is_named(compiled, seed):
+    """On servos and in pulses it never gives way far. Only its cell stays idle."""
+    scenario, _ = random_scenario(seed, "spike")
+    result = simulate(scenario)
+    assert result.failed_spikes == (scenario.faults[0].spike,)
+    assert result.peak_strain <= 1.6 * scenario.robot.max_strain
+
+
+@pytest.mark.parametrize("seed", [500017, 500090, 500168, 500303, 500324])
+def test_a_dead_actuator_is_named_in_pulses_too(compiled, seed):
+    scenario, _ = random_scenario(seed, "actuator")
+    assert simulate(scenario).reason == f"actuator {scenario.faults[0].actuator} has failed"
+
+
+@pytest.mark.parametrize("source", ["ramp", "desk"])
+def test_a_sound_spike_passes_its_test_and_the_worm_goes_on(source):
+    run = Run(load_scenario(source, ["duration=6"]))
+    run.advance(200)
+    estimator, before = run.loop.controller.estimator, run.distance()
+    estimator.estimate.loose_spikes[2] = 1.0
+    run.advance(900)
+    result = run.result()
+    assert (estimator.evidence.acquittals[2], result.failed_spikes) == (1, ())
+    assert (result.limits_passed, run.distance() > 2 * before) == ([], True)
+
+
+@pytest.mark.parametrize("backlash", [0, 0.003, 0.01])
+@pytest.mark.parametrize("cells", [True, False])
+def test_it_learns_a_backlash_that_nobody_stated(compiled, backlash, cells):
+    overrides = f"plant.backlash={backlash}", f"sensors.spike_force={cells}"
+    learned = crawl(load_scenario("ramp", overrides), 5).controller.estimator.estimate.header
+    assert 0.5 * backlash <= learned.backlash <= 2.5 * backlash
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ("robot={segments: 3, bristle_friction: 0.9}", "course.friction=0.4", slopes((0, 0))),
+        ("robot={segments: 4, max_actuator_force: 9}", slopes((0, 30))),
+    ],
+    ids=["slippery bristles", "weak actuators"],
+)
+def test_it_moves_one_segment_at_a_time_where_two_are_too_many(run, overrides):
+    assert_finishes(run("course.length=1", "robot.stiffness=1", "robot.damping=1", *overrides))
 
 
 def test_a_run_that_passes_a_limit_is_not_finished(run):
@@ -233,7 +280,11 @@ def test_a_motor_that_is_weaker_at_speed_than_stated_is_not_blamed(run, compiled
     ("overrides", "cause", "at_rest"),
     [
         (("robot.mass=50",), "heavy", True),
-        (("robot.mass=6", slopes((0, 30), (3, 60))), "actuators on 6", True),
+        (
+            ("robot.mass=10", "robot.max_spike_force=200", slopes((0, 30), (3, 60))),
+            "actuators on 6",
+            True,
+        ),
         (("robot.max_spike_force=11", slopes((0, 20), (3, 60))), "spikes on 6", True),
         (("course.friction=0.3", slopes((0, 0), (20, -30))), "descent of", True),
         ((slopes((0, 30), (20, 0)),), "no friction", True),

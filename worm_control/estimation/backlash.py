@@ -24,8 +24,8 @@ _LEAST_LOAD = 0.5 * GRAVITY
 _KEPT, _PROOF = 0.9, 1.2
 """Each landing keeps this share of the count of catches. At so many they are no accident."""
 _UNSEEN, _MOST = 2.2, UNSTATED_PLAY
-"""The samples show about two thirds of a catch, so the backlash is this many times what they say. And
-the most rest lengths that count as backlash."""
+"""The samples miss part of a catch, so the backlash is this many times what they say. And the
+most rest lengths that count as backlash."""
 
 
 @dataclass

@@ -71,6 +71,7 @@ class EstimatorState:
     regular_samples: int = 0  # in a row, under control and one period apart
     error_norm: float = 0.0
     lost_time: float = 0.0
+    tracks: bool = False  # the links have been near this motion's reference
     momentum: float = 0.0
 
 
@@ -357,14 +358,17 @@ def _examine_parts(
     if body.position_drive:
         _watch_servo(estimator, body, worst, elapsed)
     elif not (body.clamps or header.failed_actuator):  # closed clamps allow no test
-        link = header.suspect_actuator
+        state, link = estimator.state, header.suspect_actuator
+        excess = abs(errors[worst]) - 3.0 * body.position_noise
         if link:
             test, twin = estimator.actuator_test, estimator.twin
             try_actuator(test, twin, body, estimate, reading.rates, rests, elapsed)
             if not header.suspect_actuator:
                 clear_link(estimator.evidence, estimate, errors, link - 1)
-        elif abs(errors[worst]) > _LOST * body.max_swing + 3.0 * body.position_noise and not rests:
+        elif state.tracks and excess > _LOST * body.max_swing:
             suspect_near(estimator.evidence, estimate, errors, worst)
+        # A user's gait may begin far from the shape at rest.
+        state.tracks = not rests and (state.tracks or excess < 0.5 * _LOST * body.max_swing)
     if header.failed_actuator:  # it has misled the watch on the spikes
         fill(estimate.loose_spikes, 0.0)
         fill(estimate.failed_spikes, 0.0)

@@ -43,28 +43,29 @@ def watch_cells(
     `planned` are the segments' speeds under the reference. A rise needs no exact zero.
     """
     means, leasts, idleness = evidence.mean_loads, evidence.least_loads, evidence.idleness
-    resting = travel = drag = 0.0
-    carried = False  # by a segment that was meant to move
+    resting = travel = 0.0
+    carried = False  # by a segment that was meant to move, which only a servo never rests
     for i in range(len(means)):
         resting += planned[i] == 0.0
         travel += abs(planned[i]) * elapsed / len(means)
-        drag += resistances(body, estimate, i)[0]
-        carried = carried or (planned[i] != 0.0 and bears_load(body, estimate, i))
+        carried |= body.position_drive and planned[i] != 0.0 and bears_load(body, estimate, i)
+    idle = travel / (_IDLE_TRAVEL * body.rest_length)
+    idle += elapsed / (_IDLE_LAGS * body.drive_lag * resting) if carried and resting else 0.0
     for i in range(len(means)):
         means[i] += (estimate.spike_forces[i] - means[i]) / CELL_SAMPLES
         load = abs(means[i]) if body.clamps else means[i]
-        leasts[i] = min(leasts[i], load)
+        if load < leasts[i]:
+            leasts[i] = load
         if load - leasts[i] > least_rise(body, estimate, i) or bears_load(body, estimate, i):
             evidence.acquittals[i] += estimate.loose_spikes[i]
             leasts[i] = load
             estimate.loose_spikes[i] = estimate.failed_spikes[i] = idleness[i] = 0.0
-        elif planned[i] == 0.0 and cell_would_show(body, estimate, i, 0.5 * drag):
-            idle = travel / (_IDLE_TRAVEL * body.rest_length)
-            if carried and body.position_drive:  # a softer drive may rest a segment at any time
-                idle += elapsed / (_IDLE_LAGS * body.drive_lag * resting)
+        elif planned[i] == 0.0:
             idleness[i] += idle / _PATIENCE_AFTER_A_TEST ** evidence.acquittals[i]
             if idleness[i] > 1.0:
-                estimate.loose_spikes[i], idleness[i] = 1.0, 0.0
+                drag, idleness[i] = body.segments * resistances(body, estimate, i)[0], 0.0
+                if cell_would_show(body, estimate, i, 0.5 * drag):
+                    estimate.loose_spikes[i] = 1.0
 
 
 @kernel

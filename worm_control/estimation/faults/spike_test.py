@@ -56,6 +56,8 @@ def try_spike(
     elapsed: float,
 ) -> None:
     """Go on with the test. Meanwhile `watch_cells` clears the spike as soon as its cell rises."""
+    if test.segment < 0 and not rests:
+        return
     spike, lag = spike_in_doubt(estimate), loop_lag(body, estimate.header)
     step_time = max(_STEP_LAGS * lag, _SHORTEST_STEP)
     stroke = (
@@ -89,11 +91,13 @@ def try_spike(
         test.hardest_for += elapsed if test.press == load else 0.0
         for j in range(len(rates)):
             evidence.stretches[j] += rates[j] * elapsed
-        noise = 4.0 * body.velocity_noise * math.sqrt(body.period * test.time)
-        stretches = evidence.stretches
-        slid = _fall_behind(stretches, estimate, spike) > play + estimate.header.backlash + noise
+        noise = 3.0 * body.velocity_noise * math.sqrt(body.period * test.time)
+        fall = _fall_behind(evidence.stretches, estimate, spike)
+        moved = max(max(evidence.stretches), -min(evidence.stretches))
         # The press is open-loop. It ends if the model is so wrong that others move instead.
-        futile |= max(max(stretches), -min(stretches)) > _STRAY * body.max_swing + noise
+        strays = moved > _STRAY * body.max_swing + noise
+        slid = fall > play + estimate.header.backlash + noise or (strays and fall > 0.6 * moved)
+        futile |= strays
     if slid and not test.slid_before:  # once may be noise, or a neighbour's twitch
         test.slid_before, test.press, test.time, test.hardest_for = True, 0.0, 0.0, 0.0
     elif slid or futile or test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period:
