@@ -103,7 +103,8 @@ def choose(
         )
         rate(search, challenger, row, conditions, body, learned, cap, to_beat)
         reaches = challenger.merit.speed >= to_beat and challenger.merit.speed > 0.0
-        margin = min(margin, _WORTH_ENERGY)  # a change costs less energy than time
+        if thrifty:  # then the time that a stop takes matters little
+            margin = min(margin, _WORTH_ENERGY)
         if reaches and not (capped and margin * challenger.merit.energy >= chosen.merit.energy):
             copy_rating(challenger, chosen)
         if state.owed:

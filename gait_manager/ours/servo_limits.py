@@ -19,6 +19,8 @@ _FORCE_SHARE = 0.78
 _SPEED_SHARE, _CLAMPED_SPEED_SHARE = 0.975, 0.93
 """No feedback needs any of a servo's speed, and each gait leaves room for its own ringing. But a
 clamp that closes shakes the body too."""
+_EDGE_JOLT = 0.45
+"""The share of the springing at an edge that a servo's damping leaves."""
 _SPRINGING = 0.75
 """The share of a push's sag that a link springs through in one lag, as the push ends."""
 _HASTE = 1.04
@@ -53,6 +55,9 @@ def allow_for_servos(conditions: Conditions, body: Body, estimate: Estimate) -> 
     # A servo that is quicker than its commands goes in jerks, from each to the next.
     jerkiness = max(0.5 + body.period / body.drive_lag, 1.0)
     share = _CLAMPED_SPEED_SHARE if body.clamps else _SPEED_SHARE
+    if body.clamps:  # it may go over any edge, and a link then springs under a segment's weight
+        jolt = GRAVITY * math.sin(body.worst_slope) * math.sqrt(compliance * max(conditions.masses))
+        share = clip(1.0 - _EDGE_JOLT * jolt / body.max_link_speed, 0.5 * share, share)
     limits.link_speed = min(share * body.max_link_speed, body.no_load_speed) / jerkiness
     limits.springing = _SPRINGING * compliance / body.drive_lag
     limits.haste *= _HASTE * jerkiness

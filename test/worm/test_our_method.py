@@ -52,6 +52,11 @@ def test_the_pipe_crawler_goes_along_up_down_and_back(run):
     assert (travelled.max() >= 2, travelled[-1]) == (True, pytest.approx(0, abs=0.002))
 
 
+@pytest.mark.parametrize("speed", [0.03, 0.05, 0.1])
+def test_slow_servos_keep_their_speed_limit_over_the_pipes_edges(run, compiled, speed):
+    assert_finishes(run(f"robot.max_link_speed={speed}", source="pipe"))
+
+
 def test_a_seed_repeats_and_another_differs(run):
     peaks = [run("duration=2", f"sensors.seed={seed}").peak_spike_n for seed in (1, 1, 2)]
     assert peaks[0] == peaks[1] != peaks[2]

@@ -281,7 +281,7 @@ def _follow_forces(
                 watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
             if not test.pushes:  # and so can a dead link's neighbour
                 watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
-    elif state.regular_samples > len(estimator.sent_forces) and not estimator.spike_test.press:
+    elif state.regular_samples > len(estimator.sent_forces) and not estimator.spike_test.time:
         watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
         watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
         if not body.clamps:

@@ -93,10 +93,11 @@ def try_spike(
             evidence.stretches[j] += rates[j] * elapsed
         noise = 3.0 * body.velocity_noise * math.sqrt(body.period * test.time)
         fall = _fall_behind(evidence.stretches, estimate, spike)
-        moved = max(max(evidence.stretches), -min(evidence.stretches))
+        moved = abs(evidence.stretches[max(spike - 1, 0)])
+        moved = max(moved, abs(evidence.stretches[min(spike, len(rates) - 1)]))
         # The press is open-loop. It ends if the model is so wrong that others move instead.
         strays = moved > _STRAY * body.max_swing + noise
-        slid = fall > play + estimate.header.backlash + noise or (strays and fall > 0.6 * moved)
+        slid = fall > play + estimate.header.backlash + noise or (strays and fall > 0.4 * moved)
         futile |= strays
     if slid and not test.slid_before:  # once may be noise, or a neighbour's twitch
         test.slid_before, test.press, test.time, test.hardest_for = True, 0.0, 0.0, 0.0

@@ -84,11 +84,11 @@ def watch_spikes(
 
 @kernel
 def clear_link(evidence: Evidence, estimate: Estimate, errors: Floats, link: int) -> None:
-    """The link's actuator is sound. So doubt the spike at the end that is further astray."""
+    """The link's actuator is sound. So doubt its less tested spike, or the one further astray."""
     evidence.passes[link] += 1.0
-    front = abs(giving_way(errors, link)) / (1.0 + evidence.acquittals[link])
-    rear = abs(giving_way(errors, link + 1)) / (1.0 + evidence.acquittals[link + 1])
-    estimate.loose_spikes[link if front > rear else link + 1] = 1.0
+    front = evidence.acquittals[link], -abs(giving_way(errors, link))
+    rear = evidence.acquittals[link + 1], -abs(giving_way(errors, link + 1))
+    estimate.loose_spikes[link if front < rear else link + 1] = 1.0
 
 
 @kernel
