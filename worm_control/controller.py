@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from worm_common.compile import inlined, kernel
 from worm_control.estimation.estimator import Estimator, new_estimator, note_command, observe
+from worm_control.estimation.examination import examine_parts
 from worm_control.estimation.faults.actuator_test import forget
 from worm_control.laws.braking import Brakes, brake, new_brakes
 from worm_control.laws.feedforward import (
@@ -81,6 +82,8 @@ def control(
         copy(command.target.lengths, estimator.wanted.lengths)
         fill(estimator.wanted.rates, 0.0)
     elapsed = observe(estimator, body, reading)
+    if header.active and (body.position_drive or estimator.state.knows_forces):
+        examine_parts(estimator, body, reading, elapsed)
     header.active = True
     if body.steers:
         wanted, speeds = estimator.wanted, estimator.wanted_speeds
@@ -91,10 +94,10 @@ def control(
             controller.helm, controller.route, body, estimator.estimate, speed, advance
         )
     law(controller, reading, reference, command, elapsed)
-    test = estimator.spike_test
-    for link in range(test.segment - 1, test.segment + 1):
-        if test.shift and 0 <= link < body.segments - 1 and not header.suspect_actuator:
-            command.target.lengths[link] += test.shift if link < test.segment else -test.shift
+    test, aims = estimator.spike_test, command.target.lengths
+    if test.shift and not header.suspect_actuator:  # under any law, servos press a spike so
+        for link in range(max(test.segment - 1, 0), min(test.segment + 1, len(aims))):
+            aims[link] += test.shift if link < test.segment else -test.shift
     if body.clamps and header.suspect_actuator:
         fill(command.target.clamps, 1.0)
     note_command(estimator, body, controller.work.forces, command.target.clamps, elapsed)

@@ -12,16 +12,13 @@ from worm_common.arrays import Floats
 from worm_common.compile import inlined, kernel, uncompiled
 from worm_control.estimation.backlash import Catches, learn_backlash, new_catches
 from worm_control.estimation.faults.actuator_test import (
-    RETURN_LAGS,
     ActuatorTest,
-    try_actuator,
-    try_servo,
 )
-from worm_control.estimation.faults.actuators import suspect_near, watch_actuators
-from worm_control.estimation.faults.cells import read_cells, watch_cells
+from worm_control.estimation.faults.actuators import watch_actuators
+from worm_control.estimation.faults.cells import read_cells
 from worm_control.estimation.faults.evidence import Evidence, new_evidence
-from worm_control.estimation.faults.spike_test import SpikeTest, try_spike
-from worm_control.estimation.faults.spikes import clear_link, watch_spikes
+from worm_control.estimation.faults.spike_test import SpikeTest
+from worm_control.estimation.faults.spikes import watch_spikes
 from worm_control.estimation.navigation import Navigation, navigate, new_navigation
 from worm_control.estimation.observer import (
     Observer,
@@ -34,7 +31,7 @@ from worm_control.estimation.observer import (
 from worm_control.estimation.parameters import Learner, apply_learning, learn_friction, new_learner
 from worm_control.estimation.terrain import Terrain, new_terrain, survey, walk
 from worm_control.estimation.twin import Contacts, Twin, copy_twin, move_twin, new_twin
-from worm_control.model.body import SERVO_SAG, Body
+from worm_control.model.body import Body
 from worm_control.model.forces import (
     AT_REST,
     LEAST_DRAG,
@@ -52,8 +49,6 @@ _LAG_RISE, _LAG_DECAY = 0.2, 3.0
 """[s] in which a busy computer's lateness is believed, and forgotten."""
 _BIAS_SAMPLES = 400.0
 """A load cell's bias is its mean over this many samples in which its segment moved."""
-_LOST = 0.45
-"""The error, in ranges, at which a force drive is a suspect whatever the twin says."""
 _LANDING_TIME = 0.04
 """[s] in which a worm that coasts unplanned is taken to have landed."""
 _ERROR_GAINS = 0.4, 0.1
@@ -165,8 +160,6 @@ def observe(estimator: Estimator, body: Body, reading: Reading) -> float:
     state.error_norm = math.sqrt(square)
     header.error = max(header.error, state.error_norm)
     header.worst_link = worst + 1
-    if header.active and (body.position_drive or state.knows_forces):
-        _examine_parts(estimator, body, reading, worst, elapsed)
     return elapsed
 
 
@@ -344,57 +337,3 @@ def _update_contacts(estimator: Estimator, body: Body) -> None:
         offsets[i] -= explained
         estimator.known_drags[i] = known
         contacts.forward[i], contacts.backward[i] = forward - explained, backward + explained
-
-
-@inlined
-def _examine_parts(
-    estimator: Estimator, body: Body, reading: Reading, worst: int, elapsed: float
-) -> None:
-    """Find suspects by their cells and by the `worst` link's error, and test them at rest."""
-    estimate, errors, rates = estimator.estimate, estimator.length_errors, estimator.wanted.rates
-    header, rests = estimate.header, max(rates) == 0.0 == min(rates)
-    if body.has_spike_force:
-        watch_cells(estimator.evidence, body, estimate, estimator.wanted_speeds, elapsed)
-    if body.position_drive:
-        _watch_servo(estimator, body, worst, elapsed)
-    elif not (body.clamps or header.failed_actuator):  # closed clamps allow no test
-        state, link = estimator.state, header.suspect_actuator
-        excess = abs(errors[worst]) - 3.0 * body.position_noise
-        if link:
-            test, twin = estimator.actuator_test, estimator.twin
-            try_actuator(test, twin, body, estimate, reading.rates, rests, elapsed)
-            if not header.suspect_actuator:
-                clear_link(estimator.evidence, estimate, errors, link - 1)
-        elif state.tracks and excess > _LOST * body.max_swing:
-            suspect_near(estimator.evidence, estimate, errors, worst)
-        # A user's gait may begin far from the shape at rest.
-        state.tracks = not rests and (state.tracks or excess < 0.5 * _LOST * body.max_swing)
-    if header.failed_actuator:  # it has misled the watch on the spikes
-        fill(estimate.loose_spikes, 0.0)
-        fill(estimate.failed_spikes, 0.0)
-    rests = rests and not header.suspect_actuator
-    try_spike(
-        estimator.spike_test, estimator.evidence, body, estimate, reading.rates, rests, elapsed
-    )
-
-
-@inlined
-def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) -> None:
-    """Suspect a servo that is far off its reference. A sound one returns once the worm stops."""
-    state, header = estimator.state, estimator.estimate.header
-    trailing = abs(estimator.wanted.rates[link]) * body.drive_lag
-    allowed = 2.0 * SERVO_SAG * body.rest_length + 3.0 * body.position_noise + trailing
-    allowed += estimator.spike_test.shift
-    lost = abs(estimator.length_errors[link]) > allowed
-    state.lost_time = state.lost_time + elapsed if lost else 0.0
-    if lost:
-        header.suspect_actuator = header.suspect_actuator or link + 1
-    if header.suspect_actuator and not body.clamps:
-        error = estimator.length_errors[header.suspect_actuator - 1]
-        try_servo(estimator.actuator_test, body, estimator.estimate, error, allowed, elapsed)
-    strays = 0
-    for error in estimator.length_errors:
-        strays += abs(error) > allowed
-    # Where several are off, the cause may as well be their bus or their supply.
-    if state.lost_time > RETURN_LAGS * body.drive_lag and strays == 1:
-        header.failed_actuator = header.failed_actuator or link + 1

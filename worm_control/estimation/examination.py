@@ -1,0 +1,68 @@
+"""After each reading under control: which part is a suspect, and how its test goes on."""
+
+from worm_common.compile import inlined, kernel
+from worm_control.estimation.estimator import Estimator
+from worm_control.estimation.faults.actuator_test import RETURN_LAGS, try_actuator, try_servo
+from worm_control.estimation.faults.actuators import suspect_near
+from worm_control.estimation.faults.cells import watch_cells
+from worm_control.estimation.faults.spike_test import try_spike
+from worm_control.estimation.faults.spikes import clear_link
+from worm_control.model.body import SERVO_SAG, Body
+from worm_control.model.signals import Reading
+from worm_control.model.storage import fill
+
+_LOST = 0.45
+"""The error, in ranges, at which a force drive is a suspect whatever the twin says."""
+
+
+@kernel
+def examine_parts(estimator: Estimator, body: Body, reading: Reading, elapsed: float) -> None:
+    """Find suspects by their cells and by the worst link's error, and test them at rest."""
+    estimate, errors, rates = estimator.estimate, estimator.length_errors, estimator.wanted.rates
+    header, rests = estimate.header, max(rates) == 0.0 == min(rates)
+    worst = header.worst_link - 1
+    if body.has_spike_force:
+        watch_cells(estimator.evidence, body, estimate, estimator.wanted_speeds, elapsed)
+    if body.position_drive:
+        _watch_servo(estimator, body, worst, elapsed)
+    elif not (body.clamps or header.failed_actuator):  # closed clamps allow no test
+        state, link = estimator.state, header.suspect_actuator
+        excess = abs(errors[worst]) - 3.0 * body.position_noise
+        if link:
+            test, twin = estimator.actuator_test, estimator.twin
+            try_actuator(test, twin, body, estimate, reading.rates, rests, elapsed)
+            if not header.suspect_actuator:
+                clear_link(estimator.evidence, estimate, errors, link - 1)
+        elif state.tracks and excess > _LOST * body.max_swing:
+            suspect_near(estimator.evidence, estimate, errors, worst)
+        # A user's gait may begin far from the shape at rest.
+        state.tracks = not rests and (state.tracks or excess < 0.5 * _LOST * body.max_swing)
+    if header.failed_actuator:  # it has misled the watch on the spikes
+        fill(estimate.loose_spikes, 0.0)
+        fill(estimate.failed_spikes, 0.0)
+    rests = rests and not header.suspect_actuator
+    try_spike(
+        estimator.spike_test, estimator.evidence, body, estimate, reading.rates, rests, elapsed
+    )
+
+
+@inlined
+def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) -> None:
+    """Suspect a servo that is far off its reference. A sound one returns once the worm stops."""
+    state, header = estimator.state, estimator.estimate.header
+    trailing = abs(estimator.wanted.rates[link]) * body.drive_lag
+    allowed = 2.0 * SERVO_SAG * body.rest_length + 3.0 * body.position_noise + trailing
+    allowed += estimator.spike_test.shift
+    lost = abs(estimator.length_errors[link]) > allowed
+    state.lost_time = state.lost_time + elapsed if lost else 0.0
+    if lost:
+        header.suspect_actuator = header.suspect_actuator or link + 1
+    if header.suspect_actuator and not body.clamps:
+        error = estimator.length_errors[header.suspect_actuator - 1]
+        try_servo(estimator.actuator_test, body, estimator.estimate, error, allowed, elapsed)
+    strays = 0
+    for error in estimator.length_errors:
+        strays += abs(error) > allowed
+    # Where several are off, the cause may as well be their bus or their supply.
+    if state.lost_time > RETURN_LAGS * body.drive_lag and strays == 1:
+        header.failed_actuator = header.failed_actuator or link + 1
