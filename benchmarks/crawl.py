@@ -167,7 +167,7 @@ def first():
     """Time each command of the README with an empty cache."""
     lines = re.findall(r"^worm .*", (ROOT / "README.md").read_text(), re.MULTILINE)
     with tempfile.TemporaryDirectory() as out:
-        for line in ["worm sim --out out/demo", *lines]:
+        for line in ["worm sim", "worm sim --out out/demo", *lines]:
             words = [word.replace("out/", f"{out}/") for word in shlex.split(line, comments=True)]
             command(f"first run: {line.partition('#')[0].strip()}", *words[1:], cold=True)
 
