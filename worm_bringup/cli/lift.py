@@ -21,10 +21,13 @@ from worm_bringup.cli.lift_options import (
 from worm_bringup.cli.lift_robot import import_robot, verify
 from worm_bringup.cli.output import print_json, print_table, progress, write_csv, writing
 from worm_common.errors import InputError
+from worm_common.payback import compiling_if_repaid
 
 if TYPE_CHECKING:
     from lift_planner.planning.plan import Plan
 
+_RDK_COMPILE_TIME, _RDK_OPTION_TIME = {"lift_planner.paper.rdk_steps.greedy_steps": 6.0}, 0.005
+"""[s] to compile, and [s] that a plain lift takes for each of the options that a step has."""
 _NOT_FOR_RDK = [
     "load_at",
     "load_height",
@@ -80,7 +83,8 @@ def plan(payload: Any, method: str, datum: str | None, **options: Any) -> None:
         body, start, task = read_task(options)
         pace = Pace(**{name: options[name] for name in paces if options[name] is not None})
         if method == "rdk":
-            found = plan_rdk(payload, start, body, datum or "wrist")
+            with compiling_if_repaid(_RDK_COMPILE_TIME, _RDK_OPTION_TIME * 3 ** len(body.links)):
+                found = plan_rdk(payload, start, body, datum or "wrist")
         else:
             found = plan_lift(payload, start, body, pace, task)
     _show(found, {"method": method}, [], options)
