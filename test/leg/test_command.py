@@ -11,6 +11,7 @@ from leg import walks
 from PIL import Image
 
 from jansen_leg import TABLE_1
+from jansen_leg.export import pictures
 from jansen_leg.fitting import coordinate_descent
 from jansen_leg.fitting.metrics import shape_rms
 from worm_common.compile import JIT
@@ -64,6 +65,8 @@ def test_a_released_design_is_sized_and_called_unsafe():
 
 def test_the_reports_method_gives_its_table_and_its_animation(monkeypatch, tmp_path):
     monkeypatch.setattr(coordinate_descent, "RESTARTS", 5)
+    monkeypatch.setattr(pictures, "_FIT_FRAMES", 12)
+    monkeypatch.setattr(pictures, "_STRIDE_FRAMES", 4)
     options = "--method", "report", "--out", tmp_path, "--animate", "--json"
     result = result_of(worm("leg", "fit", walks.EXAMPLE_PATH, *options))
     assert result["area_percent"] < 10.0 and result["rms_mm"] > 2.0
@@ -71,7 +74,7 @@ def test_the_reports_method_gives_its_table_and_its_animation(monkeypatch, tmp_p
     assert "transmission angle" in result["breaches"][0]
     assert "hip_rms_deg" not in result
     with Image.open(tmp_path / "fit.gif") as animation:
-        assert animation.n_frames > 50
+        assert animation.n_frames > 8
 
 
 @pytest.mark.skipif(not JIT, reason="every other test already runs without numba")

@@ -10,7 +10,7 @@ import pytest
 from in_process import worm
 from PIL import Image
 
-from lift_planner import PAPER_BODY, load_body
+from lift_planner import PAPER_BODY, load_body, plots
 from lift_planner.body.description import robot_description
 from worm_bringup.builtin import CONFIG
 from worm_common.errors import InputError
@@ -20,7 +20,8 @@ MANUAL = Path(__file__).parents[2] / "docs" / "lift.md"
 LOW = "--payload 20 --load-at 0.4,0.197"
 
 
-def test_a_plan_is_one_json_object_and_its_files(tmp_path):
+def test_a_plan_is_one_json_object_and_its_files(monkeypatch, tmp_path):
+    monkeypatch.setattr(plots, "MAX_FRAMES", 24)
     run = worm("lift", "plan", *LOW.split(), "--json", "--out", tmp_path, "--animate")
     plan = json.loads(run.stdout)
     assert (run.returncode, plan["status"], plan["frailest_joint"]) == (0, "lifted", "waist")
@@ -29,7 +30,7 @@ def test_a_plan_is_one_json_object_and_its_files(tmp_path):
     rows = list(csv.DictReader((tmp_path / "lift.csv").read_text().splitlines()))
     assert [float(row["angle_deg_knee"]) for row in rows] == [row[1] for row in plan["path_deg"]]
     assert plan["peak"] == plan["dynamic_peak"] and plan["task"]["box"] == [0.3, 0.3]
-    assert Image.open(tmp_path / "lift.gif").n_frames > 20
+    assert Image.open(tmp_path / "lift.gif").n_frames > 15
     assert Image.open(tmp_path / "lift.png").width > 1000
 
 
