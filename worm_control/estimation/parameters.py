@@ -96,6 +96,8 @@ def learn(learner: Learner, body: Body, estimate: Estimate, segment: int, closin
     noise = estimate.masses[segment] ** 2 * (
         (_ROUGHNESS * duration) ** 2 + 2.0 * body.segments * body.velocity_noise**2
     )
+    # A pulse is over before the force has settled, and the lag then acts far from linearly.
+    noise += (_LAG_DOUBT * body.force_lag * balance[FORCE_LAG]) ** 2
     surprise = misfit = balance[IMPULSE] - inertia * learner.bases[segment]
     for k in range(_SHARED):
         regressors[k] = balance[k] + inertia * coupling[k]
@@ -127,7 +129,8 @@ def apply_learning(learner: Learner, body: Body, estimate: Estimate, segment: in
     header.stiffness = max(shared[STIFFNESS], body.stiffness / _BELIEVABLE)
     header.damping = max(shared[DAMPING], body.damping / _BELIEVABLE)
     header.link_friction = max(shared[LINK_FRICTION], 0.0)
-    header.force_lag = max(shared[FORCE_LAG], 0.0)
+    shared[FORCE_LAG] = max(shared[FORCE_LAG], (1.0 - _LAG_DOUBT) * body.force_lag)
+    header.force_lag = shared[FORCE_LAG]
     mass, stated = learner.bases[segment], learner.stated_masses[segment]
     for k in range(_SHARED):
         mass += learner.couplings[segment][k] * shared[k]

@@ -41,6 +41,7 @@ class ActuatorTest:
     pushes: int = 0
     pushed_for: float = 0.0
     side: float = 0.0
+    length_before: float = 0.0
     rate_before: float = 0.0  # at which it already went the way that it is pushed
     moved: float = 0.0  # [m] beyond that
 
@@ -69,6 +70,7 @@ def try_actuator(
         test.side = _roomier_side(twin.lengths, link, body.rest_length)
     if test.pushed_for == 0.0:
         test.rate_before, test.moved = min(test.side * rate, 0.0), 0.0
+        test.length_before = twin.lengths[link]
     reach = _REACH * body.max_swing
     duration = _PATIENCE * math.sqrt(2.0 * reach / _FIRST_PUSH)
     reach += noise * body.period
@@ -82,7 +84,11 @@ def try_actuator(
     test.pushed_for += elapsed
     gained = test.rate_before - test.side * rates[link] - _NOISE_FLOOR * body.velocity_noise
     test.moved = max(test.moved + gained * elapsed, 0.0)
-    if test.moved > reach:
+    # A slow move is lost in noisy rates, but not in the length.
+    shift = (
+        test.side * (test.length_before - twin.lengths[link]) + test.rate_before * test.pushed_for
+    )
+    if test.moved > reach or shift > 2.0 * reach + 2.0 * body.position_noise:
         learned.suspect_actuator = 0
     elif test.pushed_for > duration + 2.0 * loop_lag(body, learned) + 3.0 * body.period:
         test.pushes, test.pushed_for = test.pushes + 1, 0.0

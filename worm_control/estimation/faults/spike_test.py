@@ -102,8 +102,10 @@ def try_spike(
     if slid and not test.slid_before:  # once may be noise, or a neighbour's twitch
         test.slid_before, test.press, test.time, test.hardest_for = True, 0.0, 0.0, 0.0
     elif slid or futile or test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period:
+        # Friction holds a segment that has not yet fallen through its backlash.
+        surplus = load - estimate.header.friction * normal_force(body, estimate, spike)
         shown = abs(evidence.mean_loads[spike]) > 0.6 * load
-        if not shown and (slid or (cell_would_show(body, estimate, spike, load) and not futile)):
+        if not shown and (slid or (cell_would_show(body, estimate, spike, surplus) and not futile)):
             estimate.failed_spikes[spike] = 1.0
         else:
             estimate.loose_spikes[spike] = 0.0
