@@ -68,6 +68,8 @@ def try_actuator(
             return
         test.pushes, test.pushed_for = 1, 0.0
         test.side = _roomier_side(twin.lengths, link, body.rest_length)
+        if estimate.loose_spikes[link] != estimate.loose_spikes[link + 1]:  # brace on the other
+            test.side = 1.0 if estimate.loose_spikes[link + 1] else -1.0
     if test.pushed_for == 0.0:
         test.rate_before, test.moved = min(test.side * rate, 0.0), 0.0
         test.length_before = twin.lengths[link]

@@ -25,8 +25,8 @@ from worm_control.model.storage import fill
 
 _STEP, _STEP_LAGS, _SHORTEST_STEP = 0.2, 4.0, 0.1
 """The press grows by so many weights in so many lags of the loop, or in so many seconds."""
-_BEYOND_FRICTION = 0.5
-"""In weights: the hardest press, which no usable bristle slips under."""
+_CLEAR_RISES, _BEYOND_FRICTION = 2.2, 0.5
+"""The hardest press beyond friction: in a cell's least rises, or with no cell in weights."""
 _LEAST_PRESS, _STRAY = 0.1, 0.25
 """A test shows nothing under so many weights, or once a link has moved by so many ranges."""
 _BRACING = 0.6
@@ -135,7 +135,10 @@ def _hardest(body: Body, estimate: Estimate, spike: int) -> float:
         if not estimate.loose_spikes[i]:
             doubt = learned.friction_doubt * normal_force(body, estimate, i)
             bracing += _BRACING * max(resistances(body, estimate, i)[0] - doubt, 0.0)
-    enough = learned.friction * normal_force(body, estimate, spike) + _BEYOND_FRICTION * weight
-    enough += 3.0 * least_rise(body, estimate, spike) if body.has_spike_force else 0.0
+    enough = learned.friction * normal_force(body, estimate, spike)
+    if body.has_spike_force:  # any more would only stretch the links of a failed spike
+        enough += _CLEAR_RISES * least_rise(body, estimate, spike)
+    else:
+        enough += _BEYOND_FRICTION * weight
     most = 0.5 * min(spike_strength(body, learned), body.max_force)
     return min(enough, most, math.inf if body.clamps else bracing)
