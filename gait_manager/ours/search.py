@@ -17,8 +17,9 @@ from worm_control.model.gaits.state import Gait, new_gait
 from worm_control.model.signals import TICK, EstimateHeader
 from worm_control.model.storage import scalars
 
-_ROUND = 1.5
-"""[s] in which every candidate has its turn, while nothing changes."""
+_ROUND, _MOST_TURNS = 1.5, 28
+"""[s] in which every candidate has its turn, while nothing changes. A long body has more of them
+and takes longer, so that a tick's work is linear in its segments."""
 _CHANGE = 0.1
 """When the gait in use gains or loses this share of its speed, all have their turn at once."""
 _WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
@@ -81,7 +82,7 @@ def choose(
     ):
         state.owed = rows
     conditions.limits.caution = _CAUTION if chosen.merit.speed else 1.0
-    for turn in range(state.owed or math.ceil(rows * TICK / _ROUND)):
+    for turn in range(state.owed or min(math.ceil(rows * TICK / _ROUND), _MOST_TURNS)):
         if turn and is_past(state.deadline):
             break
         row, state.next_row = state.next_row, (state.next_row + 1) % rows

@@ -20,15 +20,17 @@ from worm_control.model.forces import (
     spike_strength,
 )
 from worm_control.model.settings import GRAVITY
-from worm_control.model.signals import Estimate, spike_in_doubt
+from worm_control.model.signals import Estimate, EstimateHeader, spike_in_doubt
 from worm_control.model.storage import fill
 
 _STEP, _STEP_LAGS, _SHORTEST_STEP = 0.2, 4.0, 0.1
 """The press grows by so many weights in so many lags of the loop, or in so many seconds."""
 _CLEAR_RISES, _BEYOND_FRICTION = 2.2, 0.5
-"""The hardest press beyond friction: in a cell's least rises, or with no cell in weights."""
+"""The hardest press beyond friction: in a cell's least rises, and in weights."""
 _LEAST_PRESS, _STRAY = 0.1, 0.25
 """A test shows nothing under so many weights, or once a link has moved by so many ranges."""
+_MOST_FRICTION = 1.6
+"""The factor by which friction may pass its estimate, when that was learned in pulses."""
 _BRACING = 0.6
 """The share of the other segments' drag that the press may lean on."""
 _SERVO_STEP, _SERVO_RETURN = 0.1, 3.0
@@ -42,7 +44,8 @@ class SpikeTest:
     shift: float = 0.0  # [m] by which servos are to move it back
     time: float = 0.0  # for which the worm has rested
     hardest_for: float = 0.0
-    slid_before: bool = False
+    repeats: bool = False  # it has slid once
+    harder: bool = False  # the gentle press showed nothing
 
 
 @kernel
@@ -58,52 +61,42 @@ def try_spike(
     """Go on with the test. Meanwhile `watch_cells` clears the spike as soon as its cell rises."""
     if test.segment < 0 and not rests:
         return
-    spike, lag = spike_in_doubt(estimate), loop_lag(body, estimate.header)
-    step_time = max(_STEP_LAGS * lag, _SHORTEST_STEP)
-    stroke = (
-        _SERVO_STEP
-        * min(spike_strength(body, estimate.header), body.max_force)
-        * servo_compliance(body)
-    )
-    stroke *= elapsed / (lag + body.drive_lag)
+    spike, learned = spike_in_doubt(estimate), estimate.header
     if spike < 0 or spike != test.segment or not rests:
         test.press = test.time = test.hardest_for = 0.0
-        test.shift = max(test.shift - _SERVO_RETURN * stroke, 0.0)
-        test.slid_before = False
+        test.shift = max(test.shift - _SERVO_RETURN * _servo_speed(body, learned) * elapsed, 0.0)
+        test.repeats = test.harder = False
         test.segment = test.segment if test.shift else spike
         return
     test.time += elapsed
+    step_time = max(_STEP_LAGS * loop_lag(body, learned), _SHORTEST_STEP)
     if test.time < step_time:
         fill(evidence.stretches, 0.0)
         fill(estimate.drag_offsets, 0.0)  # they took a failed spike for a change of the ground
         return
-    play, load = (
-        estimate.header.backlash + UNSTATED_PLAY * body.rest_length,
-        _hardest(body, estimate, spike),
-    )
-    slid, futile = False, load < _LEAST_PRESS * GRAVITY * estimate.masses[spike]
+    gentle = body.has_spike_force and not (body.position_drive or test.harder)
+    load, weight = _hardest(body, estimate, spike, gentle), GRAVITY * estimate.masses[spike]
+    slid = strays = False
     if body.position_drive:
-        test.shift = min(test.shift + stroke, play)
+        play = learned.backlash + UNSTATED_PLAY * body.rest_length
+        test.shift = min(test.shift + _servo_speed(body, learned) * elapsed, play)
         test.hardest_for += elapsed if test.shift == play else 0.0
     else:
-        weight = GRAVITY * estimate.masses[spike]
         test.press = min(test.press + _STEP * weight * elapsed / step_time, load)
         test.hardest_for += elapsed if test.press == load else 0.0
         for j in range(len(rates)):
             evidence.stretches[j] += rates[j] * elapsed
-        noise = 3.0 * body.velocity_noise * math.sqrt(body.period * test.time)
-        fall = _fall_behind(evidence.stretches, estimate, spike)
-        moved = abs(evidence.stretches[max(spike - 1, 0)])
-        moved = max(moved, abs(evidence.stretches[min(spike, len(rates) - 1)]))
-        # The press is open-loop. It ends if the model is so wrong that others move instead.
-        strays = moved > _STRAY * body.max_swing + noise
-        slid = fall > play + estimate.header.backlash + noise or (strays and fall > 0.4 * moved)
-        futile |= strays
-    if slid and not test.slid_before:  # once may be noise, or a neighbour's twitch
-        test.slid_before, test.press, test.time, test.hardest_for = True, 0.0, 0.0, 0.0
-    elif slid or futile or test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period:
+        slid, strays = _has_moved(test, evidence.stretches, body, estimate)
+    futile = strays or load < _LEAST_PRESS * weight
+    silent = test.hardest_for > step_time + 2.0 * CELL_SAMPLES * body.period
+    # One slide may be noise, and the gentle press may have been lost in the model's errors.
+    if (slid and not test.repeats) or (silent and gentle and not (slid or futile)):
+        test.repeats, test.harder = test.repeats or slid, test.harder or not slid
+        test.press = test.time = test.hardest_for = 0.0
+    elif slid or futile or silent:
         # Friction holds a segment that has not yet fallen through its backlash.
-        surplus = load - estimate.header.friction * normal_force(body, estimate, spike)
+        friction = learned.friction * (1.0 if body.position_drive else _MOST_FRICTION)
+        surplus = load - friction * normal_force(body, estimate, spike)
         shown = abs(evidence.mean_loads[spike]) > 0.6 * load
         if not shown and (slid or (cell_would_show(body, estimate, spike, surplus) and not futile)):
             estimate.failed_spikes[spike] = 1.0
@@ -111,6 +104,28 @@ def try_spike(
             estimate.loose_spikes[spike] = 0.0
             evidence.acquittals[spike] += 1.0
         evidence.slips[spike] = evidence.slip_speeds[spike] = 0.0
+
+
+@kernel
+def _servo_speed(body: Body, learned: EstimateHeader) -> float:
+    force = _SERVO_STEP * min(spike_strength(body, learned), body.max_force)
+    return force * servo_compliance(body) / (loop_lag(body, learned) + body.drive_lag)
+
+
+@kernel
+def _has_moved(
+    test: SpikeTest, stretches: Floats, body: Body, estimate: Estimate
+) -> tuple[bool, bool]:
+    """Say whether the segment has slid back, and whether its links have gone too far to go on.
+
+    The press is open-loop, and with a wrong model the neighbours may move instead.
+    """
+    spike, noise = test.segment, 3.0 * body.velocity_noise * math.sqrt(body.period * test.time)
+    fall = _fall_behind(stretches, estimate, spike)
+    moved = max(abs(stretches[max(spike - 1, 0)]), abs(stretches[min(spike, len(stretches) - 1)]))
+    strays = moved > _STRAY * body.max_swing + noise
+    play = 2.0 * estimate.header.backlash + UNSTATED_PLAY * body.rest_length
+    return fall > play + noise or (strays and fall > 0.4 * moved), strays
 
 
 @kernel
@@ -127,7 +142,7 @@ def _fall_behind(stretches: Floats, estimate: Estimate, spike: int) -> float:
 
 
 @kernel
-def _hardest(body: Body, estimate: Estimate, spike: int) -> float:
+def _hardest(body: Body, estimate: Estimate, spike: int, gentle: bool) -> float:
     """Return the greatest load [N] of the test. The other segments must not move under it."""
     learned, weight = estimate.header, GRAVITY * estimate.masses[spike]
     bracing = weight * estimate.slope_sines[spike]
@@ -136,9 +151,9 @@ def _hardest(body: Body, estimate: Estimate, spike: int) -> float:
             doubt = learned.friction_doubt * normal_force(body, estimate, i)
             bracing += _BRACING * max(resistances(body, estimate, i)[0] - doubt, 0.0)
     enough = learned.friction * normal_force(body, estimate, spike)
-    if body.has_spike_force:  # any more would only stretch the links of a failed spike
+    if body.has_spike_force:
         enough += _CLEAR_RISES * least_rise(body, estimate, spike)
-    else:
+    if not gentle:  # this stretches the links of a failed spike further
         enough += _BEYOND_FRICTION * weight
     most = 0.5 * min(spike_strength(body, learned), body.max_force)
     return min(enough, most, math.inf if body.clamps else bracing)
