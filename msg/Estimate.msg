@@ -5,6 +5,7 @@ std_msgs/Header header
 bool active                   # the controller is commanding the drives
 bool settled                  # no link is moving
 string problem                # why it cannot start, or empty
+float64 measured_at           # [s] of the last sound reading, or 0 if there has been none
 float64 source                # differs for each process; the positions count from its start
 
 float64 head_position         # [m] along the ground

@@ -19,7 +19,7 @@ ARRAYS = ["float64[]", "bool[]"]
     [
         ("Gait", signals.Order, ["run"]),
         ("GaitState", Gait, ["run"]),
-        ("Estimate", signals.Estimate, ["problem", "source", "openings"]),
+        ("Estimate", signals.Estimate, ["problem", "measured_at", "source", "openings"]),
         ("Reading", signals.Reading, []),
     ],
 )

@@ -42,7 +42,7 @@ def test_a_goal_is_placed_on_the_map_and_a_bad_path_is_refused_with_its_cause(tm
         rig.executor.add_node(pilot := PilotNode(describe(ROBOT, Sensors()), **rig.place))
         routes, estimate = rig.record(Route, "route"), new_estimate(ROBOT)
         estimate.header.east, estimate.header.map_yaw = 5.0, 0.5 * math.pi
-        extras = {"problem": "", "source": 0.0, "openings": []}
+        extras = {"problem": "", "measured_at": 1.0, "source": 0.0, "openings": []}
         sender(rig, Estimate, "estimate").publish(write_record(Estimate, estimate, 1.0, **extras))
         rig.until(lambda: pilot.health()[1] == "no route")
         goals = sender(rig, PoseStamped, "goal_pose")

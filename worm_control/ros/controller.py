@@ -207,6 +207,7 @@ class ControllerNode(GuardedNode):
             problem = problem or self.reading_problem()
             openings = self._map.openings(self._controller.estimator.wanted.clamps)
             extras = {"problem": problem, "source": self._source, "openings": openings}
+            extras["measured_at"] = self._estimate.header.time
             self._estimates.publish(write_record(Estimate, self._estimate, now, **extras))
             restart_peaks(self._estimate)
             self._gains.update()

@@ -60,6 +60,7 @@ class OdometryNode(HealthNode):
         estimate = self._estimate
         read_record(message, estimate)
         head, source, openings = estimate.header, message.source, message.openings
+        head.time = message.measured_at
         if not head.time or head.time == self._travel.time:
             return  # the controller has had no sound reading since the last
         frames, bends = self._in_plane(source) if self._robot.steering else self._in_line(source)
