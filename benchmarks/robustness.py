@@ -1,6 +1,6 @@
 """Our method on random robots with poor parts: `python benchmarks/robustness.py [COUNT] [SEED]`.
 
-A tenth as many again lose a spike, and as many an actuator.
+A fifth as many again lose a spike, and as many an actuator.
 """
 
 import sys
@@ -33,8 +33,8 @@ def shortcomings(seed, failure):
     return found
 
 
-def main(count=2000, first_seed=300_000):
-    for failure, robots in (None, count), ("spike", count // 10), ("actuator", count // 10):
+def main(count=2000, first_seed=1_000_000):
+    for failure, robots in (None, count), ("spike", count // 5), ("actuator", count // 5):
         seeds = range(first_seed, first_seed + robots)
         runs = Parallel(-1, prefer="threads")(delayed(shortcomings)(s, failure) for s in seeds)
         counts = ", ".join(f"{sum(run[key] for run in runs)} {key}" for key in runs[0])
