@@ -49,6 +49,9 @@ def learn_backlash(
     catches: Catches, observer: Observer, twin: Twin, body: Body, estimate: Estimate, elapsed: float
 ) -> None:
     state, learned, speeds, loads = catches.state, estimate.header, catches.speeds, catches.loads
+    if learned.bristle_friction < body.bristle_friction:  # bristles that slip catch again too
+        learned.backlash = body.backlash
+        return
     for i in range(len(speeds)):
         gained = load = 0.0
         if twin.reserves[i] > 0.0 and observer.before.speeds[i] == 0.0:
