@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from worm_common.arrays import Floats
 from worm_common.compile import kernel
+from worm_control.estimation.faults.cells import bears_load
 from worm_control.estimation.faults.evidence import FORCE_ERROR
 from worm_control.estimation.faults.spikes import UNSTATED_PLAY, giving_way
 from worm_control.estimation.observer import SURPRISE, Observer
@@ -21,6 +22,8 @@ from worm_control.model.storage import scalars, zeros
 
 _LEAST_LOAD = 0.5 * GRAVITY
 """[m/s^2] Under less, friction may take most of a fall."""
+_LONGEST_CATCH = 6.0
+"""Samples. A cell that has borne for longer was slipping: in a fall it bears nothing."""
 _KEPT, _PROOF = 0.9, 1.2
 """Each landing keeps this share of the count of catches. At so many they are no accident."""
 _UNSEEN, _MOST = 2.2, UNSTATED_PLAY
@@ -37,11 +40,12 @@ class CatchState:
 class Catches(NamedTuple):
     state: CatchState
     speeds: Floats  # that each spike has so far taken out of a fall
+    bearing: Floats  # samples in a row in which each cell has shown a load
     loads: Floats  # [m/s^2], the most since each segment landed; 0 while it moves
 
 
 def new_catches(body: Body) -> Catches:
-    return Catches(scalars(CatchState()), zeros(body.segments), zeros(body.segments))
+    return Catches(scalars(CatchState()), *(zeros(body.segments) for _ in range(3)))
 
 
 @kernel
@@ -49,9 +53,6 @@ def learn_backlash(
     catches: Catches, observer: Observer, twin: Twin, body: Body, estimate: Estimate, elapsed: float
 ) -> None:
     state, learned, speeds, loads = catches.state, estimate.header, catches.speeds, catches.loads
-    if learned.bristle_friction < body.bristle_friction:  # bristles that slip catch again too
-        learned.backlash = body.backlash
-        return
     for i in range(len(speeds)):
         gained = load = 0.0
         if twin.reserves[i] > 0.0 and observer.before.speeds[i] == 0.0:
@@ -64,6 +65,10 @@ def learn_backlash(
             doubt = SURPRISE + (FORCE_ERROR + 0.5 * learned.model_doubt) * effort / mass
             noise = (2.0 if body.has_spike_force or speeds[i] else 5.0) * body.velocity_noise
             gained = gained if gained > doubt * elapsed + noise else 0.0
+            if catches.bearing[i] > _LONGEST_CATCH and not speeds[i]:
+                gained = 0.0
+        bears = body.has_spike_force and bears_load(body, estimate, i)
+        catches.bearing[i] = catches.bearing[i] + 1.0 if bears else 0.0
         if gained and loads[i] > _LEAST_LOAD:
             speeds[i] += gained
         elif speeds[i]:
