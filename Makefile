@@ -27,7 +27,7 @@ test: lint
 	test/run_nodes.sh
 
 bench: $(VENV)/bench-peers
-	test/on_loopback.sh $(BIN)/python benchmarks
+	test/on_loopback.sh $(BIN)/python -m benchmarks
 
 $(VENV)/installed: setup.py
 	$(PYTHON) -m venv $(VENV)

@@ -3,10 +3,10 @@
 import subprocess
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 
-names = ["crawl", "leg", "lift", *["nodes"] * bool(find_spec("rclpy")), "robustness"]
+names = ["worm.speed", "leg", "lift.speed", "worm.robustness"]
+names += ["ros.nodes"] * bool(find_spec("rclpy"))
 print("| case | time | peer, and how many times slower | note |")
 print("| --- | --- | --- | --- |", flush=True)
 for name in names:
-    subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from harness import best_time, report, run_command
 from scipy import signal
 from scipy.optimize import least_squares
 
+from benchmarks.harness import best_time, report, run_command
 from jansen_leg import (
     TABLE_1,
     Gait,

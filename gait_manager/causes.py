@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.signals import Estimate, spike_in_doubt
 
 (

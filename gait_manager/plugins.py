@@ -10,8 +10,8 @@ from gait_manager.causes import note_faults
 from gait_manager.manager import Manager
 from gait_manager.settings import FixedGait
 from worm_common.errors import InputError
-from worm_common.settings import SettingError
-from worm_common.user_code import Part, failure
+from worm_common.settings.records import SettingError
+from worm_common.settings.user_code import Part, failure
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import Gait
 from worm_control.model.settings import GRAVITY, Robot

@@ -8,7 +8,7 @@ import numpy as np
 
 from gait_manager.paper.reactive import max_frequency
 from gait_manager.settings import StepGait, is_papers
-from worm_common.compile import JIT, uncompiled
+from worm_common.compiling.decorators import JIT, uncompiled
 from worm_common.errors import InputError
 from worm_control.controller import PAPERS, new_controller
 from worm_control.model.body import describe

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from worm_common.settings import NonNegative, Positive, Range, SettingError, Settings
+from worm_common.settings.records import NonNegative, Positive, Range, SettingError, Settings
 from worm_control.model.settings import Robot
 
 Share = Annotated[float, Range(0.01, 10.0)]

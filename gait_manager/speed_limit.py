@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from worm_common.errors import InputError
-from worm_common.memory import recall, remember
+from worm_common.safety.memory import recall, remember
 
 COMMAND_LIFETIME = 0.5
 """[s] of silence after which a command counts as zero."""

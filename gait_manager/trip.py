@@ -2,7 +2,7 @@
 
 import math
 
-from worm_common.settings import NonNegative, SettingError, convert_key
+from worm_common.settings.records import NonNegative, SettingError, convert_key
 from worm_control.estimation.travel import centre_position
 from worm_control.model.signals import Estimate
 

@@ -13,7 +13,7 @@ from jansen_leg.linkage.dimensions import TURN_STEPS, Linkage, Placement, transm
 from jansen_leg.linkage.kinematics import FOOT
 from jansen_leg.plane import Points
 from jansen_leg.timing import CrankProfile, Drive
-from worm_common.settings import SettingError, convert_key
+from worm_common.settings.records import SettingError, convert_key
 
 
 def stride_fractions(count: int) -> Any:

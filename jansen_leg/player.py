@@ -9,9 +9,9 @@ from typing import Annotated
 import numpy as np
 
 from jansen_leg.timing import Cadence, CrankProfile, strides_per_second
-from worm_common.drives import COMMAND_TIMEOUT
-from worm_common.safety import JointError
-from worm_common.settings import Positive, Range, SettingError, Settings, convert_key
+from worm_common.safety.drives import COMMAND_TIMEOUT
+from worm_common.safety.interlock import JointError
+from worm_common.settings.records import Positive, Range, SettingError, Settings, convert_key
 
 _NAMES = ("the crank", "the left crank")
 _IN_STEP = 1e-4

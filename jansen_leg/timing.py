@@ -7,7 +7,7 @@ import numpy as np
 
 from jansen_leg.linkage.dimensions import Direction, Offset
 from worm_common.arrays import Floats
-from worm_common.settings import Range, SettingError, Settings
+from worm_common.settings.records import Range, SettingError, Settings
 
 MAX_HARMONICS = 50
 Cadence = Annotated[float, Range(0.0, 240.0)]

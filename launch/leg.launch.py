@@ -14,8 +14,8 @@ from worm_bringup import launching
 from worm_bringup.cli.leg import driven_design
 from worm_bringup.drives import dynamixel
 from worm_bringup.launching.hardware import Hardware, hardware_arguments
-from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint, Drives
 from worm_common.errors import InputError
+from worm_common.safety.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint, Drives
 
 PLAY_ARGUMENTS = {
     "cadence": "Steps a minute. A crank turn is two steps.",

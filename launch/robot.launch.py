@@ -2,7 +2,8 @@
 
 from launch import LaunchDescription
 
-from worm_bringup import assembly, launching
+from worm_bringup import launching
+from worm_bringup.closed_loop import assembly
 from worm_bringup.drives import dynamixel, ros2_control
 from worm_bringup.launching import worm
 from worm_bringup.launching.hardware import TO_DRIVES, Hardware, hardware_arguments

@@ -15,7 +15,7 @@ from lift_planner.body.solids import placed, solids
 from lift_planner.planning.plan import Plan
 from lift_planner.task.task import Task
 from worm_common.arrays import Floats
-from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure, save_gif
+from worm_common.output.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure, save_gif
 
 LOAD_COLOURS = LinearSegmentedColormap.from_list("load", ["#2e9e44", "#e6b800", LIMIT])
 BOX, FURNITURE = "#c99a5b", "#8d8273"

@@ -10,9 +10,9 @@ __path__ = extend_path(__path__, __name__)
 __all__, __getattr__ = on_first_use(
     __name__,
     {
-        "result": ["Result"],
+        "closed_loop.result": ["Result"],
         "scenario": ["Parts", "Scenario", "load_scenario"],
-        "simulation": ["simulate"],
-        "stepping": ["Simulation"],
+        "closed_loop.simulation": ["simulate"],
+        "closed_loop.stepping": ["Simulation"],
     },
 )

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from worm_bringup.closed_loop.stepping import Simulation
 from worm_bringup.scenario import Scenario
-from worm_bringup.stepping import Simulation
 from worm_common.extras import import_extra
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Reading

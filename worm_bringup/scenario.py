@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from gait_manager.settings import FixedGait, Pacing, Transition
 from worm_bringup.builtin import CONFIG
 from worm_common.errors import InputError
-from worm_common.settings import (
+from worm_common.settings.records import (
     Range,
     SettingError,
     Settings,
@@ -19,7 +19,15 @@ from worm_common.settings import (
     parse_yaml,
     read_yaml,
 )
-from worm_common.user_code import Part, Plugins, bind, is_users, load_plugins, name_of, resolve
+from worm_common.settings.user_code import (
+    Part,
+    Plugins,
+    bind,
+    is_users,
+    load_plugins,
+    name_of,
+    resolve,
+)
 from worm_control.model.settings import LONGEST_ROUTE, TUBE, Robot, Sensors, Tracking
 from worm_control.sim.world import Course, Fault, Plant, check_time_step
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from worm_common.compile import inlined, kernel
+from worm_common.compiling.decorators import inlined, kernel
 from worm_control.estimation.estimator import Estimator, new_estimator, note_command, observe
 from worm_control.estimation.examination import examine_parts
 from worm_control.estimation.faults.actuator_test import forget

@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 
 from worm_common.arrays import Floats
-from worm_common.compile import uncompiled
+from worm_common.compiling.decorators import uncompiled
 from worm_common.errors import InputError
-from worm_common.user_code import Part, failure, is_users, name_of, resolve
+from worm_common.settings.user_code import Part, failure, is_users, name_of, resolve
 from worm_control.controller import ControlFunction, Controller, control, control_built_in
 from worm_control.model.gaits.gait import GaitFunction, advance_gait
 from worm_control.model.gaits.state import Gait

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from worm_common import urdf
 from worm_common.arrays import Floats
+from worm_common.output import urdf
 from worm_control.model.joints import FAULT_STRAIN, JointMap
 from worm_control.model.settings import Robot
 from worm_control.model.signals import Estimate

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gait_manager.best_known.crawler import Crawler, crawler_of
-from worm_common.cache import cache_folder
+from worm_common.compiling.cache import cache_folder
 from worm_common.files import write_whole
 from worm_control.model.settings import Robot
 

@@ -2,7 +2,7 @@
 
 import time
 
-from worm_common.compile import JIT, kernel
+from worm_common.compiling.decorators import JIT, kernel
 
 if JIT:
 

@@ -1,7 +1,7 @@
 """Whether one instant of a gait fits the conditions, and what power it takes."""
 
 from gait_manager.ours.conditions import Conditions
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.forces import bound_link, fits, lift_off, passive_tension, share_load
 from worm_control.model.signals import EstimateHeader

@@ -45,7 +45,7 @@ from gait_manager.ours.turning import (
 )
 from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
-from worm_common.compile import kernel, precompile
+from worm_common.compiling.decorators import kernel, precompile
 from worm_control.model.body import Body
 from worm_control.model.forces import spike_strength, weight_on_spike
 from worm_control.model.gaits.state import WAVE, Gait, swing_per_stroke

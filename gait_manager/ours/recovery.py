@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gait_manager.causes import LOST_LINK, Cause
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.estimation.faults.actuator_test import servo_test_time
 from worm_control.model.body import Body
 from worm_control.model.forces import loop_lag

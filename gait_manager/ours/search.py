@@ -11,7 +11,7 @@ from gait_manager.ours.rating import AT_CAP, Rating, copy_rating, new_rating
 from gait_manager.ours.stepping import rate_steps
 from gait_manager.ours.together import rate_together
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import Gait, new_gait
 from worm_control.model.signals import TICK, EstimateHeader

@@ -1,13 +1,13 @@
 """What position servos leave of the robot's limits.
 
 No feedback watches their forces, and the body rings on their stiffness. The shares here are the
-largest with which `benchmarks/robustness.py` finds no limit passed.
+largest with which `benchmarks/worm/robustness.py` finds no limit passed.
 """
 
 import math
 
 from gait_manager.ours.conditions import ANCHOR_SHARE, SERVO_HOLD, Conditions
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.forces import LEAST_DRAG, servo_compliance, spike_strength
 from worm_control.model.settings import GRAVITY

@@ -17,7 +17,7 @@ from gait_manager.ours.instant import (
 )
 from gait_manager.ours.rating import AT_CAP, HALVINGS, Rating
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import WAVE, Gait, copy_gait, stand, swing_per_stroke
 from worm_control.model.gaits.steps import blend, follows, moves_next, next_step, settle, share_of

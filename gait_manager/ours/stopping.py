@@ -3,7 +3,7 @@
 import math
 
 from gait_manager.ours.conditions import Conditions
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.forces import (
     LEAST_DRAG,

@@ -19,7 +19,7 @@ from gait_manager.ours.instant import (
 )
 from gait_manager.ours.rating import HALVINGS, Rating
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import GaitState
 from worm_control.model.gaits.stroke import begin_stroke, run_stroke

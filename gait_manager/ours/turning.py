@@ -10,7 +10,7 @@ from gait_manager.ours.conditions import FORCE_SHARE, Conditions
 from gait_manager.ours.instant import SENSORS, STOPPING
 from gait_manager.ours.rating import Rating
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.bends import LEAST_GEARING, SIDE_SHARE, SWERVING_SHARE
 from worm_control.model.body import Body
 from worm_control.model.forces import loop_lag

@@ -12,7 +12,7 @@ from gait_manager.causes import ACTUATORS, NO_SLOPE, SET_POINTS, SPIKES, Cause, 
 from gait_manager.manager import Manager
 from gait_manager.settings import FixedGait, StepGait, Transition
 from worm_common.arrays import Floats
-from worm_common.compile import kernel, precompile
+from worm_common.compiling.decorators import kernel, precompile
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import Gait
 from worm_control.model.settings import GRAVITY

@@ -9,7 +9,7 @@ from gait_manager.speed_limit import Abilities, Clocks, SpeedLimit
 from worm_common.errors import InputError
 from worm_common.ros.node import NEWEST, HealthNode
 from worm_common.ros.parameters import launch_folder, setting
-from worm_common.settings import NonNegative
+from worm_common.settings.records import NonNegative
 
 _TOPICS = {"cmd_vel": Twist, "cmd_vel_stamped": TwistStamped}
 _FOLLOW = "follow_cmd_vel"

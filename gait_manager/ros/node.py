@@ -12,7 +12,7 @@ from gait_manager.ros.crawl import CrawlAction
 from gait_manager.ros.steering import SteeringOrders
 from gait_manager.runs import Runs
 from gait_manager.speed_limit import Abilities, Clocks
-from worm_common.compile import uncompiled
+from worm_common.compiling.decorators import uncompiled
 from worm_common.errors import InfeasibleError
 from worm_common.ros.emergency import stop_latch
 from worm_common.ros.node import ERROR, LATCHED, OK, WARN, Health, HealthNode

@@ -13,7 +13,7 @@ from jansen_leg.machine.sizes import PERSON_GAP, Sizes
 from jansen_leg.machine.stand import SOLE_BELOW_ANKLE
 from jansen_leg.machine.study import Machine
 from jansen_leg.plane import Points, as_pairs, even_turn, extent
-from worm_common.plotting import NEUTRAL, PAPER, new_figure
+from worm_common.output.plotting import NEUTRAL, PAPER, new_figure
 
 SKIN = "#e3b9a0"
 _COLOURS = dict(

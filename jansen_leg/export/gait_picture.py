@@ -9,7 +9,7 @@ import numpy as np
 from jansen_leg.export.exploded import SKIN
 from jansen_leg.gait.reading import Reading
 from jansen_leg.plane import by_time
-from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure
+from worm_common.output.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure
 
 _MOST_STRIDES = 60
 

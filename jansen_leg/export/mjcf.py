@@ -15,7 +15,7 @@ from jansen_leg.machine.materials import STEEL
 from jansen_leg.machine.outline import Outline
 from jansen_leg.machine.study import Study
 from jansen_leg.plane import Points
-from worm_common.urdf import Value, add, to_text
+from worm_common.output.urdf import Value, add, to_text
 
 _TIMESTEP = 2e-4
 _STIFF = {"solref": (2.0 * _TIMESTEP, 1.0), "solimp": (0.9999, 0.9999, 0.001)}

@@ -14,7 +14,7 @@ from jansen_leg.linkage.kinematics import FOOT, JOINTS
 from jansen_leg.linkage.parts import PARTS
 from jansen_leg.machine.study import Study
 from jansen_leg.plane import Points, as_pairs, extent
-from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure, save_gif
+from worm_common.output.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure, save_gif
 
 _STRIDE_FRAMES, _FIT_FRAMES = 40, 80
 

@@ -17,7 +17,7 @@ from jansen_leg.machine.sizes import Sizes
 from jansen_leg.machine.sizing import sketch_sizes
 from jansen_leg.plane import Points
 from jansen_leg.player import PlayOptions
-from worm_common import urdf
+from worm_common.output import urdf
 
 BASE, CRANK, LEFT = "base_link", "crank", "_left"
 _ANTICLOCKWISE = (0, -1, 0)

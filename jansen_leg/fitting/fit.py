@@ -21,7 +21,7 @@ from jansen_leg.linkage.dimensions import TABLE_1, Linkage, Placement
 from jansen_leg.plane import extent
 from jansen_leg.timing import Drive
 from worm_common.errors import InputError
-from worm_common.settings import SettingError, convert_key
+from worm_common.settings.records import SettingError, convert_key
 
 MAX_PEOPLE = 12
 Method = Literal["best", "report"]

@@ -11,7 +11,7 @@ from jansen_leg.gait import knee
 from jansen_leg.linkage.dimensions import BARS, Linkage, Offset, transmission_angles
 from jansen_leg.linkage.kinematics import DIMENSIONS, FOOT
 from jansen_leg.linkage.tolerance import outward_drift
-from worm_common.settings import NonNegative, Positive, Range, SettingError, Settings
+from worm_common.settings.records import NonNegative, Positive, Range, SettingError, Settings
 
 _CHECKED_STEPS = 2880
 Dimension = Literal["a", "b", "c", "d", "f", "g", "h", "k", "m", "n", "p", "q", "r"]

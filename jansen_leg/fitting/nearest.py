@@ -5,7 +5,7 @@ import numpy as np
 from jansen_leg.linkage.loops import choose, every, kernel_dot, of_row
 from jansen_leg.plane import Points
 from worm_common.arrays import Floats
-from worm_common.compile import compiled
+from worm_common.compiling.decorators import compiled
 
 
 def nearest(points: Points, paths: Points) -> tuple[Floats, Points]:

@@ -8,7 +8,7 @@ import numpy as np
 from jansen_leg.plane import Points
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError
-from worm_common.settings import Range, Settings
+from worm_common.settings.records import Range, Settings
 
 Segment = Annotated[float, Range(0.01, 2.0)]
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from jansen_leg.gait.human import HumanLeg, Segment
 from worm_common.errors import InputError
-from worm_common.settings import Range, SettingError, Settings
+from worm_common.settings.records import Range, SettingError, Settings
 
 MEAN = "mean"
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}

@@ -19,9 +19,9 @@ from jansen_leg.linkage.kinematics import (
 from jansen_leg.linkage.loops import every, kernel_cross, kernel_dot
 from jansen_leg.plane import Points, even_turn
 from worm_common.arrays import Floats
-from worm_common.compile import compiled
+from worm_common.compiling.decorators import compiled
 from worm_common.errors import InputError
-from worm_common.settings import Range, SettingError, Settings
+from worm_common.settings.records import Range, SettingError, Settings
 
 TURN_STEPS = 720
 """Crank angles at which a whole turn is measured."""

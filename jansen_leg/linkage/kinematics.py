@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from jansen_leg.linkage.loops import every, kernel_dot, of_row, pair
 from jansen_leg.plane import Points
 from worm_common.arrays import Floats
-from worm_common.compile import compiled, inlined
+from worm_common.compiling.decorators import compiled, inlined
 
 JOINTS = "OABCDEFG"
 FOOT = JOINTS.index("G")

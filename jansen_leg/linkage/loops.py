@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jansen_leg.plane import cross, dot
-from worm_common.compile import JIT, inlined
+from worm_common.compiling.decorators import JIT, inlined
 
 kernel_dot, kernel_cross = inlined(dot), inlined(cross)
 

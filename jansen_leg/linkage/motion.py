@@ -10,7 +10,7 @@ from jansen_leg.linkage.kinematics import JOINTS, Geometries
 from jansen_leg.linkage.loops import every, kernel_cross, kernel_dot, pair
 from jansen_leg.plane import Points
 from worm_common.arrays import Floats
-from worm_common.compile import compiled, inlined
+from worm_common.compiling.decorators import compiled, inlined
 
 
 class Motion(NamedTuple):

@@ -13,7 +13,7 @@ from jansen_leg.linkage.kinematics import Geometries, pose
 from jansen_leg.linkage.loops import choose, every, kernel_cross, kernel_dot, of_row, pair
 from jansen_leg.plane import Points
 from worm_common.arrays import Floats, Ints
-from worm_common.compile import compiled, inlined
+from worm_common.compiling.decorators import compiled, inlined
 
 
 class Change(IntEnum):

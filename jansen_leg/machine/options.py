@@ -6,7 +6,7 @@ from typing import Annotated
 from jansen_leg.fitting.limits import Tolerance
 from jansen_leg.machine.materials import MaterialName
 from jansen_leg.timing import Cadence
-from worm_common.settings import Range, Settings
+from worm_common.settings.records import Range, Settings
 
 Force = Annotated[float, Range(-1e6, 1e6)]
 Millimetres = Annotated[float, Range(0.1, 1000.0)]

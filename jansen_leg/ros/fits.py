@@ -17,7 +17,7 @@ from worm_bringup.action import FitLeg
 from jansen_leg.design import Design
 from jansen_leg.design_file import load_design, save_design
 from worm_common.errors import InfeasibleError, InputError, WormError
-from worm_common.results import claim, staged
+from worm_common.output.results import claim, staged
 from worm_common.ros.actions import Goal, offer_action
 from worm_common.ros.node import HealthNode
 from worm_common.ros.parameters import setting

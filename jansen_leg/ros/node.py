@@ -19,7 +19,7 @@ from jansen_leg.timing import Cadence
 from worm_common.errors import InfeasibleError, WormError
 from worm_common.ros.guarded import GuardedNode
 from worm_common.ros.messages import drive_command
-from worm_common.safety import JointError, JointSample
+from worm_common.safety.interlock import JointError, JointSample
 
 NAME = "leg_kinematics"
 

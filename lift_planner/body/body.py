@@ -20,7 +20,7 @@ from lift_planner.body.parts import (
     Size,
 )
 from worm_common.errors import InputError
-from worm_common.settings import Positive, SettingError, Settings, from_mapping, read_yaml
+from worm_common.settings.records import Positive, SettingError, Settings, from_mapping, read_yaml
 
 MAX_LINKS = 12
 VERSIONS = (1, 2)

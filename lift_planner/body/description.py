@@ -13,9 +13,9 @@ from lift_planner.body.parts import Drive
 from lift_planner.body.solids import FOOT_LINK, Solid, solids
 from lift_planner.body.urdf.hulls import mesh_file
 from lift_planner.body.urdf.tree import Joint, Tree, inverse, pose, xyz_rpy
-from worm_common import urdf
-from worm_common.drives import DrivenJoint, Drives
 from worm_common.errors import InputError
+from worm_common.output import urdf
+from worm_common.safety.drives import DrivenJoint, Drives
 
 FOOT, SHANK, WRIST = "foot", "link_1", "hand"
 """The root frame is on the floor under the ankle."""

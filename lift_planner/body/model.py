@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from lift_planner.body.body import Body
 from lift_planner.body.parts import Mass
 from worm_common.arrays import Floats
-from worm_common.settings import convert_key
+from worm_common.settings.records import convert_key
 
 GRAVITY = 9.81
 MIN_FLOOR_SHARE = 0.2

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated
 
-from worm_common.settings import Range, SettingError, Settings
+from worm_common.settings.records import Range, SettingError, Settings
 
 MAX_SHAPES, MAX_MASS = 12, 1e5
 Angle = Annotated[float, Range(-360.0, 360.0)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from lift_planner.execution.hand import Hand
 from worm_common.arrays import Floats
-from worm_common.memory import recall, remember
+from worm_common.safety.memory import recall, remember
 
 
 class Whereabouts:

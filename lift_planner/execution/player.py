@@ -11,7 +11,7 @@ from lift_planner.execution.braking import Brakes
 from lift_planner.execution.routine import Routine, Stage
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
-from worm_common.settings import Range, Settings
+from worm_common.settings.records import Range, Settings
 
 LEAD = 0.1
 """[s] that a command is given to reach the drives."""

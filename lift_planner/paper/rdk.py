@@ -13,7 +13,7 @@ from lift_planner.planning.plan import Plan
 from lift_planner.planning.reasons import require_strength
 from lift_planner.task.task import Limits, Start
 from worm_common.arrays import Floats
-from worm_common.settings import SettingError
+from worm_common.settings.records import SettingError
 
 MAX_LINKS = 8
 MILLIMETRE = 1e-3 / 1.949

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from worm_common.arrays import Floats, Ints
-from worm_common.compile import compiled
+from worm_common.compiling.decorators import compiled
 
 TIE = 1e-9
 

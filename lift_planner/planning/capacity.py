@@ -16,7 +16,7 @@ from lift_planner.planning.optimal import DEFAULT_TASK, plan_untimed
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.problem import MISJUDGED
 from lift_planner.task.task import Pace, Start, Task
-from worm_common.settings import convert_key
+from worm_common.settings.records import convert_key
 
 PRECISION, ROUGH_PRECISION = 5e-4, 1e-2
 """Of the result, as a share of it: without collisions, and with."""

@@ -14,7 +14,7 @@ from lift_planner.plots import BOX, FPS, MAX_FRAMES, draw_scene
 from lift_planner.replay.verify import MAX_TILT_DEG, Lift, Replay
 from lift_planner.replay.world import ARM, LOAD, SCENE, World
 from worm_common.arrays import Floats
-from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure, save_gif
+from worm_common.output.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure, save_gif
 
 SNAPSHOTS = 4
 STEADYING = 9

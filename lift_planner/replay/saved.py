@@ -14,7 +14,7 @@ from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
 from worm_common.files import read_bytes
-from worm_common.settings import SettingError, convert_key
+from worm_common.settings.records import SettingError, convert_key
 
 MAX_BYTES = 100_000_000
 

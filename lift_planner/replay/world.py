@@ -18,10 +18,10 @@ from lift_planner.body.solids import first_arm_link
 from lift_planner.body.urdf.hulls import NESTED, mesh_points, shape_elements
 from lift_planner.body.urdf.tree import Tree, pose
 from lift_planner.task.task import Task
-from worm_common import urdf
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
 from worm_common.extras import import_extra
+from worm_common.output import urdf
 
 FRICTION = 0.5
 STEP = 0.001

@@ -21,13 +21,13 @@ from lift_planner.ros.lifting import LiftAction
 from lift_planner.ros.requests import PlanRequests
 from lift_planner.ros.worker import Ready, trajectory_message
 from lift_planner.task.scene import Block
-from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
 from worm_common.ros.guarded import GuardedNode
 from worm_common.ros.messages import drive_command, stamp
 from worm_common.ros.node import LATCHED, OK, WARN, Health
 from worm_common.ros.parameters import launch_folder, memory_folder, setting
-from worm_common.safety import JointSample
+from worm_common.safety.drives import COMMAND_TIMEOUT
+from worm_common.safety.interlock import JointSample
 
 NAME = "lift_planner"
 COMMAND_PERIOD = 0.05

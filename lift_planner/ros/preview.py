@@ -12,7 +12,7 @@ from lift_planner.ros.node import LiftNode
 from lift_planner.ros.worker import Ready
 from lift_planner.trajectory import Trajectory
 from worm_common.ros.messages import NANO, joint_state
-from worm_common.safety import JointSample
+from worm_common.safety.interlock import JointSample
 
 RATE = 50.0
 

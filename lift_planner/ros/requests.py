@@ -26,7 +26,7 @@ from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError, InputError, WormError
 from worm_common.ros.node import LATCHED, HealthNode
 from worm_common.ros.parameters import setting, settings
-from worm_common.settings import Positive, Range, convert_key
+from worm_common.settings.records import Positive, Range, convert_key
 
 GripTime = Annotated[float, Range(0.2, 60.0)]
 Torques = tuple[Positive, ...]

@@ -10,7 +10,7 @@ from lift_planner.body.model import GRAVITY, Lifter
 from lift_planner.body.parts import Angle, Size
 from lift_planner.task.scene import Scene
 from worm_common.arrays import Floats
-from worm_common.settings import Range, SettingError, Settings
+from worm_common.settings.records import Range, SettingError, Settings
 
 MAX_DURATION = 300.0
 """[s] of the longest motion."""

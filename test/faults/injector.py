@@ -10,8 +10,8 @@ import numpy as np
 from rig import Rig
 from sensor_msgs.msg import JointState
 
-from worm_common.drives import STATES_TOPIC
 from worm_common.ros.messages import seconds
+from worm_common.safety.drives import STATES_TOPIC
 
 MANAGER, SERVO = "ros2_control_node", "worm_servo"
 SIGNALS = signal.SIGSTOP, signal.SIGKILL

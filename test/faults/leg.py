@@ -3,7 +3,7 @@
 import numpy as np
 from faults.injector import MANAGER, SERVO, ServoInjector
 
-from worm_common.drives import DrivenJoint, Drives
+from worm_common.safety.drives import DrivenJoint, Drives
 
 
 class LegInjector(ServoInjector):

@@ -1,4 +1,4 @@
-"""ROBOTIS' driver on emulated servos, and a user's own block. benchmarks/dynamixel.py has more."""
+"""ROBOTIS' driver on emulated servos, and a user's own block. A benchmark has more."""
 
 from xml.etree.ElementTree import fromstring, tostring
 

@@ -18,11 +18,12 @@ from std_msgs.msg import Bool
 
 from lift_planner import PAPER_BODY, Lifter
 from lift_planner.body.description import drives
-from worm_bringup import assembly, load_scenario
-from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint
+from worm_bringup import load_scenario
+from worm_bringup.closed_loop import assembly
 from worm_common.ros.messages import seconds
 from worm_common.ros.node import LATCHED
-from worm_common.settings import to_yaml
+from worm_common.safety.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint
+from worm_common.settings.records import to_yaml
 
 LOAD_AT = np.array([0.2, 0.1]) * 1.949
 EMPTY = Lifter(PAPER_BODY, 0)

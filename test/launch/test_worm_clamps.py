@@ -12,8 +12,8 @@ from rig import Rig
 from sensor_msgs.msg import JointState
 
 from worm_bringup import load_scenario
-from worm_common.drives import STATES_TOPIC
-from worm_common.settings import to_yaml
+from worm_common.safety.drives import STATES_TOPIC
+from worm_common.settings.records import to_yaml
 
 SHAFT = "course={length: null, friction: 0.3, sections: [{start: 0, slope_deg: 90}]}"
 ON_FORCE_DRIVES = "robot.anchor=clamp", "robot.segments=4", "robot.worst_slope_deg=90"

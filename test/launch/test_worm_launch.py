@@ -16,10 +16,11 @@ from rig import Rig
 from sensor_msgs.msg import Imu, JointState
 from tf2_msgs.msg import TFMessage
 
-from worm_bringup import assembly, load_scenario, simulate
-from worm_common.drives import COMMANDS_TOPIC
+from worm_bringup import load_scenario, simulate
+from worm_bringup.closed_loop import assembly
 from worm_common.ros.node import LATCHED
-from worm_common.settings import to_yaml
+from worm_common.safety.drives import COMMANDS_TOPIC
+from worm_common.settings.records import to_yaml
 
 GAIT = """
 import numpy as np

@@ -16,7 +16,7 @@ from worm.routes import along, drawn, steering_scenario
 from worm_bringup import load_scenario
 from worm_common.ros.messages import point, quaternion
 from worm_common.ros.node import LATCHED
-from worm_common.settings import to_yaml
+from worm_common.settings.records import to_yaml
 from worm_control.estimation.inclinometer import attitude
 
 LONG = 240

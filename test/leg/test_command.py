@@ -14,7 +14,7 @@ from jansen_leg import TABLE_1
 from jansen_leg.export import pictures
 from jansen_leg.fitting import coordinate_descent
 from jansen_leg.fitting.metrics import shape_rms
-from worm_common.compile import JIT
+from worm_common.compiling.decorators import JIT
 
 ROOT = Path(__file__).parents[2]
 

@@ -10,7 +10,7 @@ from jansen_leg import load_design
 from jansen_leg.player import CrankPlayer, PlayOptions
 from jansen_leg.timing import CrankProfile
 from worm_common.errors import InputError
-from worm_common.safety import JointError
+from worm_common.safety.interlock import JointError
 
 PROFILE = load_design(walks.EXAMPLE_DESIGN).crank
 TICK = 0.01

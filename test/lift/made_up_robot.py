@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from worm_common import urdf
+from worm_common.output import urdf
 
 
 def humanoid(lean=0.0, hip_axis=(0, 1, 0), right_shank=0.35, arms=True, facing=1):

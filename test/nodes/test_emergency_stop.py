@@ -15,7 +15,7 @@ from worm_common.errors import InfeasibleError
 from worm_common.ros.emergency import SafetyNode
 from worm_common.ros.guarded import GuardedNode
 from worm_common.ros.node import LATCHED
-from worm_common.settings import Positive
+from worm_common.settings.records import Positive
 
 
 class Machine(GuardedNode):

@@ -11,11 +11,12 @@ from rig import Rig
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from worm_bringup import assembly, load_scenario
-from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC
+from worm_bringup import load_scenario
+from worm_bringup.closed_loop import assembly
 from worm_common.ros.messages import joint_state, stamp, trajectory_point
 from worm_common.ros.node import HealthNode
 from worm_common.ros.servo import ServoNode
+from worm_common.safety.drives import COMMANDS_TOPIC, STATES_TOPIC
 from worm_control.controller import control_built_in
 from worm_control.ros.controller import ControllerNode
 

@@ -13,7 +13,7 @@ from worm_bringup.action import Crawl
 
 from worm_bringup import load_scenario
 from worm_common.ros.messages import seconds
-from worm_common.settings import to_yaml
+from worm_common.settings.records import to_yaml
 
 NODES = "simulator", "reference_generator", "adaptive_controller", "gait_manager"
 SMALL_WORM = """

@@ -12,7 +12,7 @@ from jansen_leg import load_design
 from jansen_leg.design_file import to_mapping
 from lift_planner.body.body import load_body
 from worm_bringup import load_scenario, simulate
-from worm_common.settings import to_plain
+from worm_common.settings.records import to_plain
 
 HERE = Path(__file__).parent
 DESIGN_KEYS = (

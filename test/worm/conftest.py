@@ -1,7 +1,7 @@
 import pytest
 
 from worm_bringup import load_scenario, simulate
-from worm_common.compile import JIT
+from worm_common.compiling.decorators import JIT
 
 
 @pytest.fixture(scope="session")

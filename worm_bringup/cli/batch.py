@@ -15,7 +15,7 @@ from worm_bringup.cli.worm import scenario_argument, set_option
 from worm_common.errors import InputError
 
 if TYPE_CHECKING:
-    from worm_bringup.result import Result
+    from worm_bringup.closed_loop.result import Result
     from worm_bringup.scenario import Scenario
     from worm_bringup.studies.cases import Case, Study
 
@@ -113,7 +113,7 @@ def compare(
 
 def _prepare(study: Study, cases: Sequence[Case], seeds: int, growth: float = 1.0) -> None:
     """Refuse what cannot run, and settle whether the rest of the command is compiled."""
-    from worm_bringup.effort import compiling_for
+    from worm_bringup.closed_loop.compile_time import compiling_for
     from worm_bringup.studies.cases import check_count, some_scenarios
 
     check_count(len(cases) * seeds)
@@ -125,8 +125,8 @@ def _prepare(study: Study, cases: Sequence[Case], seeds: int, growth: float = 1.
 def _draw(
     scenarios: Mapping[str, Scenario], known: Mapping[str, Result], folder: Path, animate: bool
 ) -> None:
+    from worm_bringup.closed_loop.simulation import simulate
     from worm_bringup.pictures.comparison import plot_side_by_side
-    from worm_bringup.simulation import simulate
     from worm_bringup.studies.comparison import EQUAL_LINK_SPEED, EQUAL_POWER
 
     results = {

@@ -35,7 +35,7 @@ def gaits(
     as_json: bool,
 ) -> None:
     """Show our gaits for the robot of SCENARIO, by speed and power, and rank the paper's."""
-    from worm_bringup.effort import compiling_for
+    from worm_bringup.closed_loop.compile_time import compiling_for
     from worm_bringup.scenario import load_scenario
 
     scenario = load_scenario(

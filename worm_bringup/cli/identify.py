@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from worm_bringup.cli import output
+from worm_common.compiling.payback import run_plain
 from worm_common.errors import InfeasibleError
-from worm_common.payback import run_plain
 
 if TYPE_CHECKING:
     from worm_bringup.studies.identify.fit import Identification
@@ -30,7 +30,7 @@ def identify(log: Path, scenario: str | None, out: Path | None, as_json: bool) -
     run_plain()
     from worm_bringup.studies.identify.fit import identify
     from worm_bringup.studies.recorded.log import read_log, scenario_of
-    from worm_common.settings import to_yaml
+    from worm_common.settings.records import to_yaml
 
     stated = scenario_of(log, scenario)
     recorded = read_log(log, stated)

@@ -23,9 +23,9 @@ from worm_bringup.cli.output import (
     progress,
     writing,
 )
+from worm_common.compiling.payback import run_plain
 from worm_common.errors import InfeasibleError, InputError
 from worm_common.extras import import_extra
-from worm_common.payback import run_plain
 
 if TYPE_CHECKING:
     from jansen_leg.design import Design

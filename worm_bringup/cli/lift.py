@@ -20,8 +20,8 @@ from worm_bringup.cli.lift_options import (
 )
 from worm_bringup.cli.lift_robot import import_robot, verify
 from worm_bringup.cli.output import print_json, print_table, progress, write_csv, writing
+from worm_common.compiling.payback import compiling_if_repaid
 from worm_common.errors import InputError
-from worm_common.payback import compiling_if_repaid
 
 if TYPE_CHECKING:
     from lift_planner.planning.plan import Plan

@@ -101,7 +101,7 @@ def option_name(key: str) -> str:
 def reporting(as_json: bool) -> Iterator[None]:
     """Name the option behind a bad value, and give a failed plan its JSON."""
     from lift_planner import NoLiftError
-    from worm_common.settings import SettingError
+    from worm_common.settings.records import SettingError
 
     try:
         yield

@@ -20,8 +20,8 @@ from worm_bringup.cli.output import (
     progress,
     writing,
 )
-from worm_common import results
 from worm_common.errors import InfeasibleError
+from worm_common.output import results
 
 if TYPE_CHECKING:
     from lift_planner.body.body import Body

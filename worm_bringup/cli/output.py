@@ -11,8 +11,8 @@ from typing import Any, TextIO
 
 import click
 
-from worm_common import results
 from worm_common.errors import InputError
+from worm_common.output import results
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 out_option = click.option(

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import click
 
 from worm_bringup.cli import output
+from worm_common.compiling.payback import run_plain
 from worm_common.files import was_read
-from worm_common.payback import run_plain
 
 if TYPE_CHECKING:
-    from worm_bringup.result import Result
+    from worm_bringup.closed_loop.result import Result
 
 _SCENARIO_FILE = "scenario.yaml"
 _RUN_FILES = "trace.csv", "motion.png", "loads.png", "gait.png", "worm.gif"
@@ -52,16 +52,16 @@ def sim(
     require_code(scenario)
     steering_files = [_ROUTE_FILE, _FILM_FILE] if scenario.robot.steering else []
     output.prepare_out(out, animate, [_SCENARIO_FILE, *_RUN_FILES, *steering_files])
-    from worm_bringup.effort import compiling_for
+    from worm_bringup.closed_loop.compile_time import compiling_for
     from worm_bringup.studies.yardstick import best_known_speed
-    from worm_common.second_core import meanwhile
+    from worm_common.output.second_core import meanwhile
 
     with (  # the search for a new robot takes a second, and leaves its result in the cache
         meanwhile(lambda: best_known_speed(scenario, scenario.course.length or 0.0)),
         compiling_for([scenario]),
         output.progress("Crawling") as progress,
     ):
-        from worm_bringup.simulation import simulate
+        from worm_bringup.closed_loop.simulation import simulate
 
         result = simulate(scenario, trace=out is not None, progress=progress)
     _print_run(result, as_json)
@@ -100,8 +100,8 @@ def _write_run(result: Result, folder: Path, animate: bool) -> None:
     import numpy as np
 
     from worm_bringup.pictures import gait, route, run
-    from worm_common.second_core import meanwhile
-    from worm_common.settings import to_yaml
+    from worm_common.output.second_core import meanwhile
+    from worm_common.settings.records import to_yaml
 
     assert result.trace
     (folder / _SCENARIO_FILE).write_text(to_yaml(result.scenario), encoding="utf-8")

@@ -8,11 +8,11 @@ from xml.etree.ElementTree import Element
 
 from worm_bringup.drives.plugin_parameters import Parameters, read_plugin_parameters
 from worm_bringup.drives.ros2_control import PLUGINS, add_parameters, new_block
-from worm_common import urdf
-from worm_common.drives import DrivenJoint, Drives
 from worm_common.dynamixel import xl330
 from worm_common.dynamixel.health import WATCHED
 from worm_common.errors import InputError
+from worm_common.output import urdf
+from worm_common.safety.drives import DrivenJoint, Drives
 
 WATCHDOG = 0.5
 """[s] of silence until a servo ignores goals. It has stopped long before, at the last one."""

@@ -5,9 +5,9 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, fromstring, tostring
 
 from worm_bringup.drives.ros2_control import TOPIC_PLUGINS, plugin_of, state_interfaces
-from worm_common.drives import Drives
 from worm_common.errors import InputError
 from worm_common.files import read_bytes
+from worm_common.safety.drives import Drives
 
 _MAX_BYTES = 5_000_000
 

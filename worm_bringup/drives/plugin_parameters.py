@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from worm_common.errors import InputError
-from worm_common.settings import SettingError, normal_key, read_yaml
+from worm_common.settings.records import SettingError, normal_key, read_yaml
 
 Parameters = dict[str, str]
 

@@ -5,8 +5,8 @@ from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
 from worm_bringup.drives.plugin_parameters import read_plugin_parameters
-from worm_common import urdf
-from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC, Drives
+from worm_common.output import urdf
+from worm_common.safety.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC, Drives
 
 DRIVE_CONTROLLER = "drive_controller"
 _QUANTITIES = ("position", "velocity", "effort")

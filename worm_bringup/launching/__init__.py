@@ -25,7 +25,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from worm_bringup.builtin import CONFIG
-from worm_common.settings import convert_key, parse_yaml
+from worm_common.settings.records import convert_key, parse_yaml
 
 OWN_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 Arguments = Mapping[str, tuple[str | bool, str]]

@@ -21,7 +21,7 @@ from launch.events import Shutdown
 from launch.launch_context import LaunchContext
 from launch_ros.actions import Node
 
-from worm_common.interrupts import Interrupts
+from worm_common.safety.interrupts import Interrupts
 
 BRAKING_LIMIT = 30.0
 """[s] after which a node that has not ended counts as frozen."""

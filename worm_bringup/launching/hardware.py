@@ -16,10 +16,10 @@ from worm_bringup.drives import dynamixel, ros2_control
 from worm_bringup.drives.choice import checked_hardware, installed_plugins
 from worm_bringup.drives.own_block import is_block_file, read_blocks
 from worm_bringup.launching.ending import Ending, Role
-from worm_common.drives import COMMANDS_TOPIC, STATES_TOPIC, Drives
 from worm_common.dynamixel.health import WATCHED
 from worm_common.errors import InputError
-from worm_common.memory import machine_folder, usual_memory
+from worm_common.safety.drives import COMMANDS_TOPIC, STATES_TOPIC, Drives
+from worm_common.safety.memory import machine_folder, usual_memory
 
 TO_DRIVES = ("commands", f"{ros2_control.DRIVE_CONTROLLER}/joint_trajectory")
 SIMULATED_DRIVES = [(topic, f"sim/{topic}") for topic in (STATES_TOPIC, COMMANDS_TOPIC, "commands")]

@@ -50,7 +50,7 @@ def _wiring(parameters: Node) -> tuple[str, dict[str, int]]:
 def _worm(parameters: Node) -> Mechanism | None:
     if not (source := setting(parameters, "scenario", "")):
         return None
-    from worm_bringup import assembly
+    from worm_bringup.closed_loop import assembly
     from worm_bringup.scenario import load_scenario
 
     plugins = plugin_files(setting(parameters, "plugin", ""))

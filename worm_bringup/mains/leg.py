@@ -15,7 +15,7 @@ from worm_common.errors import InputError
 from worm_common.ros.node import HealthNode
 from worm_common.ros.parameters import given_parameters, setting, settings
 from worm_common.ros.process import run_node
-from worm_common.settings import Range, convert_key
+from worm_common.settings.records import Range, convert_key
 
 _KINDS: dict[str, Any] = {
     "gait": str,

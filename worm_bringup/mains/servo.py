@@ -6,7 +6,7 @@ from worm_common.ros.node import HealthNode
 from worm_common.ros.parameters import setting
 from worm_common.ros.process import run_node
 from worm_common.ros.servo import ServoNode
-from worm_common.settings import NonNegative, Positive
+from worm_common.settings.records import NonNegative, Positive
 
 
 def servo() -> None:

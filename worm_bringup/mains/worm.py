@@ -6,15 +6,15 @@ from typing import Annotated
 
 from rclpy.node import Node
 
-from worm_bringup import assembly
+from worm_bringup.closed_loop import assembly
 from worm_bringup.drives.plugin_parameters import plugin_files
 from worm_bringup.scenario import Scenario, load_scenario
-from worm_common.compile import precompile
+from worm_common.compiling.decorators import precompile
 from worm_common.ros.node import HealthNode
 from worm_common.ros.parameters import setting
 from worm_common.ros.process import run_node
-from worm_common.settings import NonNegative, Positive, Range, SettingError
-from worm_common.user_code import is_users
+from worm_common.settings.records import NonNegative, Positive, Range, SettingError
+from worm_common.settings.user_code import is_users
 from worm_control.model.body import Body
 from worm_control.model.joints import JointMap
 from worm_control.model.signals import new_command, new_estimate, new_motion, new_order, new_reading

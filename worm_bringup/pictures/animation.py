@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from worm_bringup.closed_loop.result import Result, progress_along
 from worm_bringup.pictures.envelopes import run_colours, trace_of
 from worm_bringup.pictures.gait import AT_REST
 from worm_bringup.pictures.route import animate_from_above
-from worm_bringup.result import Result, progress_along
 from worm_common.arrays import Floats
-from worm_common.plotting import LIMIT, NEUTRAL, literal, save_gif
+from worm_common.output.plotting import LIMIT, NEUTRAL, literal, save_gif
 from worm_control.pose import ground_points
 
 _FRAMES, FPS = 240, 20.0

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from worm_bringup.closed_loop.result import Result, link_powers, progress_along
 from worm_bringup.pictures.envelopes import (
     DPI,
     Envelopes,
@@ -15,8 +16,7 @@ from worm_bringup.pictures.envelopes import (
     run_colours,
     shade_slopes,
 )
-from worm_bringup.result import Result, link_powers, progress_along
-from worm_common.plotting import literal
+from worm_common.output.plotting import literal
 
 _HALF_WIDTH = 56
 """Letters of the legend."""

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from worm_bringup.result import Result
+from worm_bringup.closed_loop.result import Result
 from worm_common.arrays import Floats
-from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER
+from worm_common.output.plotting import LIMIT, NEUTRAL, OURS, PAPER
 from worm_control.sim.trace import Recording
 
 DPI = 150

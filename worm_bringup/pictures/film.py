@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from worm_bringup.closed_loop.result import Result
 from worm_bringup.pictures.animation import FPS, frames
-from worm_bringup.result import Result
 from worm_common.arrays import Floats
 from worm_common.extras import import_extra
 from worm_control.pose import ground_points

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib import colormaps
 
+from worm_bringup.closed_loop.result import Result, link_powers
 from worm_bringup.pictures.envelopes import DASHES, DPI, draw_limits, finish, run_colours, trace_of
-from worm_bringup.result import Result, link_powers
-from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure
+from worm_common.output.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure
 from worm_control.sim.trace import Recording
 
 if TYPE_CHECKING:

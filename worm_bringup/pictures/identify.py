@@ -7,7 +7,7 @@ import numpy as np
 
 from worm_bringup.studies.identify.balance import Balance, View
 from worm_bringup.studies.identify.fit import Identification
-from worm_common.plotting import NEUTRAL, OURS, PAPER, new_figure
+from worm_common.output.plotting import NEUTRAL, OURS, PAPER, new_figure
 
 _SECONDS_SHOWN = 6.0
 _MOST_DOTS = 4000

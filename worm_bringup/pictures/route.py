@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
+from worm_bringup.closed_loop.result import Result
 from worm_bringup.pictures.envelopes import (
     DPI,
     Envelopes,
@@ -16,8 +17,7 @@ from worm_bringup.pictures.envelopes import (
     run_colours,
     trace_of,
 )
-from worm_bringup.result import Result
-from worm_common.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, save_gif
+from worm_common.output.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, save_gif
 
 _BODY_GAP = 1.8
 """Body lengths of the head's travel between two drawings of the body."""

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from worm_bringup.closed_loop.result import Result, link_powers
 from worm_bringup.pictures.envelopes import DPI, Envelopes, draw_limits, finish, shade_slopes
-from worm_bringup.result import Result, link_powers
-from worm_common.plotting import NEUTRAL, OURS, PAPER, literal, new_figure
+from worm_common.output.plotting import NEUTRAL, OURS, PAPER, literal, new_figure
 
 
 def plot_motion(result: Result, path: Path) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from worm_bringup.pictures.envelopes import DASHES, DPI
-from worm_common.plotting import LIMIT, literal, new_figure
+from worm_common.output.plotting import LIMIT, literal, new_figure
 
 Row = Mapping[str, Any]
 _PANELS = {

@@ -18,11 +18,11 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
-from worm_bringup.result import Result
+from worm_bringup.closed_loop.result import Result
+from worm_bringup.closed_loop.simulation import simulate
 from worm_bringup.scenario import key_path
-from worm_bringup.simulation import simulate
 from worm_bringup.studies.cases import Case, Study, some_scenarios
-from worm_common.compile import JIT
+from worm_common.compiling.decorators import JIT
 from worm_common.errors import WormError
 
 FIGURES = (

@@ -10,8 +10,8 @@ import numpy as np
 
 from worm_bringup.scenario import Scenario, build_scenario, key_path, read_keys, require_code
 from worm_common.errors import InputError
-from worm_common.settings import convert
-from worm_common.user_code import load_plugins
+from worm_common.settings.records import convert
+from worm_common.settings.user_code import load_plugins
 
 MAX_RUNS = 100_000
 _SAMPLE = 30

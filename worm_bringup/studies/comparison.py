@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from worm_bringup.scenario import Scenario
 from worm_bringup.studies.cases import Case, Study, combinations
-from worm_common.user_code import name_of
+from worm_common.settings.user_code import name_of
 
 PAPERS, STAND_IN, OURS = "the paper's", "the paper's gait", "ours"
 EQUAL_LINK_SPEED, EQUAL_POWER = "ours at equal link speed", "ours at equal power"

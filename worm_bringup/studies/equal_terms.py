@@ -1,7 +1,7 @@
 """Our method held to the peak link speed, and to the mean power, of the paper's."""
 
-from worm_bringup.result import Result
-from worm_bringup.simulation import simulate
+from worm_bringup.closed_loop.result import Result
+from worm_bringup.closed_loop.simulation import simulate
 from worm_bringup.studies.cases import Case, Study
 from worm_bringup.studies.comparison import (
     EQUAL_LINK_SPEED,

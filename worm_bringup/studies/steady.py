@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from gait_manager.best_known.crawler import crawler_of
-from worm_bringup.result import Result, link_powers
+from worm_bringup.closed_loop.result import Result, link_powers
+from worm_bringup.closed_loop.simulation import Run
 from worm_bringup.scenario import Parts, Scenario
-from worm_bringup.simulation import Run
 from worm_bringup.studies.yardstick import best_known_speed
 from worm_control.model.settings import GRAVITY
 

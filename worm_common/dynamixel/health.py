@@ -6,9 +6,9 @@ import select
 import time
 from collections.abc import Callable, Iterable, Mapping
 
-from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.dynamixel import xl330
 from worm_common.dynamixel.protocol import Instruction, Packet, PacketReader
+from worm_common.safety.drives import COMMAND_TIMEOUT
 
 WATCHED = (
     "Present Position",

@@ -11,10 +11,10 @@ from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from std_msgs.msg import Bool, Empty, String
 
 from worm_common.errors import InfeasibleError
-from worm_common.memory import StopLatch
 from worm_common.ros.node import LATCHED, NEWEST, OK, WARN, Health, HealthNode
 from worm_common.ros.parameters import memory_folder
-from worm_common.safety import State
+from worm_common.safety.interlock import State
+from worm_common.safety.memory import StopLatch
 
 STOP, STATE, HEARTBEAT = "emergency_stop", "state", "heartbeat"
 HEARTBEAT_PERIOD = 0.1

@@ -8,7 +8,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from worm_common.ros.node import LATCHED, NEWEST, WARN, Health, HealthNode
-from worm_common.safety import JointError, by_name
+from worm_common.safety.interlock import JointError, by_name
 
 
 class FirstReadingNode(HealthNode):

@@ -10,12 +10,12 @@ from std_msgs.msg import Empty, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
-from worm_common.drives import COMMAND_TIMEOUT, PROBLEM_TOPIC
 from worm_common.errors import InfeasibleError
 from worm_common.ros import emergency
 from worm_common.ros.messages import seconds
 from worm_common.ros.node import ERROR, LATCHED, NEWEST, OK, WARN, Health, HealthNode
-from worm_common.safety import Interlock, JointError, JointSample, JointWatch, State
+from worm_common.safety.drives import COMMAND_TIMEOUT, PROBLEM_TOPIC
+from worm_common.safety.interlock import Interlock, JointError, JointSample, JointWatch, State
 
 SETTLING_TIME = 0.5
 """[s] for which the readings must be sound before a start."""

@@ -17,9 +17,9 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from worm_common.errors import InputError, WormError
-from worm_common.memory import machine_folder, recall, remember, usual_memory
 from worm_common.ros.meanings import meaning
-from worm_common.settings import Record, Settings, convert_key
+from worm_common.safety.memory import machine_folder, recall, remember, usual_memory
+from worm_common.settings.records import Record, Settings, convert_key
 
 
 class _Live(NamedTuple):

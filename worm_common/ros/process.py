@@ -14,10 +14,10 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from worm_common.errors import WormError
-from worm_common.interrupts import Interrupts
 from worm_common.ros.node import HealthNode
 from worm_common.ros.parameters import ReadingNode, setting
-from worm_common.settings import Range
+from worm_common.safety.interrupts import Interrupts
+from worm_common.settings.records import Range
 
 _Priority = Annotated[int, Range(0, 99)]
 _BARE = {"start_parameter_services": False, "enable_rosout": False}

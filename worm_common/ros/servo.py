@@ -12,11 +12,11 @@ from typing import Any
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC
 from worm_common.errors import InputError
 from worm_common.ros.messages import NANO, joint_state
 from worm_common.ros.node import OK, WARN, Health, HealthNode
-from worm_common.safety import JointError, by_name
+from worm_common.safety.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC
+from worm_common.safety.interlock import JointError, by_name
 
 _DISTRUST = 3.0 * COMMAND_TIMEOUT
 """[s] ignored after a silence: a thawed controller manager plays old set-points to its time-out."""

@@ -6,9 +6,9 @@ from typing import Any
 from control_msgs.msg import DynamicJointState
 from std_msgs.msg import String
 
-from worm_common.drives import PROBLEM_TOPIC
 from worm_common.dynamixel.health import WAITING, ServoWatch
 from worm_common.ros.node import ERROR, LATCHED, NEWEST, OK, WARN, Health, HealthNode
+from worm_common.safety.drives import PROBLEM_TOPIC
 
 
 class ServoWatchNode(HealthNode):

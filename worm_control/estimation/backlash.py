@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.estimation.faults.cells import bears_load
 from worm_control.estimation.faults.evidence import FORCE_ERROR
 from worm_control.estimation.faults.spikes import UNSTATED_PLAY, giving_way

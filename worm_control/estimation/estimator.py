@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import inlined, kernel, uncompiled
+from worm_common.compiling.decorators import inlined, kernel, uncompiled
 from worm_control.estimation.backlash import Catches, learn_backlash, new_catches
 from worm_control.estimation.faults.actuator_test import (
     ActuatorTest,

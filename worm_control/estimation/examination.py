@@ -1,6 +1,6 @@
 """After each reading under control: which part is a suspect, and how its test goes on."""
 
-from worm_common.compile import inlined, kernel
+from worm_common.compiling.decorators import inlined, kernel
 from worm_control.estimation.estimator import Estimator
 from worm_control.estimation.faults.actuator_test import RETURN_LAGS, try_actuator, try_servo
 from worm_control.estimation.faults.actuators import suspect_near

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from worm_common.safety import JointError
+from worm_common.safety.interlock import JointError
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]

@@ -4,7 +4,7 @@ import cmath
 from collections.abc import Sequence
 from pathlib import Path
 
-from worm_common.memory import recall, remember
+from worm_common.safety.memory import recall, remember
 
 
 class Odometer:

@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate

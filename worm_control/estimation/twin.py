@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.forces import motor_force, passive_tension, spike_grip
 from worm_control.model.signals import Estimate

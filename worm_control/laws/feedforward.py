@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.estimation.estimator import Estimator
 from worm_control.estimation.twin import Twin, copy_twin, move_twin, new_twin
 from worm_control.model.body import Body

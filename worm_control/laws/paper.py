@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.estimation.estimator import Estimator
 from worm_control.model.settings import Robot, Tracking
 from worm_control.model.signals import Command

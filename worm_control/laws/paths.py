@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from worm_common.compile import uncompiled
+from worm_common.compiling.decorators import uncompiled
 from worm_common.errors import InfeasibleError, InputError
 from worm_control.laws.rehearsal import tight_bend
 from worm_control.model.bends import tightest_radius

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel, uncompiled
+from worm_common.compiling.decorators import kernel, uncompiled
 from worm_control.laws.steering import heading_for
 from worm_control.model.bends import LEAST_GEARING, tightest_radius, trail, usable_steering, wrapped
 from worm_control.model.body import Body

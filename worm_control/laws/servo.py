@@ -1,6 +1,6 @@
 """Our law for position servos: aim each one ahead by its lag, and off by its sag."""
 
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.estimation.estimator import Estimator
 from worm_control.laws.feedforward import Workspace, find_forces, follow_reference
 from worm_control.model.body import Body

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.bends import SIDE_SHARE, SWERVING_SHARE, tightest_radius, wrapped
 from worm_control.model.body import Body
 from worm_control.model.route import TOLERANCE, Route, heading_at, locate, point_at

@@ -10,7 +10,7 @@ Headings [rad] count from east toward north, and are not wrapped. b_1 is the ste
 import math
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 
 LEAST_GEARING = 0.5

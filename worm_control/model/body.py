@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from worm_common.compile import kernel, uncompiled
+from worm_common.compiling.decorators import kernel, uncompiled
 from worm_control.model.settings import GRAVITY, TUBE, Robot, Sensors, Steering
 from worm_control.model.storage import scalars
 

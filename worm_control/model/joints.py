@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from worm_common.drives import DrivenJoint, Drives
+from worm_common.safety.drives import DrivenJoint, Drives
 from worm_control.model.body import Body
 from worm_control.model.settings import Robot, Steering
 

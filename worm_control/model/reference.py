@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel, uncompiled
+from worm_common.compiling.decorators import kernel, uncompiled
 from worm_control.model.body import Body
 from worm_control.model.signals import Estimate, Motion
 from worm_control.model.storage import clip, copy, fill, scalars, table, zeros

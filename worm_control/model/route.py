@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.storage import clip, scalars, vector
 
 Points = Sequence[Sequence[float]]

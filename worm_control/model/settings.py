@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from worm_common.settings import NonNegative, Positive, Range, SettingError, Settings
+from worm_common.settings.records import NonNegative, Positive, Range, SettingError, Settings
 
 GRAVITY = 9.806
 MAX_SEGMENTS = 1000

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from worm_common.arrays import Floats
-from worm_common.compile import JIT, kernel
+from worm_common.compiling.decorators import JIT, kernel
 
 Fields = TypeVar("Fields")
 

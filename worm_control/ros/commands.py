@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from trajectory_msgs.msg import JointTrajectory
 
-from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.ros.messages import floats, trajectory_point
+from worm_common.safety.drives import COMMAND_TIMEOUT
 from worm_control.model.joints import JointMap
 from worm_control.model.signals import Command
 

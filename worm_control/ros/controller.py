@@ -8,12 +8,12 @@ import numpy as np
 from trajectory_msgs.msg import JointTrajectory
 from worm_bringup.msg import Estimate, Reading, Route
 
-from worm_common.drives import COMMAND_TIMEOUT
 from worm_common.errors import InfeasibleError
 from worm_common.ros.guarded import GuardedNode
 from worm_common.ros.messages import NANO, seconds
 from worm_common.ros.node import ERROR, Health
-from worm_common.safety import JointError, JointSample
+from worm_common.safety.drives import COMMAND_TIMEOUT
+from worm_common.safety.interlock import JointError, JointSample
 from worm_control.controller import PAPERS, Controller, stand_by
 from worm_control.estimation.estimator import restart_peaks
 from worm_control.model.joints import FAULT_STRAIN, JointMap

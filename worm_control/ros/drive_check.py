@@ -3,7 +3,7 @@
 from typing import Any
 
 from worm_common.ros.guarded import GuardedNode
-from worm_common.safety import JointSample
+from worm_common.safety.interlock import JointSample
 from worm_control.laws.drive_check import DriveCheck
 from worm_control.model.body import Body
 from worm_control.model.joints import JointMap

@@ -10,7 +10,7 @@ from worm_bringup.msg import Reading as ReadingMessage
 
 from worm_common.ros.messages import seconds, stamp, trajectory_point
 from worm_common.ros.node import ERROR, NEWEST, OK, WARN, Health, HealthNode
-from worm_common.safety import JointError, by_name
+from worm_common.safety.interlock import JointError, by_name
 from worm_control.model.generator import GAIT_LIFETIME, Generator
 from worm_control.model.joints import JointMap
 from worm_control.model.signals import Motion, Reading

@@ -12,7 +12,7 @@ from sensor_msgs.msg import Imu, JointState
 
 from worm_common.ros.messages import seconds
 from worm_common.ros.parameters import setting
-from worm_common.safety import JointError, by_name
+from worm_common.safety.interlock import JointError, by_name
 from worm_control.estimation.inclinometer import (
     HEAD,
     ImuSample,

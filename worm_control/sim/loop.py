@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from worm_common.compile import inlined, kernel
+from worm_common.compiling.decorators import inlined, kernel
 from worm_control.controller import ControlFunction, Controller, control_built_in
 from worm_control.model.gaits.gait import GaitFunction, advance_gait
 from worm_control.model.gaits.state import Gait

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import catch_distance
 from worm_control.model.settings import GRAVITY, Robot
 from worm_control.model.signals import Command

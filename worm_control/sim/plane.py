@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel, uncompiled
+from worm_common.compiling.decorators import kernel, uncompiled
 from worm_control.model.bends import trail
 from worm_control.model.route import Route, locate, new_route
 from worm_control.model.settings import Robot, Steering

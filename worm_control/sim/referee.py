@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.route import GOAL_TOLERANCE
 from worm_control.model.settings import Robot
 from worm_control.sim.physics import Chain, mean_distance

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from worm_common.arrays import Floats
-from worm_common.compile import JIT, kernel, uncompiled
+from worm_common.compiling.decorators import JIT, kernel, uncompiled
 from worm_control.model.bends import wrapped
 from worm_control.model.body import pose_noise
 from worm_control.model.settings import Robot, Sensors

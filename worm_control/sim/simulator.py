@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from worm_common.compile import inlined, kernel
-from worm_common.drives import COMMAND_TIMEOUT
+from worm_common.compiling.decorators import inlined, kernel
+from worm_common.safety.drives import COMMAND_TIMEOUT
 from worm_control.model.body import SERVO_SAG, Body
 from worm_control.model.forces import drive_force
 from worm_control.model.settings import Robot

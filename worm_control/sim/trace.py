@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.gaits.state import Gait
 from worm_control.model.signals import EstimateHeader
 from worm_control.model.storage import scalars, zeros

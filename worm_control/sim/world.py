@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from worm_common.settings import NonNegative, Positive, Range, SettingError, Settings
+from worm_common.settings.records import NonNegative, Positive, Range, SettingError, Settings
 from worm_control.model.settings import (
     Friction,
     Lag,

@@ -16,7 +16,7 @@ from lift_planner.body.urdf.outline import Piece, outline
 from lift_planner.body.urdf.tree import Tree, inverse, moved, xyz_rpy
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
-from worm_common.settings import SettingError
+from worm_common.settings.records import SettingError
 
 SOLE_DEPTH = 0.001
 """The sole is all of the foot within this share of the robot's height from its lowest point."""

@@ -13,7 +13,7 @@ from worm_bringup.studies.identify.balance import MASS_FACTOR, Balance
 from worm_bringup.studies.identify.motion import SURE, Movement
 from worm_bringup.studies.recorded.log import Log
 from worm_common.arrays import Floats
-from worm_common.compile import uncompiled
+from worm_common.compiling.decorators import uncompiled
 from worm_common.errors import InfeasibleError
 from worm_control.model.body import backlash_of_free_fall
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from worm_bringup.assembly import body_of, build_referee, sensors_of
-from worm_bringup.result import GaitChange, Result, judged, link_powers, progress_along
+from worm_bringup.closed_loop.assembly import body_of, build_referee, sensors_of
+from worm_bringup.closed_loop.result import GaitChange, Result, judged, link_powers, progress_along
 from worm_bringup.scenario import Scenario
 from worm_bringup.studies.identify.motion import noise_of
 from worm_bringup.studies.recorded.bag import TOPICS, Series, read_bag

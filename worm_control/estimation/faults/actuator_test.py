@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.estimation.twin import Twin
 from worm_control.model.body import Body
 from worm_control.model.forces import link_rate, loop_lag, resistances, spike_strength

@@ -7,7 +7,7 @@ is summed while the surprises look like that, and drains away while they do not.
 import math
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.estimation.faults.evidence import FORCE_ERROR, Evidence
 from worm_control.estimation.observer import SURPRISE, Observer
 from worm_control.estimation.twin import Twin

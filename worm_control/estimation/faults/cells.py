@@ -3,7 +3,7 @@
 import math
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.estimation.faults.evidence import Evidence
 from worm_control.estimation.observer import Observer
 from worm_control.estimation.twin import Twin

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.estimation.faults.cells import CELL_SAMPLES, cell_would_show, least_rise
 from worm_control.estimation.faults.evidence import Evidence
 from worm_control.estimation.faults.spikes import UNSTATED_PLAY

@@ -3,7 +3,7 @@
 import math
 
 from worm_common.arrays import Floats
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.estimation.faults.cells import NO_GRIP, bears_load, lower_grip
 from worm_control.estimation.faults.evidence import FORCE_ERROR, Evidence
 from worm_control.estimation.observer import SURPRISE, Observer

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.gaits.state import SINE, Gait, stand
 from worm_control.model.gaits.steps import advance_phase, sine_motion, step_motion
 from worm_control.model.gaits.together import advance_together

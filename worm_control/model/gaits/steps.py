@@ -13,7 +13,7 @@ allows. That bound alone makes a gait start from any shape and change into any o
 
 import math
 
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.gaits.state import PAPER, WAVE, Gait, face, swing_per_stroke
 from worm_control.model.signals import Motion, Order
 from worm_control.model.storage import clip, copy, flag

@@ -7,7 +7,7 @@ before a flight and close after it. Where that takes too long, the body rests wh
 
 import math
 
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.gaits.state import GaitState
 from worm_control.model.signals import OrderHeader
 from worm_control.model.storage import clip

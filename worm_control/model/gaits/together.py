@@ -5,7 +5,7 @@ The body goes (N - 1) / 2 times as fast as a link, which suits slow links.
 The gait's `advances` hold each link's share of the stroke, and its `lengths` where that ends.
 """
 
-from worm_common.compile import kernel
+from worm_common.compiling.decorators import kernel
 from worm_control.model.gaits.state import Gait, face
 from worm_control.model.gaits.stroke import begin_stroke, is_clamped, run_stroke
 from worm_control.model.signals import Motion, Order, OrderHeader

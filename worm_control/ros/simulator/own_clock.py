@@ -11,8 +11,8 @@ from trajectory_msgs.msg import JointTrajectory
 from worm_common.ros.messages import stamp
 from worm_common.ros.node import OK, WARN, Health
 from worm_common.ros.parameters import setting
-from worm_common.safety import JointError, by_name
-from worm_common.settings import Range
+from worm_common.safety.interlock import JointError, by_name
+from worm_common.settings.records import Range
 from worm_control.ros.gains import gain_parameters
 from worm_control.ros.simulator.robot import SimulatedRobot, World
 from worm_control.sim.simulator import accept_command

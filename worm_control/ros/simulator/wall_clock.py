@@ -5,9 +5,9 @@ from typing import Any
 
 from sensor_msgs.msg import JointState
 
-from worm_common.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC
 from worm_common.ros.messages import seconds
-from worm_common.safety import JointError, by_name
+from worm_common.safety.drives import COMMAND_TIMEOUT, COMMANDS_TOPIC, STATES_TOPIC
+from worm_common.safety.interlock import JointError, by_name
 from worm_control.model.storage import fill
 from worm_control.ros.simulator.robot import SimulatedRobot, World
 from worm_control.sim.simulator import accept_command

@@ -1,0 +1,1 @@
+"""Benchmarks of real processes, which need a sourced ROS 2."""

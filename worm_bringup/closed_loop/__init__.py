@@ -1,0 +1,1 @@
+"""A scenario put together and run in one process, without ROS."""

@@ -1,0 +1,1 @@
+"""What the commands write: folders of results, figures and URDF."""

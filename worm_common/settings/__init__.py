@@ -1,0 +1,1 @@
+"""What a user's files of settings hold: YAML, the records that check it, and named code."""
