@@ -75,9 +75,7 @@ class Rig:
 
     def __exit__(self, *_):
         for process in self.processes:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+            self.kill(process)
         for node in self.executor.get_nodes():  # first, since a shutdown forgets them
             node.destroy_node()
         self.executor.shutdown()
@@ -130,6 +128,17 @@ class Rig:
     def ctrl_c(self, process, number=signal.SIGINT):
         """Signal a process and all its children at once, as a terminal does."""
         os.killpg(process.pid, number)
+
+    def kill(self, process):
+        """End a process and all its children, also the drivers in sessions of their own."""
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGSTOP)  # so that it starts no more
+        groups = children.read_text().split() if process.poll() is None else []
+        for group in [*map(int, groups), process.pid]:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(group, signal.SIGKILL)
+        process.wait()
 
     def until_ended(self, process):
         self.until(lambda: process.poll() is not None)

@@ -91,7 +91,9 @@ def test_our_words_for_hardware_take_any_letter_case():
         ([(HUP, 0), (HUP, 5)], False),
         ([(HUP, 0), (INT, 5)], False),
         ([(INT, 0), (INT, 0.9), (INT, 1.5)], True),
-        ([(INT, 0), (TERM, 0.1)], True),
+        ([(TERM, 0), (TERM, 0.001)], False),  # `timeout` signals its child, and then the group
+        ([(INT, 0), (TERM, 0.1)], False),
+        ([(INT, 0), (TERM, 1.1)], True),
     ],
 )
 def test_only_a_deliberate_second_signal_forces_the_end(signals, forced):

@@ -130,7 +130,7 @@ def test_a_stop_counts_while_a_node_is_down_and_outlives_every_process(make, kin
     rig.reports(rig.guard.removeprefix("worm_"), "emergency stop")
     assert "latched" in rig.call(f"{rig.starter}/start").message
 
-    rig.ctrl_c(rig.process, signal.SIGKILL)
+    rig.kill(rig.process)
     rig.wait(1.0)
     rig.health.clear()
     rig.bring_up()
@@ -160,7 +160,7 @@ def test_drives_that_are_powered_late_get_no_nan_and_stay_where_they_are(make, k
     rig.set_going()
 
 
-@pytest.mark.parametrize("cause", ["ctrl-c", "robot_state_publisher", "hang-up"])
+@pytest.mark.parametrize("cause", ["SIGINT", "SIGTERM", "SIGHUP", "robot_state_publisher"])
 @every_machine
 def test_the_machine_parks_before_its_drivers_go(make, kind, cause):
     rig = make(kind).ready()
@@ -169,7 +169,7 @@ def test_the_machine_parks_before_its_drivers_go(make, kind, cause):
     if cause == "robot_state_publisher":
         os.kill(rig.pid(cause), signal.SIGKILL)
     else:
-        rig.ctrl_c(rig.process, signal.SIGINT if cause == "ctrl-c" else signal.SIGHUP)
+        rig.ctrl_c(rig.process, signal.Signals[cause])
     assert rig.until_ended(rig.process) == (cause == "robot_state_publisher")
     rig.wait(0.2)
     assert np.ptp(rig.last_commands(0.15), axis=0).max() < 1e-6, "at rest when the torque goes"
@@ -177,6 +177,20 @@ def test_the_machine_parks_before_its_drivers_go(make, kind, cause):
     assert "Traceback" not in rig.log
     assert re.search(r"ros2_control_node-\d+\]: process has finished cleanly", rig.log)
     assert kind is not Lift or rig.has_parked()
+
+
+def test_a_lifter_keeps_its_torque_if_the_launchs_whole_group_is_killed(make):
+    rig = make(Lift).ready()
+    rig.set_going()
+    drivers = [rig.pid("ros2_control_node"), rig.pid("worm_safety")]
+    try:
+        rig.ctrl_c(rig.process, signal.SIGKILL)
+        rig.wait(2.0)
+        sent = len(rig.commands)
+        assert rig.travel(0.5) < 1e-6 and len(rig.commands) > sent
+    finally:
+        for pid in drivers:
+            os.kill(pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize("trouble", ["emergency stop", "dead node"])

@@ -1,7 +1,7 @@
 """The order in which a launch ends: the machine parks, and only then do its drives go.
 
-A driver cuts the torque when it exits, and a terminal sends Ctrl-C to every process at once. So the
-drives' processes run with that signal blocked, and get SIGTERM from here when it is safe.
+A driver cuts the torque when it exits, and a terminal or `timeout` signals a whole process group at
+once. So the drives' processes have their own sessions, and get SIGTERM from here when it is safe.
 """
 
 import contextlib
@@ -19,6 +19,7 @@ from launch.actions import OpaqueFunction
 from launch.event_handlers import OnProcessExit, OnProcessStart, OnShutdown
 from launch.events import Shutdown
 from launch.launch_context import LaunchContext
+from launch.utilities import AsyncSafeSignalManager
 from launch_ros.actions import Node
 
 from worm_common.safety.interrupts import Interrupts
@@ -26,8 +27,12 @@ from worm_common.safety.interrupts import Interrupts
 BRAKING_LIMIT = 30.0
 """[s] after which a node that has not ended counts as frozen."""
 _KILL_AFTER = 5.0
+"""[s] from SIGTERM to SIGKILL."""
 _NEVER = "1e9"
 _POLL = 0.05
+_ON_DEATH_OF_LAUNCH = "setpriv --pdeathsig"
+_SHIELDED = "setsid env --block-signal=INT,PIPE"
+"""Launch sends SIGINT to each of its processes, and their output is a pipe to it."""
 
 
 class Role(Enum):
@@ -39,7 +44,10 @@ class Role(Enum):
 class Ending:
     """While `unparked()` is true the drives hold, whatever else has ended, until it is forced."""
 
-    def __init__(self) -> None:
+    def __init__(self, simulated: bool) -> None:
+        # If the launch is killed outright, the machine still parks, and real drives go on holding.
+        outliving = f"{_SHIELDED} {_ON_DEATH_OF_LAUNCH} TERM" if simulated else _SHIELDED
+        self._prefixes = dict.fromkeys(Role, outliving) | {Role.PARKS: f"{_ON_DEATH_OF_LAUNCH} INT"}
         self.unparked: Callable[[], bool] = lambda: False
         self._roles: dict[Action, Role] = {}
         self._alive: dict[int, Role] = {}
@@ -55,23 +63,23 @@ class Ending:
 
     def process(self, role: Role, make: Callable[..., Node], prefix: str = "") -> Node:
         """Return the process that `make` builds from further arguments for `Node`."""
-        # If the launch is killed outright, the machine still parks.
-        parks, stays = "setpriv --pdeathsig INT", "env --block-signal=INT,HUP,PIPE"
-        prefix = f"{parks if role is Role.PARKS else stays} {prefix}"
-        node = make(prefix=prefix, sigterm_timeout=_NEVER)
+        node = make(prefix=f"{self._prefixes[role]} {prefix}", sigterm_timeout=_NEVER)
         self._roles[node] = role
         return node
 
     def _install(self, context: LaunchContext) -> None:
         def shut_down() -> None:
-            if not context.is_shutdown:  # launch itself answers Ctrl-C, but not a hang-up
+            if not context.is_shutdown:  # launch itself answers only Ctrl-C
                 context.emit_event_sync(Shutdown(reason="interrupted"))
 
         def soon() -> None:
             if loop := context.asyncio_loop:
                 loop.call_soon_threadsafe(shut_down)
 
-        self._interrupts.listen(signal.SIGINT, then=soon)
+        # Launch's own answer to SIGTERM is to abandon its processes, and it has no public switch.
+        signals = AsyncSafeSignalManager._AsyncSafeSignalManager__current
+        signals.handle(signal.SIGTERM, None)
+        self._interrupts.listen(signal.SIGINT, signal.SIGTERM, then=soon)
         context.register_event_handler(OnProcessStart(on_start=self._started))
         context.register_event_handler(OnProcessExit(on_exit=self._exited))
         context.register_event_handler(OnShutdown(on_shutdown=self._begin))

@@ -32,7 +32,8 @@ PRIORITIES = {
     "leg_kinematics": 40,
     "reference_generator": 30,
 }
-"""Below ros2_control's 50. The other nodes get 20."""
+"""Below the 50 of ros2_control's control thread."""
+_OTHER_NODES_PRIORITY, _MANAGERS_PRIORITY = 20, 35
 _STARTING_DESCRIPTION = "hardware/robot_description"
 _DRIVER_START_LIMIT = "30"
 """[s] for the controller manager to come up."""
@@ -73,7 +74,7 @@ class Hardware:
         self.simulated = self.emulated or self.name in ("none", "sim", "mock")
         self.namespace = arguments["namespace"] or machine + "_sim" * self.simulated
         self._real_time = launching.is_on(arguments["real_time"]) and not self.preview
-        self._ending = Ending()
+        self._ending = Ending(self.simulated)
         passing = launching.temporary_folder()
         lasting = passing if self.preview else usual_memory()
         self.launch_folder: Path = machine_folder(passing, self.namespace)
@@ -147,7 +148,7 @@ class Hardware:
         self, role: Role, name: str, parameters: Mapping[str, object], remappings: Remappings
     ) -> Node:
         halts = role is not Role.STAYS or name == "servo_watch"
-        priority = PRIORITIES.get(name, 20) * (self._real_time and halts)
+        priority = PRIORITIES.get(name, _OTHER_NODES_PRIORITY) * (self._real_time and halts)
         parameters = {**self._common, **parameters, "priority": priority}
         required = self.preview or role is Role.HOLDS
         make = functools.partial(
@@ -204,7 +205,7 @@ class Hardware:
 
     def _manager(self, settings: Path, remappings: Remappings) -> Node:
         # It raises only its control thread's priority, but commands pass through its other threads.
-        raise_all = "chrt --fifo 35"
+        raise_all = f"chrt --fifo {_MANAGERS_PRIORITY}"
         allowed = (
             self._real_time
             and not self._on_terminal

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 
 REPEAT_WINDOW = 1.0
-"""[s] within which a further Ctrl-C is the same one: a double tap, or a parent passing it on."""
+"""[s] within which a further signal is the same one: a double tap, or a parent passing it on."""
 
 
 class Interrupts:
-    """The first signal asks for an orderly end. SIGTERM after it, or a second Ctrl-C, forces it.
+    """The first signal asks for an orderly end. A later SIGTERM, or a second Ctrl-C, forces it.
 
     A hang-up never forces: nobody is there to catch what falls.
     """
@@ -18,13 +18,14 @@ class Interrupts:
     def __init__(self) -> None:
         self.asked = self.forced = False
         self.ctrl_c_forces = True
-        self._first_ctrl_c = math.inf
+        self._first_signal = self._first_ctrl_c = math.inf
 
     def note(self, number: int, now: float) -> None:
         if number == signal.SIGINT:
             self._first_ctrl_c = min(self._first_ctrl_c, now)
             self.forced |= self.ctrl_c_forces and now - self._first_ctrl_c > REPEAT_WINDOW
-        self.forced |= number == signal.SIGTERM and self.asked
+        self._first_signal = min(self._first_signal, now)
+        self.forced |= number == signal.SIGTERM and now - self._first_signal > REPEAT_WINDOW
         self.asked = True
 
     def listen(self, *numbers: int, then: Callable[[], None] = lambda: None) -> None:
