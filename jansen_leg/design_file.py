@@ -15,7 +15,8 @@ from jansen_leg.plane import as_pairs
 from jansen_leg.timing import CrankProfile, Drive
 from worm_common.errors import InputError
 from worm_common.files import read_bytes, write_whole
-from worm_common.settings.records import SettingError, Settings, from_mapping, normal_key
+from worm_common.settings.records import SettingError, Settings, from_mapping
+from worm_common.settings.yaml_text import normal_key
 
 FORMAT = 1
 MAX_BYTES = 20_000_000

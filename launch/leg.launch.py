@@ -11,26 +11,18 @@ from jansen_leg.export.urdf import driven_joints, robot_description
 from jansen_leg.fitting.limits import Limits
 from jansen_leg.player import CrankPlayer, PlayOptions
 from worm_bringup import launching
-from worm_bringup.cli.leg import driven_design
+from worm_bringup.builtin import driven_design
 from worm_bringup.drives import dynamixel
 from worm_bringup.launching.hardware import Hardware, hardware_arguments
 from worm_common.errors import InputError
 from worm_common.safety.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint, Drives
 
-PLAY_ARGUMENTS = {
-    "cadence": "Steps a minute. A crank turn is two steps.",
-    "acceleration": "Steps a minute gained each second.",
-    "braking": "Steps a minute lost each second.",
-    "max_speed": "The crank's speed limit in rad/s.",
-    "max_lag_deg": "How far the crank may stray before the leg halts.",
-    "max_delay": "How long the crank may trail its set-points, in s.",
-}
+PLAY_ARGUMENTS = dataclasses.asdict(PlayOptions())
 ARGUMENTS = {
     **hardware_arguments("none"),
-    "design": ("example", "example, default, report, or a file from `worm leg fit`."),
-    "drive": ("", "one-leg, one-shaft or two-motors. By default, the design's."),
+    **launching.parameter_arguments("leg_kinematics", {"design": "example", "drive": ""}),
     "namespace": ("", "By default `leg` with real hardware, and `leg_sim` without."),
-    **{key: (str(getattr(PlayOptions(), key)), text) for key, text in PLAY_ARGUMENTS.items()},
+    **launching.parameter_arguments("leg_kinematics", PLAY_ARGUMENTS),
     "rviz": (True, "Show the leg in rviz."),
 }
 # The preview's node talks to a servo directly, on topics that no real motor has.

@@ -12,26 +12,24 @@ from lift_planner.execution.parking import is_unparked
 from lift_planner.execution.player import Following
 from lift_planner.task.scene import find_scene
 from worm_bringup import launching
-from worm_bringup.builtin import CONFIG
+from worm_bringup.builtin import LIFT_BODIES, LIFT_SCENES
 from worm_bringup.launching.hardware import Hardware, hardware_arguments
 from worm_common.errors import InputError
 
+PARAMETERS = {
+    "payload": 20,
+    "body": "paper",
+    **dict.fromkeys(("load_at", "place_at", "box", "scene", "park_posture_deg"), ""),
+    "collisions": True,
+    "fastest": False,
+    "min_duration": 0,
+    "max_strain": Pace().max_strain,
+    **dataclasses.asdict(Following()),
+}
 ARGUMENTS = {
     **hardware_arguments("none"),
-    "payload": ("20", "The load's mass in kg."),
-    "body": ("paper", "paper, desk, or a YAML file."),
+    **launching.parameter_arguments("lift_planner", PARAMETERS),
     "namespace": ("", "By default `lift` with real hardware, and `lift_sim` without."),
-    "load_at": ("", "The load's centre, as [x, z] in m. A click in rviz sets it too."),
-    "place_at": ("", "Where to put it, as [x, z] in m. By default it goes overhead."),
-    "box": ("", "The load's [width, height] in m. By default one that suits the body."),
-    "scene": ("", "table, shelves, or a YAML file of such things."),
-    "collisions": (True, "Keep the box and the body clear of each other and of the scene."),
-    "fastest": (False, "The quickest motions, not the gentlest."),
-    "min_duration": ("0", "Of each motion, in s. At 0 it suits the body."),
-    "max_strain": (str(Pace().max_strain), "The cap on torque over limit, with inertia."),
-    "max_lag_deg": (str(Following().max_lag_deg), "How far a joint may stray before a halt."),
-    "max_delay": (str(Following().max_delay), "How long a joint may trail its commands, in s."),
-    "park_posture_deg": ("", "Where Ctrl-C leaves it, as [a, b, ...]. By default its last grip."),
     "rviz": (True, "Show the lifter in rviz."),
 }
 
@@ -45,7 +43,7 @@ def task_parameters(arguments: dict[str, str]) -> dict:
     given = {"scene": arguments["scene"], "collisions": launching.is_on(arguments["collisions"])}
     for name in ("load_at", "place_at", "box"):
         given |= launching.numbers(arguments, name, tuple[float, float])
-    scene = find_scene(arguments["scene"], CONFIG / "lift_scenes")
+    scene = find_scene(arguments["scene"], LIFT_SCENES)
     Task(given.get("place_at"), given.get("box"), scene, given["collisions"])
     Start(given.get("load_at", (0.0, 0.0)))
     return given
@@ -58,7 +56,7 @@ def processes(arguments: dict[str, str]) -> list:
             "hardware:=dynamixel is for XL330 servos, and drops their torque at each start, which"
             " would drop the lifter. Give hardware:=FILE, with a <ros2_control> block of your own."
         )
-    lifter = Lifter(find_body(arguments["body"], CONFIG / "lift"), arguments["payload"])
+    lifter = Lifter(find_body(arguments["body"], LIFT_BODIES), arguments["payload"])
     fastest = launching.is_on(arguments["fastest"])
     pace = Pace(arguments["max_strain"], min_duration=arguments["min_duration"], fastest=fastest)
     parameters = {

@@ -4,6 +4,7 @@ from launch import LaunchDescription
 
 from worm_bringup import launching
 from worm_bringup.launching import worm
+from worm_common.errors import InputError
 from worm_control.pose import description
 
 ARGUMENTS = {
@@ -24,7 +25,7 @@ def generate_launch_description() -> LaunchDescription:
 def processes(arguments: dict[str, str]) -> list:
     scenario, namespace = worm.named_scenario(arguments), arguments["namespace"]
     if namespace.strip("/") == "robot":
-        raise ValueError("namespace:=robot is the real robot's. Give the simulator another.")
+        raise InputError("namespace:=robot is the real robot's. Give the simulator another.")
     parameters = worm.scenario_parameters(scenario, arguments) | {
         "lockstep": launching.is_on(arguments["lockstep"]),
         "autostart": launching.is_on(arguments["autostart"]),

@@ -37,7 +37,3 @@ class Trajectory(NamedTuple):
             first + t * (2 * square + 3 * t * cube),
             2 * square + 6 * t * cube,
         )
-
-    def reversed(self) -> "Trajectory":
-        """Return the motion played backwards, which needs the same torques."""
-        return Trajectory(self.times[-1] - self.times[::-1], self.angles[::-1], -self.speeds[::-1])

@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from gait_manager.settings import FixedGait, Pacing, Transition
-from worm_bringup.builtin import CONFIG
+from worm_bringup.builtin import SCENARIOS
 from worm_common.errors import InputError
 from worm_common.settings.records import (
     Range,
     SettingError,
     Settings,
     from_mapping,
-    normal_key,
-    parse_yaml,
-    read_yaml,
 )
 from worm_common.settings.user_code import (
     Part,
@@ -28,10 +25,10 @@ from worm_common.settings.user_code import (
     name_of,
     resolve,
 )
+from worm_common.settings.yaml_text import normal_key, parse_yaml, read_yaml
 from worm_control.model.settings import LONGEST_ROUTE, TUBE, Robot, Sensors, Tracking
 from worm_control.sim.world import Course, Fault, Plant, check_time_step
 
-BUILT_IN = CONFIG / "scenarios"
 FORMAT = 1
 _PARTS = {"wave": ("wave", "feedforward", "predictive"), "paper": ("paper", "paper", "paper")}
 _BUILT_IN_PARTS = {
@@ -162,7 +159,7 @@ class Scenario(Settings):
 
 
 def built_in_names() -> list[str]:
-    return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
+    return sorted(path.stem for path in SCENARIOS.glob("*.yaml"))
 
 
 def load_scenario(
@@ -175,11 +172,18 @@ def load_scenario(
     return build_scenario(read_keys(source), overrides, load_plugins(plugins))
 
 
+def plugin_files(given: str) -> list[str]:
+    """Return the files of `plugin:=FILE,FILE` as absolute paths."""
+    return [
+        str(Path(name.strip()).expanduser().resolve()) for name in given.split(",") if name.strip()
+    ]
+
+
 def read_keys(source: str | Path) -> Any:
     """Return the keys of a YAML file or a built-in scenario, as they were typed."""
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib raises if there is no home)
     if str(source).lower() in built_in_names() and not path.is_file():
-        path = BUILT_IN / f"{str(source).lower()}.yaml"
+        path = SCENARIOS / f"{str(source).lower()}.yaml"
     elif not path.exists():
         raise InputError(f"{source}: no such file. Built in are {', '.join(built_in_names())}.")
     values = read_yaml(path)

@@ -24,7 +24,7 @@ from lift_planner.planning.timing.gentle import (
 from lift_planner.planning.timing.limits import RINGING
 from lift_planner.planning.timing.support import creeping
 from lift_planner.solver.spline import Spline, evenly
-from lift_planner.task.task import AT_REST
+from lift_planner.task.task import MAX_STATIC_OVER_TRUE
 from lift_planner.task.workspace import MAX_SAG
 
 IPOPT = {"print_level": 0, "sb": "yes", "tol": 1e-4, "max_iter": 300, "mu_init": 1e-3}
@@ -181,7 +181,8 @@ def gentle(route, rough):
     )
     for sample in problem.samples:
         problem.keep(
-            ratio_constraints(route.lifter).scaled(1.0 / AT_REST).minimised(), sample[:, 0]
+            ratio_constraints(route.lifter).scaled(1.0 / MAX_STATIC_OVER_TRUE).minimised(),
+            sample[:, 0],
         )
     for block in creeping(route, spline, guess, duration):
         problem.keep(block.evaluate, problem.tilts[:, block.columns[0, 0] // route.lifter.count])

@@ -21,17 +21,18 @@ from worm_control.model.signals import TICK
 from worm_control.ros.records import read_record, write_record
 
 _SILENCE = 0.5
+"""[s] without an input, after which its node counts as gone."""
 _PLANNING_SHARE = 0.3
 """For rating gaits: of a tick, or in lockstep of the time that the reference waits for us."""
 
 
 class GaitManagerNode(HealthNode):
     def __init__(
-        self, runs: Runs, autostart: bool = False, patience: float = 0.0, **options: Any
+        self, runs: Runs, autostart: bool = False, lockstep_wait: float = 0.0, **options: Any
     ) -> None:
         super().__init__("gait_manager", **options)
-        self._runs, self._autostart, self._silence = runs, autostart, _SILENCE + patience
-        runs.manager.time_allowed = _PLANNING_SHARE * max(TICK, 0.5 * patience)
+        self._runs, self._autostart, self._silence = runs, autostart, _SILENCE + lockstep_wait
+        runs.manager.time_allowed = _PLANNING_SHARE * max(TICK, 0.5 * lockstep_wait)
         self._gait_state: GaitState | None = None
         self._heard_at = {"estimate": -math.inf, "gait_state": -math.inf}
         self._problem, self._longest_plan = "", 0.0

@@ -9,10 +9,10 @@ from jansen_leg.gait.formats.markers import marker_recording
 from jansen_leg.gait.formats.paths import has_path, is_bare_pair, read_path
 from jansen_leg.gait.options import GaitOptions
 from jansen_leg.gait.reading import Reading, choose_stride
-from jansen_leg.gait.table import MAX_FRAMES, Table
 from jansen_leg.gait.target import Gait
 from worm_common.errors import InputError
 from worm_common.files import read_bytes
+from worm_common.table import MAX_FRAMES, Table
 
 MAX_BYTES = 300_000_000
 

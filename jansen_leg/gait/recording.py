@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jansen_leg.gait.human import HumanLeg
-from jansen_leg.gait.table import MAX_FRAMES
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
+from worm_common.table import MAX_FRAMES
 
 USUAL_STEP = 0.01
 """[s] between the frames of a file that has no clock."""

@@ -20,7 +20,8 @@ from lift_planner.body.parts import (
     Size,
 )
 from worm_common.errors import InputError
-from worm_common.settings.records import Positive, SettingError, Settings, from_mapping, read_yaml
+from worm_common.settings.records import Positive, SettingError, Settings, from_mapping
+from worm_common.settings.yaml_text import read_yaml
 
 MAX_LINKS = 12
 VERSIONS = (1, 2)
@@ -187,16 +188,18 @@ def load_body(path: str | Path) -> Body:
 
 def body_text(body: Body) -> str:
     """Return the YAML file that `load_body` reads back."""
-    values = {"version": body.version} | plain(body)
+    values = {"version": body.version} | without_defaults(body)
     return yaml.safe_dump(values, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 
-def plain(record: Any) -> Any:
+def without_defaults(record: Any) -> Any:
     """Return a record as dicts and lists, without the keys that have their default."""
     if isinstance(record, Settings):
         values = [(field, getattr(record, field.name)) for field in dataclasses.fields(record)]
-        return {field.name: plain(value) for field, value in values if value != field.default}
-    return [plain(item) for item in record] if isinstance(record, tuple) else record
+        return {
+            field.name: without_defaults(value) for field, value in values if value != field.default
+        }
+    return [without_defaults(item) for item in record] if isinstance(record, tuple) else record
 
 
 def find_body(source: str, examples: Path) -> Body:

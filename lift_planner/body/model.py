@@ -62,6 +62,10 @@ class Lifter:
         self.moments = self.masses * self.centres + self.carried * self.lengths
         """[kg m] c_j in the static torque T_i = g sum(j >= i) Re(c_j exp(i phi_j))."""
 
+    def torque_levers(self) -> np.ndarray:
+        """Return the matrix [N m] whose product with exp(i phi) has the static torques."""
+        return np.triu(np.tile(GRAVITY * self.moments, (self.count, 1)))
+
     def points(self, angles: ArrayLike) -> Floats:
         """Return (x, z) of the ankle and of each link's end, with shape (..., links + 1, 2)."""
         ends = np.cumsum(self.lengths * np.exp(1j * np.cumsum(angles, axis=-1)), axis=-1)

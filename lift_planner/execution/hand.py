@@ -9,7 +9,8 @@ from lift_planner.body.parts import Mass, Size
 from lift_planner.execution.routine import Held
 from worm_common.errors import InputError
 from worm_common.safety.memory import remember
-from worm_common.settings.records import SettingError, Settings, from_mapping, read_yaml, to_plain
+from worm_common.settings.records import SettingError, Settings, from_mapping, to_plain
+from worm_common.settings.yaml_text import read_yaml
 
 
 @dataclass(frozen=True)

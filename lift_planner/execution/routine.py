@@ -18,8 +18,9 @@ from lift_planner.task.workspace import Workspace
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
 
-PAUSE_STEP = 0.02
-SAME_POSTURE = 1e-3
+PAUSE_STEP = 0.02  # [s]
+SAME_POSTURE = 1e-3  # [rad]
+GRIP_TIME = 0.5  # [s]
 MOVE_SLACK = 0.3
 """Between grips the static peak matters little, so it may rise this much for a direct move."""
 
@@ -83,7 +84,7 @@ class Mover(NamedTuple):
     pace: Pace
     task: Task
     stance: float = 0.0
-    grip_time: float = 0.5
+    grip_time: float = GRIP_TIME
 
     def lift(self, now: Situation, payload: float, load_at: tuple[float, float]) -> Routine:
         """Plan from `now` to the end of a lift, or raise `NoLiftError`."""

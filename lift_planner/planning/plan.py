@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lift_planner.body.body import plain
+from lift_planner.body.body import without_defaults
 from lift_planner.body.joints import JointMap
 from lift_planner.body.model import Lifter, Loads
 from lift_planner.planning.check import Worst
@@ -85,8 +85,8 @@ class Plan:
             "path_deg": np.degrees(self.angles).tolist(),
             "foot_x_m": self.foot_x.tolist(),
             "time_s": None,
-            "task": plain(self.task),
-            "body": plain(self.lifter.body),
+            "task": without_defaults(self.task),
+            "body": without_defaults(self.lifter.body),
         }
         if self.trajectory is not None:
             values |= {

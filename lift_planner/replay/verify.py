@@ -13,6 +13,7 @@ from lift_planner.replay.world import FLOOR, LOAD, SCENE, STEP, World
 from lift_planner.task.task import Task
 from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Bools, Floats
+from worm_common.errors import InputError
 
 PAYLOAD_SHARES = (0.9, 1.0, 1.1)
 TAKE_UP, SETTLE, AFTER = 0.5, 0.3, 1.0
@@ -21,7 +22,7 @@ RECORD_EVERY = 10
 MAX_TILT_DEG, FALLEN_DEG = 1.0, 20.0
 MAX_SLIP = 0.001
 """A share of the height: 2 mm on the paper's body."""
-AT_REST = 0.02
+NEAR_AN_END = 0.02
 """Within this share of the height from either of its ends, the box may touch what it rests on."""
 
 
@@ -102,7 +103,8 @@ class Replay:
 
 def verify_plan(plan: Plan) -> list[Replay]:
     """Replay a timed plan with its payload, and with 10% less and more."""
-    assert plan.trajectory is not None, "only a timed plan can be replayed"
+    if plan.trajectory is None:
+        raise InputError("A plan by rdk or capacity has no timing to replay. Use plan_lift.")
     lifter = plan.lifter
     lift = Lift(lifter.body, plan.task, lifter.payload, float(plan.foot_x[0]), plan.trajectory)
     return replay_all(lift)[1]
@@ -167,7 +169,7 @@ class _Observer:
     def __init__(self, world: World, lift: Lift) -> None:
         self._world, self._foot = world, world.data.body(world.foot.link)
         self._rotation, self._place = self._foot.xmat.reshape(3, 3).copy(), self._foot.xpos.copy()
-        self._near, self._stance = AT_REST * lift.body.height, lift.stance
+        self._near, self._stance = NEAR_AN_END * lift.body.height, lift.stance
         grips = Lifter(lift.body, 0.0).points(lift.motion.angles[[0, -1]])[:, -1]
         self.ends = grips @ [1.0, 1j] + lift.stance
         self._soles = world.soles()

@@ -15,7 +15,7 @@ from trajectory_msgs.msg import JointTrajectory
 from lift_planner.body.body import Body
 from lift_planner.body.description import FOOT
 from lift_planner.body.parts import Angle, Mass
-from lift_planner.execution.routine import Mover, Situation
+from lift_planner.execution.routine import GRIP_TIME, Mover, Situation
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.problem import box_for
 from lift_planner.ros.display import Display
@@ -205,7 +205,7 @@ class PlanRequests:
 
     def _mover(self, given: Given) -> Mover:
         body = self._limited_body(setting(self._node, "max_torques", (), Torques))
-        grip_time = setting(self._node, "grip_time", 0.5, GripTime)
+        grip_time = setting(self._node, "grip_time", GRIP_TIME, GripTime)
         return Mover(body, settings(self._node, Pace), self._task(given), self.stance, grip_time)
 
     def _limited_body(self, limits: Torques) -> Body:

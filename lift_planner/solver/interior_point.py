@@ -21,6 +21,12 @@ LEAVING_SHARE = 0.3
 """Solved problems leave their batch once they are this many, since that costs half a step."""
 UNPAID = 4e-5
 """A constraint may be this far over its excess where a solve is cut short."""
+DAMPING_GROWTH, DAMPING_FADE = 3.0, 0.6
+"""There is no line search: damping grows while the steps overshoot, and fades otherwise."""
+BARRIER_FALL = 0.7
+"""The share by which the barrier falls after a whole step."""
+SETTLED_ERROR, SETTLED_STEP, SETTLED_SHARE = 1e-4, 2e-4, 0.9
+"""A problem is solved under the first two. A batch ends once the third share is solved."""
 SHARED = 2
 """Every block may see this many variables, the last ones."""
 
@@ -143,19 +149,19 @@ def minimise(
         values = _flat([part.values for part in parts])
         slack = np.maximum(slack, excess - values)  # it may have more room than its slope promised
         error = np.abs(dual * (values + slack - excess)).sum(axis=1, keepdims=True)
-        # There is no line search: damping grows while the steps overshoot, and fades otherwise.
         overshot = _turns_back(step, last) | (reach > 2 * MAX_STEP)
-        damp, last = np.where(overshot, damp * 3.0, np.maximum(damp * 0.6, 1e-6)), step
-        done = (mu <= barrier[1]) & (share > 0.5) & (error < 1e-4) & (np.abs(step[:, -1:]) < 2e-4)
-        solved[unsolved], violation[unsolved], settled[unsolved] = (
-            x,
-            values.max(axis=1),
-            done[:, 0],
-        )
+        damp = np.where(overshot, damp * DAMPING_GROWTH, np.maximum(damp * DAMPING_FADE, 1e-6))
+        last = step
+        still = (error < SETTLED_ERROR) & (np.abs(step[:, -1:]) < SETTLED_STEP)
+        done = (mu <= barrier[1]) & (share > 0.5) & still
+        solved[unsolved], settled[unsolved] = x, done[:, 0]
+        violation[unsolved] = values.max(axis=1)
         work += len(x) * inputs
-        if settled.mean() > 0.9 or (iteration >= enough and (values - excess).max() < UNPAID):
+        if settled.mean() > SETTLED_SHARE or (
+            iteration >= enough and (values - excess).max() < UNPAID
+        ):
             break
-        mu = np.maximum(mu * (1.0 - 0.7 * np.minimum(share, dual_share) ** 2), barrier[1])
+        mu = np.maximum(mu * (1.0 - BARRIER_FALL * np.minimum(share, dual_share) ** 2), barrier[1])
         if narrowed and done.mean() > LEAVING_SHARE:
             unsolved, x, slack, excess, dual, mu, damp, last, values = (
                 each[~done[:, 0]]

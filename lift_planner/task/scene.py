@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from lift_planner.body.parts import Length, Offset, Size
 from worm_common.errors import InputError
-from worm_common.settings.records import SettingError, Settings, from_mapping, read_yaml
+from worm_common.settings.records import SettingError, Settings, from_mapping
+from worm_common.settings.yaml_text import read_yaml
 
 MAX_SURFACES = 16
 BOARD = 0.03

@@ -20,7 +20,7 @@ Distance = Annotated[float, Range(-1e6, 1e6)]
 WIDE_MARGIN, NARROW_MARGIN = 1 / 7, 1 / 13
 """Shares of the foot that the ZMP keeps from each end: 37 and 20 mm on the paper's body."""
 MAX_FRICTION, MAX_LOAD_ACCELERATION = 0.3, 0.5 * GRAVITY
-AT_REST = 1.1
+MAX_STATIC_OVER_TRUE = 1.1
 """The robot may be stopped anywhere, so no share at rest passes this times the true peak."""
 
 START_A = (60.0, 105.0, -130.0, -105.0, 10.0)

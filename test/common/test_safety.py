@@ -12,7 +12,7 @@ from lift_planner.body import description as lifter
 from worm_bringup import load_scenario
 from worm_bringup.closed_loop import assembly
 from worm_bringup.drives import ros2_control
-from worm_bringup.drives.choice import checked_hardware
+from worm_bringup.drives.hardware_names import checked_hardware
 from worm_common.errors import InputError
 from worm_common.safety.drives import DrivenJoint, Drives
 from worm_common.safety.interrupts import Interrupts

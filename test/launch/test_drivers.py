@@ -12,7 +12,7 @@ from std_msgs.msg import String
 
 from worm_bringup import simulate
 from worm_bringup.drives import ros2_control
-from worm_bringup.drives.choice import installed_plugins
+from worm_bringup.drives.hardware_names import installed_plugins
 from worm_common.ros.node import LATCHED
 
 needs_driver = pytest.mark.skipif(

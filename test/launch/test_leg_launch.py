@@ -15,7 +15,7 @@ from rig import Rig
 from sensor_msgs.msg import JointState
 
 from jansen_leg import load_design
-from worm_bringup.cli.leg import design_source
+from worm_bringup.builtin import design_source
 from worm_common.ros.messages import seconds
 
 RELEASED = Path(__file__).parents[1] / "released" / "design_fitted.json"

@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
 import pytest
@@ -16,7 +15,6 @@ from worm_bringup.builtin import CONFIG
 from worm_common.errors import InputError
 
 DESK = CONFIG / "lift" / "desk.yaml"
-MANUAL = Path(__file__).parents[2] / "docs" / "lift.md"
 LOW = "--payload 20 --load-at 0.4,0.197"
 
 

@@ -18,7 +18,7 @@ from worm_bringup.action import FitLeg
 from jansen_leg import load_design, save_design
 from jansen_leg.player import PlayOptions
 from jansen_leg.ros.node import LegNode
-from worm_bringup.cli.leg import design_source
+from worm_bringup.builtin import design_source
 from worm_bringup.mains.leg import accept_fit_parameters, fit_command
 from worm_common.ros.messages import joint_state
 from worm_common.ros.node import LATCHED

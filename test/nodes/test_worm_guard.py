@@ -13,9 +13,9 @@ from trajectory_msgs.msg import JointTrajectory
 
 from worm_bringup import load_scenario
 from worm_bringup.closed_loop import assembly
+from worm_common.ros.drives.servo import ServoNode
 from worm_common.ros.messages import joint_state, stamp, trajectory_point
 from worm_common.ros.node import HealthNode
-from worm_common.ros.servo import ServoNode
 from worm_common.safety.drives import COMMANDS_TOPIC, STATES_TOPIC
 from worm_control.controller import control_built_in
 from worm_control.ros.controller import ControllerNode
@@ -34,7 +34,7 @@ class Bench:
         controller = assembly.build_controller(scenario, assembly.body_of(scenario))
         self.rig, self.time = rig, 10.0
         self.node = ControllerNode(
-            scenario.robot, controller, control_built_in, patience=100.0, **rig.place
+            scenario.robot, controller, control_built_in, lockstep_wait=100.0, **rig.place
         )
         rig.executor.add_node(self.node)
         self.commands = rig.record(JointTrajectory, "commands")

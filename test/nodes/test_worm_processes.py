@@ -25,7 +25,11 @@ course: {length: null, sections: [{start: 0, slope_deg: 20}]}
 
 class Worm(Rig):
     def start_all(self, **parameters):
-        options = {"lockstep": True, "patience": PATIENCE / 30, "real_time_factor": 20} | parameters
+        options = {
+            "lockstep": True,
+            "lockstep_wait": PATIENCE / 30,
+            "real_time_factor": 20,
+        } | parameters
         self.nodes = {name: self.start_node(f"worm:{name}", **options) for name in NODES}
         self.clock = self.record(Clock, "/clock", 1)
 
@@ -167,7 +171,7 @@ def test_in_lockstep_a_worm_at_rest_waits_for_a_slow_manager(worm):
     worm.until(lambda: worm.travel(0.5) < 1e-3)
     worm.nodes["gait_manager"].send_signal(signal.SIGSTOP)
     before = seconds(worm.clock[-1].clock)
-    worm.wait(PATIENCE / 30 * 0.35)  # the reference generator waits for half of the nodes' patience
+    worm.wait(PATIENCE / 30 * 0.35)  # the reference generator waits for half of lockstep_wait
     after = seconds(worm.clock[-1].clock)
     worm.nodes["gait_manager"].send_signal(signal.SIGCONT)
     assert after - before < 0.5

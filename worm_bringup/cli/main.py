@@ -7,12 +7,12 @@ from typing import NoReturn
 
 import click
 
-from worm_bringup.cli.batch import compare, sweep
-from worm_bringup.cli.gaits import gaits
-from worm_bringup.cli.identify import identify
-from worm_bringup.cli.leg import leg
-from worm_bringup.cli.lift import lift
-from worm_bringup.cli.worm import report, sim
+from worm_bringup.cli.leg.commands import leg
+from worm_bringup.cli.lift.commands import lift
+from worm_bringup.cli.worm.batch import compare, sweep
+from worm_bringup.cli.worm.gaits import gaits
+from worm_bringup.cli.worm.identify import identify
+from worm_bringup.cli.worm.run import report, sim
 from worm_common.errors import InputError, WormError
 
 INTERRUPTED = 130

@@ -29,6 +29,8 @@ from worm_control.sim.world import Course
 
 STOPPING_MARGIN = 0.35
 """The share of a link's range that hardware leaves free, for the overshoot of an unplanned stop."""
+_SERVOS_SHARE = 0.4
+"""Of that margin, on position drives, which hold their last set-point."""
 SETTLING_TIME = 3.0
 """[s] at the start that the error figures of our law leave out."""
 _LEAST_PAPER_RATE = 2000.0
@@ -40,7 +42,7 @@ def for_hardware(scenario: Scenario) -> Scenario:
     if scenario.law_name == "paper" and rate < _LEAST_PAPER_RATE:
         problem = f"needs drives at {_LEAST_PAPER_RATE:g} Hz or more, and sensors.rate is {rate:g}"
         raise InputError(f"The paper's control law {problem}. Use `method: wave`.")
-    margin = STOPPING_MARGIN * (0.4 if robot.drive == "position" else 1.0)
+    margin = STOPPING_MARGIN * (_SERVOS_SHARE if robot.drive == "position" else 1.0)
     stroke = scenario.pacing.max_stroke or (1.0 - margin) * _longest_stroke(scenario)
     return dataclasses.replace(
         scenario, pacing=dataclasses.replace(scenario.pacing, max_stroke=stroke)

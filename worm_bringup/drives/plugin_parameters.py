@@ -1,21 +1,14 @@
-"""The launch arguments for plugins: the user's code, and the parameters of a hardware driver."""
+"""`hardware_parameters:=FILE`: the parameters of a hardware driver."""
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from worm_common.errors import InputError
-from worm_common.settings.records import SettingError, normal_key, read_yaml
+from worm_common.settings.records import SettingError
+from worm_common.settings.yaml_text import normal_key, read_yaml
 
 Parameters = dict[str, str]
-
-
-def plugin_files(given: str) -> list[str]:
-    """Return the files of `plugin:=FILE,FILE` as absolute paths."""
-    return [
-        str(Path(name.strip()).expanduser().resolve()) for name in given.split(",") if name.strip()
-    ]
 
 
 def read_plugin_parameters(

@@ -25,7 +25,9 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from worm_bringup.builtin import CONFIG
-from worm_common.settings.records import convert_key, parse_yaml
+from worm_common.ros.parameter_help import meaning
+from worm_common.settings.records import convert_key
+from worm_common.settings.yaml_text import parse_yaml
 
 OWN_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 Arguments = Mapping[str, tuple[str | bool, str]]
@@ -47,6 +49,14 @@ def describe(
     )
     start = OpaqueFunction(function=lambda context: processes(context.launch_configurations))
     return LaunchDescription([*declared, start])
+
+
+def parameter_arguments(node: str, defaults: Mapping[str, object]) -> Arguments:
+    """Return the arguments that pass on these parameters of a node."""
+    return {
+        name: (default if isinstance(default, bool) else str(default), meaning(node, name))
+        for name, default in defaults.items()
+    }
 
 
 def is_on(value: str) -> bool:

@@ -13,7 +13,7 @@ from launch_ros.actions import Node
 
 from worm_bringup import launching
 from worm_bringup.drives import dynamixel, ros2_control
-from worm_bringup.drives.choice import checked_hardware, installed_plugins
+from worm_bringup.drives.hardware_names import checked_hardware, installed_plugins
 from worm_bringup.drives.own_block import is_block_file, read_blocks
 from worm_bringup.launching.ending import Ending, Role
 from worm_common.dynamixel.health import WATCHED

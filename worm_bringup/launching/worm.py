@@ -11,11 +11,11 @@ from launch_ros.actions import SetParameter, SetRemap
 from launch_ros.parameter_descriptions import ParameterValue
 
 from worm_bringup import launching
+from worm_bringup.builtin import SCENARIO_FILE
 from worm_bringup.closed_loop import assembly
-from worm_bringup.drives.plugin_parameters import plugin_files
 from worm_bringup.drives.ros2_control import absolute
-from worm_bringup.scenario import Scenario, load_scenario, require_code
-from worm_bringup.studies.recorded.bag import SCENARIO_FILE, TOPICS
+from worm_bringup.scenario import Scenario, load_scenario, plugin_files, require_code
+from worm_bringup.studies.recorded.bag import TOPICS
 from worm_common.errors import InputError
 from worm_common.output.results import staged
 from worm_common.settings.records import to_plain, to_yaml

@@ -6,18 +6,17 @@ from pathlib import Path
 from rclpy.node import Node
 
 from worm_bringup.drives.dynamixel import gpio_name
-from worm_bringup.drives.plugin_parameters import plugin_files
 from worm_common.dynamixel.bus import Bus, FreeShafts, Mechanism
 from worm_common.dynamixel.health import ServoWatch, roll_call
 from worm_common.errors import InputError
+from worm_common.ros.drives.servo_bus import ServoBusNode
 from worm_common.ros.node import HealthNode
 from worm_common.ros.parameters import setting
 from worm_common.ros.process import run_node
-from worm_common.ros.servo_bus import ServoBusNode
 
 
 def servo_watch() -> None:
-    from worm_common.ros.servo_watch import ServoWatchNode
+    from worm_common.ros.drives.servo_watch import ServoWatchNode
 
     def build(parameters: Node) -> HealthNode:
         port, ids = _wiring(parameters)
@@ -51,7 +50,7 @@ def _worm(parameters: Node) -> Mechanism | None:
     if not (source := setting(parameters, "scenario", "")):
         return None
     from worm_bringup.closed_loop import assembly
-    from worm_bringup.scenario import load_scenario
+    from worm_bringup.scenario import load_scenario, plugin_files
 
     plugins = plugin_files(setting(parameters, "plugin", ""))
     return assembly.build_racks(load_scenario(source, plugins=plugins))

@@ -10,7 +10,7 @@ from jansen_leg.fitting.limits import Limits
 from jansen_leg.gait.options import GaitOptions
 from jansen_leg.player import PlayOptions
 from jansen_leg.ros.node import NAME, LegNode
-from worm_bringup.cli.leg import driven_design
+from worm_bringup.builtin import driven_design
 from worm_common.errors import InputError
 from worm_common.ros.node import HealthNode
 from worm_common.ros.parameters import given_parameters, setting, settings

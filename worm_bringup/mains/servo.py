@@ -2,10 +2,10 @@
 
 from rclpy.node import Node
 
+from worm_common.ros.drives.servo import ServoNode
 from worm_common.ros.node import HealthNode
 from worm_common.ros.parameters import setting
 from worm_common.ros.process import run_node
-from worm_common.ros.servo import ServoNode
 from worm_common.settings.records import NonNegative, Positive
 
 

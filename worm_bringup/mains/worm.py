@@ -7,8 +7,7 @@ from typing import Annotated
 from rclpy.node import Node
 
 from worm_bringup.closed_loop import assembly
-from worm_bringup.drives.plugin_parameters import plugin_files
-from worm_bringup.scenario import Scenario, load_scenario
+from worm_bringup.scenario import Scenario, load_scenario, plugin_files
 from worm_common.compiling.decorators import precompile
 from worm_common.ros.node import HealthNode
 from worm_common.ros.parameters import setting
@@ -35,10 +34,10 @@ def _main(name: str, knows_truth: bool = False) -> Callable[[Build], Callable[[]
     return lambda build: lambda: run_node(name, functools.partial(with_scenario, build))
 
 
-def _patience(parameters: Node) -> float:
+def _lockstep_wait(parameters: Node) -> float:
     """Return the wall time [s] for which a node in lockstep waits for another, or 0."""
     in_lockstep = setting(parameters, "lockstep", False)
-    return setting(parameters, "patience", 2.0, NonNegative) if in_lockstep else 0.0
+    return setting(parameters, "lockstep_wait", 2.0, NonNegative) if in_lockstep else 0.0
 
 
 @_main("worm_simulator", knows_truth=True)
@@ -68,7 +67,7 @@ def simulator(parameters: Node, scenario: Scenario, body: Body) -> HealthNode:
     if setting(parameters, "behind_ros2_control", False):
         return HardwareSimulatorNode(world)
     speed = setting(parameters, "real_time_factor", 1.0, Positive)
-    return SimulatorNode(world, patience=2.0 * _patience(parameters), speed=speed)
+    return SimulatorNode(world, lockstep_wait=2.0 * _lockstep_wait(parameters), speed=speed)
 
 
 @_main("reference_generator")
@@ -86,7 +85,9 @@ def reference_generator(parameters: Node, scenario: Scenario, body: Body) -> Hea
     precompile(stand, gait, gait.lengths)
     precompile(needed_until, body, 0.0)
     sensed = reading if is_users(scenario.gait_part) else None
-    return ReferenceNode(generator, JointMap(scenario.robot), 0.5 * _patience(parameters), sensed)
+    return ReferenceNode(
+        generator, JointMap(scenario.robot), 0.5 * _lockstep_wait(parameters), sensed
+    )
 
 
 @_main("adaptive_controller")
@@ -108,7 +109,7 @@ def adaptive_controller(parameters: Node, scenario: Scenario, body: Body) -> Hea
     precompile(ring.end_time, reference)
     precompile(ring.needed_until, body, 0.0)
     drives_node = setting(parameters, "drives_node", "worm_simulator")
-    return ControllerNode(scenario.robot, state, step, drives_node, _patience(parameters))
+    return ControllerNode(scenario.robot, state, step, drives_node, _lockstep_wait(parameters))
 
 
 @_main("gait_manager")
@@ -121,7 +122,9 @@ def gait_manager(parameters: Node, scenario: Scenario, body: Body) -> HealthNode
     runs = Runs(manager, new_estimate(scenario.robot), gait)
     if not is_users(scenario.manager_part):  # a spare one compiles, so that ours starts afresh
         assembly.build_manager(scenario, body).choose(runs.estimate, gait, new_order(body))
-    return GaitManagerNode(runs, setting(parameters, "autostart", False), _patience(parameters))
+    return GaitManagerNode(
+        runs, setting(parameters, "autostart", False), _lockstep_wait(parameters)
+    )
 
 
 @_main("worm_odometry")

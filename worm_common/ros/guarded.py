@@ -15,7 +15,7 @@ from worm_common.ros import emergency
 from worm_common.ros.messages import seconds
 from worm_common.ros.node import ERROR, LATCHED, NEWEST, OK, WARN, Health, HealthNode
 from worm_common.safety.drives import COMMAND_TIMEOUT, PROBLEM_TOPIC
-from worm_common.safety.interlock import Interlock, JointError, JointSample, JointWatch, State
+from worm_common.safety.interlock import Interlock, JointError, JointReader, JointSample, State
 
 SETTLING_TIME = 0.5
 """[s] for which the readings must be sound before a start."""
@@ -23,6 +23,7 @@ RESET_DELAY = 0.25
 """[s] that a reset waits: for `worm_safety` to store the same stop, and to hear a held button."""
 _GONE_AFTER = 20.0
 """Times `stale_after` of silence, after which there are no drives left to park."""
+_BEATS_A_SECOND = round(1.0 / emergency.HEARTBEAT_PERIOD)
 
 
 class GuardedNode(HealthNode):
@@ -44,7 +45,7 @@ class GuardedNode(HealthNode):
         super().__init__(name, **options)
         self.interlock = Interlock()
         self.commands = self.create_publisher(JointTrajectory, "commands", 1)
-        self._watch = JointWatch(joints, ranges, max_gap=COMMAND_TIMEOUT)
+        self._reader = JointReader(joints, ranges, max_gap=COMMAND_TIMEOUT)
         self._joints = set(joints)
         self._stale_after = stale_after
         self._heard_at: float | None = None
@@ -127,7 +128,7 @@ class GuardedNode(HealthNode):
         return OK, "running" if self.interlock.running else "waiting for start"
 
     def figures(self) -> dict[str, float | str]:
-        return {"reordered joint states dropped": self._watch.reordered}
+        return {"reordered joint states dropped": self._reader.reordered}
 
     def _read(self, message: JointState, info: dict[str, Any]) -> None:
         names = message.name
@@ -139,7 +140,7 @@ class GuardedNode(HealthNode):
         self._heard_at = now
         try:
             self._check_source(info.get("publication_sequence_number"))
-            sample = self._watch.read(
+            sample = self._reader.read(
                 seconds(message.header.stamp),
                 names,
                 message.position,
@@ -173,7 +174,7 @@ class GuardedNode(HealthNode):
         self._heartbeat.publish(Empty())
         self._beats += 1
         # Once a second in any case, to have the last word after `worm_safety` has said `down`.
-        if (state := self.state()) != self._last_state or not self._beats % 10:
+        if (state := self.state()) != self._last_state or not self._beats % _BEATS_A_SECOND:
             self._last_state = state
             self._state_topic.publish(String(data=state.value))
 

@@ -18,6 +18,7 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """For readings: a node that has fallen behind skips to the newest."""
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 Health = tuple[bytes, str]
+_HEALTH_PERIOD, _CHECKS_A_REPORT = 0.1, 10
 
 
 class HealthNode(ParameterNode):
@@ -31,7 +32,7 @@ class HealthNode(ParameterNode):
         self.ending = False  # it has been asked to, and parks
         self.leaving = False  # it has parked, or been forced to go
         self.open_goals = 0
-        self.create_steady_timer(0.1, self._report)
+        self.create_steady_timer(_HEALTH_PERIOD, self._report)
 
     def health(self) -> Health:
         """Return the level and its cause."""
@@ -79,7 +80,7 @@ class HealthNode(ParameterNode):
             level, message = WARN, "use_sim_time is on: waiting for /clock"
         self._ticks += 1
         changed = level != self._reported[0] or (level == ERROR and message != self._reported[1])
-        if not changed and self._ticks % 10:
+        if not changed and self._ticks % _CHECKS_A_REPORT:
             return
         if changed and level == ERROR:
             self.get_logger().error(message)

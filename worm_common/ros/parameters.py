@@ -17,9 +17,11 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from worm_common.errors import InputError, WormError
-from worm_common.ros.meanings import meaning
+from worm_common.ros.parameter_help import meaning
 from worm_common.safety.memory import machine_folder, recall, remember, usual_memory
-from worm_common.settings.records import Record, Settings, convert_key
+from worm_common.settings.records import Record, Settings, convert_key, schema
+
+_RCLPYS_OWN = "use_sim_time", "start_type_description_service"
 
 
 class _Live(NamedTuple):
@@ -81,7 +83,7 @@ class ParameterNode(ReadingNode):
 
     def live_fields(self, kind: type[Settings], but: str = "") -> None:
         """Make a live parameter of each field of a record, for `settings` to read when needed."""
-        for name, hint in _hints(kind).items():
+        for name, hint in schema(kind).items():
             if name != but:
                 self.live_parameter(name, hint)
 
@@ -147,9 +149,6 @@ class ParameterNode(ReadingNode):
         return convert_key(parameter.name, None if optional and value == "" else value, kind)
 
 
-_RCLPYS_OWN = "use_sim_time", "start_type_description_service"
-
-
 def setting(node: ReadingNode, name: str, default: Any, kind: Any = None) -> Any:
     """Return a parameter as the type `kind` (that of `default`), so `2` serves as 2.0."""
     given, kind = _value(node, name), kind or type(default)
@@ -161,12 +160,12 @@ def setting(node: ReadingNode, name: str, default: Any, kind: Any = None) -> Any
 def settings(node: ReadingNode, kind: type[Record]) -> Record:
     """Build a record from the parameters that are named as its fields."""
     record = kind(**given_parameters(node, kind))
-    node.consulted |= {name: (hint, getattr(record, name)) for name, hint in _hints(kind).items()}
+    node.consulted |= {name: (hint, getattr(record, name)) for name, hint in schema(kind).items()}
     return record
 
 
 def given_parameters(node: Node, kind: type[Settings]) -> dict[str, Any]:
-    values = {field.name: _value(node, field.name) for field in dataclasses.fields(kind)}
+    values = {name: _value(node, name) for name in schema(kind)}
     return {name: value for name, value in values.items() if value not in (None, "")}
 
 
@@ -183,11 +182,6 @@ def launch_folder(node: ReadingNode) -> Path:
 
 def _value(node: Node, name: str) -> Any:
     return node.get_parameter_or(name, Parameter(name)).value
-
-
-def _hints(kind: type[Settings]) -> dict[str, Any]:
-    hints = typing.get_type_hints(kind, include_extras=True)
-    return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
 
 
 def _storable(value: Any) -> Any:

@@ -62,7 +62,7 @@ class JointSample(NamedTuple):
     efforts: list[float] | None
 
 
-class JointWatch:
+class JointReader:
     """Orders readings by joint name, and finds those that are incomplete or out of sequence."""
 
     def __init__(

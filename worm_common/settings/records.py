@@ -20,8 +20,6 @@ import yaml
 from worm_common.errors import InputError
 from worm_common.settings.user_code import name_of
 from worm_common.settings.yaml_text import NOT_TEXT, normal_key, not_text
-from worm_common.settings.yaml_text import parse_yaml as parse_yaml
-from worm_common.settings.yaml_text import read_yaml as read_yaml
 
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -60,7 +58,7 @@ class Settings:
     """Base of a record. Each field is converted to its annotated type and checked on creation."""
 
     def __post_init__(self) -> None:
-        for name, hint in _schema(type(self)).items():
+        for name, hint in schema(type(self)).items():
             object.__setattr__(self, name, convert_key(name, getattr(self, name), hint))
         self.check()
 
@@ -74,7 +72,7 @@ Record = TypeVar("Record", bound=Settings)
 def from_mapping(kind: type[Record], values: Any) -> Record:
     """Build a record from a mapping whose keys may be in any letter case."""
     if not isinstance(values, Mapping):
-        example = next(iter(_schema(kind)))
+        example = next(iter(schema(kind)))
         raise SettingError("", f"expected keys such as `{example}: ...`, got {_show(values)}.")
     given = {_field_name(kind, str(key)): value for key, value in values.items()}
     for field in dataclasses.fields(kind):
@@ -132,7 +130,7 @@ def to_plain(value: Any) -> Any:
     if callable(value):
         return name_of(value)
     if isinstance(value, Settings):
-        return {name: to_plain(getattr(value, name)) for name in _schema(type(value))}
+        return {name: to_plain(getattr(value, name)) for name in schema(type(value))}
     return [to_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
@@ -141,11 +139,12 @@ def _read_schema(kind: type[Settings]) -> dict[str, Any]:
     return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
 
 
-_schema: Callable[..., dict[str, Any]] = functools.cache(_read_schema)
+schema: Callable[..., dict[str, Any]] = functools.cache(_read_schema)
+"""Gives the annotation of each field of a record."""
 
 
 def _field_name(kind: type[Settings], key: str) -> str:
-    name, known = normal_key(key), _schema(kind)
+    name, known = normal_key(key), schema(kind)
     if name in known:
         return name
     if name.isdecimal():

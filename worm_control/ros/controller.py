@@ -37,6 +37,11 @@ from worm_control.ros.sensing import Sensing
 
 _STEP_TIME = 0.0008
 """[s] that computing and sending a command takes."""
+_LATENCIES_KEPT = 20_000
+_CLAIMED_SPEED = 0.1
+"""[1/s] of a link's swing. A reading with such a rate cannot also stand still."""
+_REPEATS_FOR = 0.8 * COMMAND_TIMEOUT
+"""[s] of equal readings that count as a fault, just before the drives' own time-out would."""
 
 
 class ControllerNode(GuardedNode):
@@ -48,16 +53,16 @@ class ControllerNode(GuardedNode):
         controller: Controller,
         control: ControlFunction,
         drives_node: str = "worm_simulator",
-        patience: float = 0.0,
+        lockstep_wait: float = 0.0,
         **options: Any,
     ) -> None:
-        """With `patience` [s], keep in lockstep: wait for inputs, and answer every sample."""
+        """With `lockstep_wait` [s], keep in lockstep: wait for inputs, and answer every sample."""
         joints, body = JointMap(robot), controller.body
-        stale_after = 2.0 * patience or COMMAND_TIMEOUT
+        stale_after = 2.0 * lockstep_wait or COMMAND_TIMEOUT
         ranges = joints.ranges(FAULT_STRAIN)
         super().__init__("adaptive_controller", joints.sensed, ranges, stale_after, **options)
         self._controller, self._control = controller, control
-        self._map, self._patience = joints, patience
+        self._map, self._lockstep_wait = joints, lockstep_wait
         self._estimate = controller.estimator.estimate
         self._reading, self._command = new_reading(body), new_command(body)
         self._reference, self._point = new_reference(body), new_motion(body)
@@ -65,7 +70,7 @@ class ControllerNode(GuardedNode):
         self._read_at, self._unanswered, self._owes_hold = 0.0, False, False
         self._reported_at = self._changed_at = self._more_due_until = 0.0
         self._aim_at_change = list(self._reading.lengths)
-        self._latencies: deque[float] = deque(maxlen=20_000)
+        self._latencies: deque[float] = deque(maxlen=_LATENCIES_KEPT)
         self._worst_latency = 0.0
         self._readings = self.create_publisher(Reading, "reading", 1)
         self._source = time.time()  # tells this process's count of distance from the last one's
@@ -78,8 +83,8 @@ class ControllerNode(GuardedNode):
         if body.steers:
             new_route([(0.0, 0.0), (1.0, 0.0)], 1.0, 2, True)  # which loads its library in time
             self.create_subscription(Route, "route", self._take_route, 10)
-        if patience:
-            self.create_steady_timer(patience / 4, self._retry)
+        if lockstep_wait:
+            self.create_steady_timer(lockstep_wait / 4, self._retry)
 
     def step(self, sample: JointSample) -> None:
         body, reading = self._controller.body, self._reading
@@ -89,10 +94,8 @@ class ControllerNode(GuardedNode):
             return
         self._last_sample, self._read_at, self._unanswered = sample, self._heard_at or 0.0, True
         reading.header.time = sample.time
-        reading.header.steering, links = (
-            self._map.steering_angle(sample.positions),
-            body.segments - 1,
-        )
+        reading.header.steering = self._map.steering_angle(sample.positions)
+        links = body.segments - 1
         reading.lengths[:] = self._map.lengths(sample.positions[:links])
         if sample.velocities and reading.header.has_rates:
             reading.rates[:] = self._map.rates(sample.velocities[:links])
@@ -138,7 +141,7 @@ class ControllerNode(GuardedNode):
 
     def _extend_reference(self, message: JointTrajectory) -> None:
         state, began_at = self._reference.state, seconds(message.header.stamp)
-        self._more_due_until = time.monotonic() + self._patience * bool(message.points)
+        self._more_due_until = time.monotonic() + self._lockstep_wait * bool(message.points)
         if not message.points or message.joint_names != self._map.driven:
             self._retry()
             return
@@ -176,7 +179,7 @@ class ControllerNode(GuardedNode):
         complete = self._sensing.has_reached(now) and (
             covered or is_over or not self.interlock.running
         )
-        if not complete and time.monotonic() - self._read_at < self._patience:
+        if not complete and time.monotonic() - self._read_at < self._lockstep_wait:
             return
         self._unanswered = False
         try:
@@ -194,7 +197,7 @@ class ControllerNode(GuardedNode):
         else:
             self.hold()
             stand_by(self._controller, self._reading)
-            if self._patience:
+            if self._lockstep_wait:
                 self.commands.publish(JointTrajectory())
         if self._readings.get_subscription_count():
             self._readings.publish(write_record(Reading, self._reading, now))
@@ -229,7 +232,7 @@ class ControllerNode(GuardedNode):
     def _is_fresh(self) -> bool:
         if self._controller.body.latency:
             return self._age() < COMMAND_TIMEOUT
-        return time.monotonic() - self._read_at < (1.5 * self._patience or COMMAND_TIMEOUT)
+        return time.monotonic() - self._read_at < (1.5 * self._lockstep_wait or COMMAND_TIMEOUT)
 
     def _age(self) -> float:
         return self.get_clock().now().nanoseconds / NANO - self._reading.header.time
@@ -238,14 +241,12 @@ class ControllerNode(GuardedNode):
         """A bridge repeats its last reading under new stamps when the drives fall silent."""
         body, last = self._controller.body, self._last_sample
         aim = self._controller.estimator.wanted.lengths
-        if self._patience or not (self.interlock.running and last and last[1:] == sample[1:]):
+        if self._lockstep_wait or not (self.interlock.running and last and last[1:] == sample[1:]):
             self._changed_at, self._aim_at_change = sample.time, list(aim)
             return False
         rates = self._map.rates(sample.velocities[: len(aim)]) if sample.velocities else []
-        claims_motion = any(abs(rate) > 0.1 * body.max_swing for rate in rates)
+        claims_motion = any(abs(rate) > _CLAIMED_SPEED * body.max_swing for rate in rates)
         moved = max(abs(a - b) for a, b in zip(aim, self._aim_at_change, strict=True))
-        if sample.time - self._changed_at > 0.8 * COMMAND_TIMEOUT and (
-            claims_motion or moved > body.tube
-        ):
+        if sample.time - self._changed_at > _REPEATS_FOR and (claims_motion or moved > body.tube):
             raise JointError("joint_states are stale: the values stand still while driven")
         return claims_motion

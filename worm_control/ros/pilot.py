@@ -29,21 +29,28 @@ class PilotNode(HealthNode):
     def __init__(self, body: Body, route: Points | None = None, **options: Any) -> None:
         super().__init__("worm_pilot", **options)
         self._body, self._prefix, self._refusal = body, frame_prefix(self), ""
-        self._latest: dict[str, Any] = {}
+        self._estimate: Estimate | None = None
+        self._odometry: Odometry | None = None
         self._routes = self.create_publisher(Route, "route", 10)
         self._shown = self.create_publisher(Path, "planned_path", LATCHED)
-        self.create_subscription(Estimate, "estimate", lambda m: self._latest.update(head=m), 1)
-        self.create_subscription(Odometry, "odom", lambda m: self._latest.update(odom=m), NEWEST)
+        self.create_subscription(Estimate, "estimate", self._keep_estimate, 1)
+        self.create_subscription(Odometry, "odom", self._keep_odometry, NEWEST)
         self.create_subscription(PoseStamped, "goal_pose", self._take_goal, 1)
         self.create_subscription(Path, "path", self._take_path, 1)
         self.create_subscription(Route, "route", self._forget_on_an_arc, 10)
         self._show(route or [])
 
     def health(self) -> Health:
-        if self._refusal or "head" not in self._latest:
+        if self._refusal or self._estimate is None:
             return WARN, self._refusal or "waiting for estimate"
-        way_left = self._latest["head"].way_left
+        way_left = self._estimate.way_left
         return OK, f"{max(way_left, 0.0):.3g} m to go" if way_left < math.inf else "no route"
+
+    def _keep_estimate(self, message: Estimate) -> None:
+        self._estimate = message
+
+    def _keep_odometry(self, message: Odometry) -> None:
+        self._odometry = message
 
     def _take_goal(self, goal: PoseStamped) -> None:
         def plan(head: Pose, bends: list[float]) -> Points:
@@ -66,7 +73,7 @@ class PilotNode(HealthNode):
 
     def _order(self, topic: str, plan: Callable[[Pose, list[float]], Points]) -> None:
         try:
-            if not (now := self._latest.get("head")):
+            if not (now := self._estimate):
                 raise InfeasibleError("no estimate has come yet")
             points = plan(Pose(complex(now.east, now.north), now.map_yaw), list(now.bends))
         except WormError as error:
@@ -82,8 +89,8 @@ class PilotNode(HealthNode):
     def _onto_map(self, frame: str, head: Pose) -> Callable[[Pose], Pose]:
         """`odom` is seen from above, on ground that is taken to go on as it is under the head."""
         name, rise = frame.lstrip("/").removeprefix(self._prefix) or MAP, 0j
-        if name == "odom" and "odom" in self._latest:
-            origin, now = _planar(self._latest["odom"].pose.pose), self._latest["head"]
+        if name == "odom" and self._odometry and self._estimate:
+            origin, now = _planar(self._odometry.pose.pose), self._estimate
             rise = complex(now.slope_sines[0], math.sin(now.bank))
         elif name in (MAP, HEAD):
             origin = head if name == MAP else Pose(0j, 0.0)

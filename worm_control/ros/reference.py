@@ -21,6 +21,9 @@ _BATCH = 0.02
 """[s] of reference in one message."""
 _IDLE_REPORT = 0.1
 _SILENCE = 0.5
+"""[s] without joint states, after which there are no drives left to park."""
+_JUMP = 1.0
+"""[s] between two stamps, across which a run never catches up."""
 
 
 class ReferenceNode(HealthNode):
@@ -30,16 +33,16 @@ class ReferenceNode(HealthNode):
         self,
         generator: Generator,
         joints: JointMap,
-        patience: float = 0.0,
+        lockstep_wait: float = 0.0,
         reading: Reading | None = None,
         **options: Any,
     ) -> None:
-        """In lockstep, wait `patience` seconds of wall time for a gait before it expires.
+        """In lockstep, wait `lockstep_wait` seconds of wall time for a gait before it expires.
 
         `reading` is kept up to date, for a gait that reads the sensors.
         """
         super().__init__("reference_generator", **options)
-        self._generator, self._joints, self._patience = generator, joints, patience
+        self._generator, self._joints, self._lockstep_wait = generator, joints, lockstep_wait
         self._sample: JointState | None = None
         self._time = self._reported_at = self._ordered_at = 0.0
         self._had_run = False
@@ -52,8 +55,8 @@ class ReferenceNode(HealthNode):
             self.create_subscription(
                 ReadingMessage, "reading", lambda m: read_record(m, reading), 1
             )
-        if patience:
-            self.create_steady_timer(patience / 4, self._extend)
+        if lockstep_wait:
+            self.create_steady_timer(lockstep_wait / 4, self._extend)
 
     def health(self) -> Health:
         if self._generator.expired:
@@ -65,7 +68,7 @@ class ReferenceNode(HealthNode):
     def park(self) -> bool:
         if self._generator.run:
             self._stop_request.send_once()
-        drives_are_gone = time.monotonic() - self._heard_at > _SILENCE + self._patience
+        drives_are_gone = time.monotonic() - self._heard_at > _SILENCE + self._lockstep_wait
         return not self._generator.run or drives_are_gone
 
     def _take_order(self, message: Gait) -> None:
@@ -87,7 +90,7 @@ class ReferenceNode(HealthNode):
         if self._joints.names[0] not in message.name:
             return
         now = seconds(message.header.stamp)
-        if abs(now - self._time) > 1.0:  # never catch up across a jump in time
+        if abs(now - self._time) > _JUMP:
             self._generator.run = 0.0
         self._sample, self._time, self._heard_at = message, now, time.monotonic()
         self._extend()
@@ -96,10 +99,12 @@ class ReferenceNode(HealthNode):
 
     def _extend(self) -> None:
         generator = self._generator
-        if self._patience and self._had_run and not generator.run:
+        if self._lockstep_wait and self._had_run and not generator.run:
             self._references.publish(JointTrajectory())  # so that the controller waits no longer
         self._had_run = bool(generator.run)
-        waiting = time.monotonic() - self._ordered_at < self._patience and not generator.expired
+        waiting = (
+            time.monotonic() - self._ordered_at < self._lockstep_wait and not generator.expired
+        )
         if not generator.is_due(self._time) or (waiting and generator.order_is_stale(self._time)):
             return
         points = [

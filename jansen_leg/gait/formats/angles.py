@@ -10,10 +10,10 @@ from jansen_leg.gait.formats.marker_tables import is_trc, labels_above
 from jansen_leg.gait.human import HumanLeg
 from jansen_leg.gait.options import GaitOptions
 from jansen_leg.gait.recording import USUAL_STEP, Recording, even_times, resample
-from jansen_leg.gait.table import Table, plain
 from jansen_leg.gait.target import MIN_POINTS
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
+from worm_common.table import Table, plain
 
 USUAL_LEG = HumanLeg(thigh=0.43, shank=0.43)
 _FLEXION: tuple[str, ...] = (

@@ -9,10 +9,10 @@ import numpy as np
 
 from jansen_leg.gait.formats.markers import Markers
 from jansen_leg.gait.recording import USUAL_STEP
-from jansen_leg.gait.table import MAX_FRAMES, plain
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
 from worm_common.extras import import_extra
+from worm_common.table import MAX_FRAMES, plain
 
 _BLOCK = 512
 _MOST_IN_HEADER = 65535

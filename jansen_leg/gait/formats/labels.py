@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from jansen_leg.gait.options import GaitOptions
-from jansen_leg.gait.table import plain
 from worm_common.errors import InputError
+from worm_common.table import plain
 
 _NAMES = {
     "ankle": "ank ankle ajc anklejc anklelat latankle lateralankle anklestudy lmal latmal mallat"

@@ -8,9 +8,9 @@ import numpy as np
 
 from jansen_leg.gait.formats.markers import Markers
 from jansen_leg.gait.recording import USUAL_STEP
-from jansen_leg.gait.table import Table, is_value, number, plain
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
+from worm_common.table import Table, is_value, number, plain
 
 Columns = list[tuple[str, list[int]]]
 """Each marker's label, and its columns in the order x, y and perhaps z."""

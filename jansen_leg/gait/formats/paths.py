@@ -5,10 +5,10 @@ import numpy as np
 from jansen_leg.gait import cycles
 from jansen_leg.gait.options import GaitOptions
 from jansen_leg.gait.reading import pick
-from jansen_leg.gait.table import Table, number
 from jansen_leg.gait.target import SIZES, Gait
 from jansen_leg.plane import Points, as_pairs, extent
 from worm_common.errors import InputError
+from worm_common.table import Table, number
 
 
 def has_path(table: Table) -> bool:

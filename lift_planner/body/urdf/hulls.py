@@ -64,7 +64,7 @@ def mesh_points(tree: Tree, mesh: Element, packages: Sequence[str]) -> Floats:
     path = mesh_file(tree, mesh.get("filename", ""), packages)
     trimesh = import_extra("trimesh", "Reading a URDF's meshes")
     if path.suffix.lower() == ".dae":
-        import_extra("collada", "Reading COLLADA meshes (pip install pycollada)")
+        import_extra("collada", "Reading COLLADA meshes", "pycollada")
     try:
         scene = trimesh.load(path, force="scene", process=False, skip_materials=True)
         if path.suffix.lower() == ".dae" and scene.units:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lift_planner.body.model import GRAVITY, Lifter
+from lift_planner.body.model import Lifter
 from lift_planner.body.solids import FOOT_LINK, Solid
 from lift_planner.planning.constraints import hexagon
 from lift_planner.solver.interior_point import Linearised
@@ -83,7 +83,6 @@ class GapConstraints:
         # A missing edge has no length, and a direction that is unlikely to be another's.
         units = np.exp(1j * np.where(edges == 0.0, [0.7, 1.9, 2.6], np.angle(edges)))
         clearance = np.array([pair.clearance for pair in space.pairs])
-        torques = np.triu(np.tile(GRAVITY * lifter.moments, (lifter.count, 1)))
         return cls(
             *(levers / height, offset / height, shift, np.abs(edges) / height, units, links),
             *(radius / height, clearance / height),
@@ -92,7 +91,7 @@ class GapConstraints:
             np.array([pair.bears for pair in space.pairs], dtype=int),
             lengths / height,
             tuple(((at - 1j * body.ankle_height) / height, float(own)) for at, own in space.rests),
-            -OVERLOAD * np.cumsum(torques, axis=0) / body.servo_stiffness,
+            -OVERLOAD * np.cumsum(lifter.torque_levers(), axis=0) / body.servo_stiffness,
         )
 
     def __len__(self) -> int:

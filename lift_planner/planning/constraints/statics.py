@@ -113,8 +113,7 @@ class Constraints:
 
 def ratio_constraints(lifter: Lifter) -> Constraints:
     """Each joint's torque over its limit, with both signs."""
-    torques = np.triu(np.tile(GRAVITY * lifter.moments, (lifter.count, 1)))
-    return Constraints.of(0.0, torques / lifter.max_torques[:, None]).both_ways()
+    return Constraints.of(0.0, lifter.torque_levers() / lifter.max_torques[:, None]).both_ways()
 
 
 def balance_constraints(lifter: Lifter, margin: float) -> Constraints:

@@ -14,7 +14,7 @@ from lift_planner.planning.constraints.statics import (
 )
 from lift_planner.planning.route import HOLDS, Route
 from lift_planner.planning.search.postures import STARTS, Postures, PostureSearch
-from lift_planner.task.task import AT_REST
+from lift_planner.task.task import MAX_STATIC_OVER_TRUE
 from worm_common.arrays import Floats
 
 HEIGHTS = 8
@@ -41,7 +41,7 @@ class Ends(NamedTuple):
     @property
     def true_bound(self) -> float:
         """A bound on the true peak. Inertia may ease any posture but the two at rest."""
-        return max(self.own, self.bound / AT_REST)
+        return max(self.own, self.bound / MAX_STATIC_OVER_TRUE)
 
 
 class _Gate(NamedTuple):

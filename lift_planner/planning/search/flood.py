@@ -31,6 +31,8 @@ NEAREST_RULES, YIELD = 10, 0.003
 """A step heeds so many rules, and its aim has this weight beside each."""
 COST = 2.2
 """Of an input of a walker's step, beside one of the solver's: walkers heed every pair."""
+FLATTEST = 0.02
+"""Added to each rule's slope, since some are flat."""
 SCOUTS = 300
 """So many of a camp's newest postures look for the other camps."""
 WANDER = 0.9
@@ -167,9 +169,7 @@ class Flood:
         values, slopes, _ = constraints(np.pad(poses, ((0, 0), (0, 1))))
         route.effort.spend(COST * poses.size)
         slopes = slopes[..., :-2]
-        steepness = (
-            np.sqrt(np.einsum("pri,pri->pr", slopes, slopes)) + 0.02
-        )  # some constraints are flat
+        steepness = np.sqrt(np.einsum("pri,pri->pr", slopes, slopes)) + FLATTEST
         values = values / steepness
         kept = np.arange(len(poses))[:, None], np.argsort(-values, axis=1)[:, :NEAREST_RULES]
         return values[kept], slopes[kept] / steepness[kept][..., None]

@@ -24,7 +24,14 @@ OTHER_ENDS, EASIER = 2, 0.95
 TIME_TO_SEARCH, TIME_TO_REFINE = 0.9, 1.1
 """[s] of effort after which no easier way is sought, and none that is found is refined."""
 NEARLY_CLEAR = 0.01
-MENDS = 3
+"""The breach up to which a rough path is worth refining."""
+PROMISING_BREACH, PROMISING_PEAK = 0.03, 1.1
+"""In the open, a rough path is solved again if it is under the first, and under the second times
+the best peak so far."""
+MENDS, MENDABLE_BREACH = 3, 0.02
+"""So often a path with no deeper breach than this is solved again, with samples at its faults."""
+MAX_SLOWER = 1.04
+"""An easier way may take this many times as long."""
 AMONG_OBSTACLES: dict[str, Any] = {"smoothing": (1e-8, 3), "iterations": 40}
 """With no price on jerk, a path leaps through an obstacle between two samples."""
 FINER = {"smoothing": (1e-7, 3)}
@@ -99,7 +106,11 @@ def among_obstacles(
             way = easier_way(route, candidates[index], most, random)
             if way is not None and route.effort.seconds < TIME_TO_REFINE:
                 path = _refined(route, way, refine, persist=False)
-                return min(path, best, key=_rank) if path.duration <= 1.04 * best.duration else best
+                return (
+                    min(path, best, key=_rank)
+                    if path.duration <= MAX_SLOWER * best.duration
+                    else best
+                )
     return best
 
 
@@ -118,7 +129,9 @@ def _sound(route: Route, path: Path) -> bool:
 
 
 def _promises(path: Path, best: Path | None) -> bool:
-    return path.breach < 0.03 and not (best and best.valid and path.peak >= 1.1 * best.peak)
+    return path.breach < PROMISING_BREACH and not (
+        best and best.valid and path.peak >= PROMISING_PEAK * best.peak
+    )
 
 
 def _meets(path: Path, bound: float, factor: float = CLOSE_ENOUGH) -> bool:
@@ -150,7 +163,7 @@ def _finer(route: Route, path: Path) -> Path:
         path = _solve(
             route, spline, control, times, 1e-3, 3e-4, **(FINER if len(route.gaps) else {})
         )
-        if path.valid or path.breach > 0.02 or not len(path.faults):
+        if path.valid or path.breach > MENDABLE_BREACH or not len(path.faults):
             break
         control, times = path.control, np.union1d(times, path.faults)
     return path

@@ -19,6 +19,8 @@ POOL = 12
 """Starts are chosen from this many times as many promising postures."""
 BARRIER, HINT_BARRIER = 3e-2, 1e-3
 """A high first barrier lets a start roam. It would push a good one out of a narrow place."""
+RULE_PRICE, GATE_PRICE = 0.5, 6.0
+"""What a start's breach adds to its score: of a rule, and of its gate or a gap."""
 FAR_AWAY = -100.0
 """A stance, in body heights, at which no scene matters."""
 
@@ -57,7 +59,7 @@ class PostureSearch:
         spread = np.random.default_rng(seed).beta(0.6, 0.6, (CLOUD, lifter.count))
         angles = lifter.lower + spread * (lifter.upper - lifter.lower)
         self._cloud = pose_of(angles, FAR_AWAY if route.stance is None else route.stance)
-        self._scores = _largest(cost, self._cloud) + 0.5 * _broken(rules, self._cloud)
+        self._scores = _largest(cost, self._cloud) + RULE_PRICE * _broken(rules, self._cloud)
 
     def through(
         self, gates: list[Constraints], starts: list[int], hints: Sequence[Floats] = ()
@@ -133,11 +135,11 @@ class PostureSearch:
         if self._roams and (both := by_stance * np.isin(-gate.offset, gate.offset)).any():
             cloud = cloud.copy()  # stand where the constraints that hold both ways are met
             cloud[:, -1] -= gate.at(cloud) @ both / max(float(both @ both), 1.0)
-        scores = self._scores + 6.0 * _broken(gate, cloud)
+        scores = self._scores + GATE_PRICE * _broken(gate, cloud)
         order = np.argsort(scores)[: 2 * POOL * count]
         self._effort.spend(CLOUD / 8 + 3 * len(order))
         overlap = -self._gaps.gaps(cloud[order]).min(axis=1, initial=0.0)
-        pool = cloud[order[np.argsort(scores[order] + 6.0 * overlap)[: POOL * count]]]
+        pool = cloud[order[np.argsort(scores[order] + GATE_PRICE * overlap)[: POOL * count]]]
         return far_apart(pool, count)
 
 

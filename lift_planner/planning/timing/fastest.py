@@ -29,6 +29,9 @@ QUICK: dict[str, Any] = {"firmness": 300.0, "smoothing": (1e-6, 2), "barrier": (
 """Letting go of the load would save much time, and so must cost more than any other breach."""
 EASE = 1.06
 """The quickest lift takes some joint to its limit. This much more time takes off about a third."""
+STALLED, NEARLY_VALID, AS_PROMISED = 0.03, 0.01, 1.1
+"""A round is eased if its time has changed by under the first share, its breaches are under the
+second, and keeping every limit takes under the third times what the solver promised."""
 
 
 def quickest(route: Route, path: Path, pace: Pace) -> Path:
@@ -66,15 +69,15 @@ def quickest(route: Route, path: Path, pace: Pace) -> Path:
             break
         # What little a coarse grid misses between its samples, the easing mends on a finer one.
         if (
-            (settled or abs(promised / before - 1.0) < 0.03)
-            and found.breach < 0.01
-            and found.peak <= 1.01 * ceiling
-            and problem.least_duration(found) < 1.1 * promised
+            (settled or abs(promised / before - 1.0) < STALLED)
+            and found.breach < NEARLY_VALID
+            and found.peak <= (1.0 + NEARLY_VALID) * ceiling
+            and problem.least_duration(found) < AS_PROMISED * promised
         ):
             target = max(EASE * promised, shortest)
             eased = safe(solve(control, 1.0, max(samples, 5), max(penalty, 5.0), target)[0], target)
             if eased.duration < 1.02 * target:
                 return eased
-            if best.duration < 1.1 * promised:
+            if best.duration < AS_PROMISED * promised:
                 break
     return best._replace(duration=max(EASE * best.duration, shortest))

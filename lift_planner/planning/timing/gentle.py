@@ -23,7 +23,7 @@ from lift_planner.planning.timing.support import (
     sags_clear,
 )
 from lift_planner.solver.spline import Spline, evenly
-from lift_planner.task.task import AT_REST, Pace
+from lift_planner.task.task import MAX_STATIC_OVER_TRUE, Pace
 
 GENTLE_DURATION, MAX_STRETCH = 4.8, 1.04
 """[s] on the paper's body. It goes as the root of the height, which keeps inertia's share.
@@ -48,6 +48,8 @@ ITERATIONS, FEWER_ITERATIONS, TIME_TO_LINGER = 66, 28, 0.65
 has ended, or after so much effort [s]."""
 FIRMNESS = 10.0
 """Aims can pull the box off its place, so missing it costs this much more in a further try."""
+LENGTHENING = 1.5
+"""The most by which a further try takes longer than the last."""
 SQUEEZE = 0.65
 """A way that is too narrow for the whole of each clearance is tried with this share of it."""
 POLISH: dict[str, Any] = {
@@ -118,7 +120,7 @@ def _at_rest(route: Route, path: Path, pace: Pace) -> Constraints:
     """Return the constraints on the static shares: near the true peak, and under the user's cap."""
     ratios = ratio_constraints(route.lifter)
     strongest = max(pace.max_strain - PAD, (pace.max_strain + path.peak) / 2.0)
-    return ratios.scaled(1.0 / AT_REST).minimised() & ratios.shifted(-strongest)
+    return ratios.scaled(1.0 / MAX_STATIC_OVER_TRUE).minimised() & ratios.shifted(-strongest)
 
 
 def _played(route: Route, timing: Timing, path: Path) -> Path:
@@ -174,10 +176,10 @@ def _gentlest(
         if found.duration <= MAX_STRETCH * duration or (stuck and not path.valid):
             break
         if stuck:  # the way is wide enough, so haste has pushed it aside
-            duration *= 1.5
+            duration *= LENGTHENING
             continue
         if found.valid and found.duration > MAX_STRETCH * duration:  # there is too little time
-            duration = min(found.duration, 1.5 * duration)
+            duration = min(found.duration, LENGTHENING * duration)
         around = found.faults[:, None] + np.array([-1.0, 0.0, 1.0]) / (3.0 * len(times))
         control, times = found.control, np.union1d(times, np.clip(around, 0.0, 1.0))
     return _played(route, timing, best)

@@ -14,6 +14,7 @@ from lift_planner.errors import GaveUpError
 from lift_planner.planning.constraints.statics import joint_angles
 from lift_planner.planning.route import Path, Route
 from lift_planner.planning.timing.support import (
+    NUDGE,
     contact,
     leaning_ends,
     leaning_shares,
@@ -37,7 +38,6 @@ WHOLE_STIFFNESS, STUCK = 0.75, 0.82
 joint by a fifth more. So it is also played this much softer, and leans on this share at most."""
 SLIPPING, TIPPING = "the foot would slip", "the foot would tip"
 DRAGGING = "the box would be dragged"
-NUDGE = 1e-5
 
 
 def paced_for_servos(route: Route, path: Path) -> Path:

@@ -32,6 +32,7 @@ WHOLE_LEANING_SHARE = 0.7
 LEANING_WEIGHT = 0.03
 """Friction gives those constraints kinks, on which a higher price would make the solver stumble."""
 NUDGE = 1e-5
+"""[rad], for slopes by differences."""
 
 
 def leaning_ends(route: Route, control: Floats) -> list[int]:

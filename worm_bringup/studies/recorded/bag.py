@@ -19,7 +19,6 @@ TOPICS = (
     *("cmd_vel", "cmd_vel_stamped", "odom", "tf", "tf_static", "robot_description", "state"),
     *("pose", "route", "planned_path"),
 )
-SCENARIO_FILE = "scenario.yaml"
 Series = dict[str, list[tuple[float, Any]]]
 _OTHER_JOINTS = "joint states on any other topic, which may be the spikes'"
 # The types are ours to name: one that the bag names would be a stranger's choice of import.

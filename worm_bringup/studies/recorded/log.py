@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from jansen_leg.gait.table import Table
+from worm_bringup.builtin import SCENARIO_FILE
 from worm_bringup.scenario import Scenario, load_scenario
-from worm_bringup.studies.recorded.bag import SCENARIO_FILE, read_bag
+from worm_bringup.studies.recorded.bag import read_bag
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError, InputError
 from worm_common.files import read_bytes
+from worm_common.table import Table, lines_of
 from worm_control.model.settings import Robot
 
 MAX_BYTES = 100_000_000
@@ -93,10 +94,7 @@ def _from_bag(folder: Path, scenario: Scenario) -> Samples:
 
 
 def _from_table(content: bytes, robot: Robot) -> Samples:
-    if b"\x00" in content[:1000]:
-        raise InputError("not UTF-8 text. From a spreadsheet, save it as CSV UTF-8.")
-    lines = content.decode("utf-8-sig", errors="replace").splitlines()
-    table = Table.find(lines, lambda t: bool({"length1", "x1"} & set(t.names)))
+    table = Table.find(lines_of(content), lambda t: bool({"length1", "x1"} & set(t.names)))
     if table is None or not (clocks := [name for name in _TIME if name in table.names]):
         raise InputError(f"no header with `time` and `length_1` to `length_{robot.segments - 1}`.")
     links, segments = range(1, robot.segments), range(robot.segments)

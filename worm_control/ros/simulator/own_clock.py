@@ -18,17 +18,23 @@ from worm_control.ros.simulator.robot import SimulatedRobot, World
 from worm_control.sim.simulator import accept_command
 
 Gain = Annotated[float, Range(0.0, 1e18)]
+_CLOCK_PERIOD = 0.02
+"""[s] of simulated time between two messages on /clock."""
+_MOST_CATCHING_UP = 0.2
+"""[s] of wall time. A simulator that has fallen further behind skips the rest."""
+_SLOW_SHARE = 0.9
+"""Of real time, under which it warns."""
 
 
 class SimulatorNode(SimulatedRobot):
     """Takes what joint_trajectory_controller takes, and publishes /clock."""
 
     def __init__(
-        self, world: World, patience: float = 0.0, speed: float = 1.0, **options: Any
+        self, world: World, lockstep_wait: float = 0.0, speed: float = 1.0, **options: Any
     ) -> None:
-        """With `patience` [s], wait that long for each sample's answer. `speed` 1 is real time."""
+        """Wait `lockstep_wait` [s] for each sample's answer. `speed` 1 is real time."""
         super().__init__(world, "joint_states", **options)
-        self._patience, self._interval = patience, self.simulator.body.period / speed
+        self._lockstep_wait, self._interval = lockstep_wait, self.simulator.body.period / speed
         self._in_step = self._answered = False
         self._due = self._sampled_at = time.monotonic()
         self._rate_mark, self._rate = (self._due, 0.0), 1.0
@@ -42,7 +48,7 @@ class SimulatorNode(SimulatedRobot):
 
     def health(self) -> Health:
         state = "holding" if self.simulator.state.holding else "driven"
-        if self._rate < 0.9:
+        if self._rate < _SLOW_SHARE:
             return WARN, f"{state}; /clock runs at {self._rate:.2f} of real time"
         return OK, state
 
@@ -60,8 +66,8 @@ class SimulatorNode(SimulatedRobot):
         gains[j] = gain * self.joints.scales[j] ** 2
 
     def _take_command(self, message: JointTrajectory) -> None:
-        late = self._patience and not self._in_step  # it answers a sample that was given up on
-        self._in_step, self._answered = self._patience > 0.0, True
+        late = self._lockstep_wait and not self._in_step  # it answers a sample that was given up on
+        self._in_step, self._answered = self._lockstep_wait > 0.0, True
         if message.points and not late:
             self._aim(message.joint_names, message.points[0])
         if self._in_step:
@@ -90,13 +96,13 @@ class SimulatorNode(SimulatedRobot):
     def _tick(self) -> None:
         now, period = time.monotonic(), self.simulator.body.period
         self._in_step = self._in_step and (
-            self._answered or now - self._sampled_at < self._patience
+            self._answered or now - self._sampled_at < self._lockstep_wait
         )
         if now < self._due - 0.5 * self._interval or (self._in_step and not self._answered):
             return
         interval = self._interval if self._in_step else period
-        self._due = max(self._due, now - 0.2) + interval
+        self._due = max(self._due, now - _MOST_CATCHING_UP) + interval
         self._sampled_at, self._answered = now, False
         self.advance(period)
-        if self.simulator.sensing.state.samples % math.ceil(0.02 / period) == 0:
+        if self.simulator.sensing.state.samples % math.ceil(_CLOCK_PERIOD / period) == 0:
             self._clock_out.publish(Clock(clock=stamp(self.clock.time)))

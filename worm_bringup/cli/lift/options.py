@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from worm_bringup.builtin import CONFIG
+from worm_bringup.builtin import LIFT_BODIES, LIFT_SCENES
 from worm_bringup.cli.output import (
     animate_option,
     json_option,
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from lift_planner.body.body import Body
     from lift_planner.task.task import Start, Task
 
-SCENES = CONFIG / "lift_scenes"
 body_option = click.option(
     "--body", default="paper", metavar="NAME|FILE", help="paper (the default), desk or a YAML file."
 )
@@ -64,7 +63,7 @@ def read_task(options: dict[str, Any]) -> tuple[Body, Start, Task]:
     from lift_planner.body.body import find_body
     from lift_planner.task.scene import find_scene
 
-    body = find_body(options["body"], CONFIG / "lift")
+    body = find_body(options["body"], LIFT_BODIES)
     if options["margin"] is not None:
         body = dataclasses.replace(body, margin=options["margin"])
     for change in options["max_torque"]:
@@ -77,7 +76,7 @@ def read_task(options: dict[str, Any]) -> tuple[Body, Start, Task]:
         raise InputError("Give exactly one of --load-at X,Z, --load-height Z and --start D1,D2,...")
     posture = {"A": START_A, "B": START_B}.get((angles or "").upper()) or listed(angles)
     start = Start(listed(at), height, posture, options["balanced_grip"], options["free_stance"])
-    scene = find_scene(options["scene"] or "", SCENES)
+    scene = find_scene(options["scene"] or "", LIFT_SCENES)
     place, box = listed(options["place_at"]), listed(options["box"])
     task = Task(place, box, scene, not options["no_collisions"])
     names = ["lift.json", "lift.csv", "lift.png", "lift.gif"]

@@ -1,4 +1,4 @@
-"""What each node parameter means, for `ros2 param describe`. `NODE NAME` goes before `NAME`."""
+"""What each node parameter means, for `ros2 param describe` and `ros2 launch --show-args`."""
 
 _MEANINGS = {
     # Every node
@@ -15,7 +15,7 @@ _MEANINGS = {
     "frame_prefix": "Goes before the name of each frame.",
     "command_delay_samples": "Control periods from a command to the drives.",
     "lockstep": "The nodes and the simulator wait for each other.",
-    "patience": "How long a node in lockstep waits for another, in s.",
+    "lockstep_wait": "How long a node in lockstep waits for another, in s.",
     "real_time_factor": "How fast simulated time runs, if the computer keeps up.",
     "behind_ros2_control": "Stand in for the drives of the topic plugin.",
     "imu_orientation": "The simulated IMU gives its orientation, and not only its acceleration.",
@@ -35,6 +35,8 @@ _MEANINGS = {
     "rate": "Reports a second.",
     "port": "The servos' serial port.",
     "ids": "Each joint's ID on the servo bus.",
+    "unplugged": "The joint whose emulated servo is unplugged, or none.",
+    "overloaded": "A joint whose emulated servo is to shut down from an overload.",
     "description": "The URDF to hand to the controller manager once every drive has reported.",
     # The leg
     "design": "example, default, report, or a file from `worm leg fit`.",
@@ -73,7 +75,7 @@ _MEANINGS = {
     # The lifter
     "body": "paper, desk, or a YAML file.",
     "payload": "The load's mass, in kg.",
-    "load_at": "The load's centre, as [x, z] in m.",
+    "load_at": "The load's centre, as [x, z] in m. A click in rviz sets it too.",
     "place_at": "Where to put it, as [x, z] in m. By default it goes overhead.",
     "box": "The load's [width, height] in m. By default one that suits the body.",
     "scene": "table, shelves, or a YAML file of such things.",
@@ -85,11 +87,11 @@ _MEANINGS = {
     "slack": "The share by which the fastest lift may pass the least static peak.",
     "max_torques": "Each joint's limit in N m, in place of the body's.",
     "grip_time": "How long the gripper has to open or close, in s.",
-    "park_posture_deg": "Where Ctrl-C leaves the robot. By default its last grip.",
+    "park_posture_deg": "Where Ctrl-C leaves it, as [a, b, ...]. By default its last grip.",
 }
 
 
 def meaning(node: str, name: str) -> str:
-    """A name such as `gains.link_1.p` goes by its first part."""
+    """`NODE NAME` goes before `NAME`. One such as `gains.link_1.p` goes by its first part."""
     name = name.partition(".")[0]
     return _MEANINGS.get(f"{node} {name}") or _MEANINGS.get(name, "")

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from worm_bringup.builtin import CONFIG
-from worm_bringup.cli.lift_options import (
+from worm_bringup.builtin import LIFT_BODIES
+from worm_bringup.cli.lift.options import (
     body_option,
     option_name,
     read_task,
     reporting,
     task_options,
 )
-from worm_bringup.cli.lift_robot import import_robot, verify
+from worm_bringup.cli.lift.robot import import_robot, verify
 from worm_bringup.cli.output import print_json, print_table, progress, write_csv, writing
 from worm_common.compiling.payback import compiling_if_repaid
 from worm_common.errors import InputError
@@ -115,7 +115,7 @@ def print_body(body: str) -> None:
     """Print a body as a YAML file, to edit into your own."""
     from lift_planner.body.body import body_text, find_body
 
-    click.echo(body_text(find_body(body, CONFIG / "lift")), nl=False)
+    click.echo(body_text(find_body(body, LIFT_BODIES)), nl=False)
 
 
 def _show(

@@ -24,6 +24,12 @@ _LETTER = re.compile("[b-df-mo-z]", re.IGNORECASE)
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 
 
+def lines_of(content: bytes) -> list[str]:
+    if b"\x00" in content[:1000]:
+        raise InputError("not UTF-8 text. From a spreadsheet, save it as CSV UTF-8.")
+    return content.decode("utf-8-sig", errors="replace").splitlines()
+
+
 def plain(label: str) -> str:
     """Return a label without case, punctuation or a unit: `R.Ankle (mm)` is `rankle`."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", label.strip().lower()))

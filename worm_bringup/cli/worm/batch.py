@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from worm_bringup.cli import output
-from worm_bringup.cli.journal import Journal, Row, place
-from worm_bringup.cli.worm import scenario_argument, set_option
+from worm_bringup.cli.worm.journal import Journal, Row, place
+from worm_bringup.cli.worm.run import scenario_argument, set_option
 from worm_common.errors import InputError
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from worm_bringup.cli import output
-from worm_bringup.cli.worm import scenario_argument, set_option
+from worm_bringup.cli.worm.run import scenario_argument, set_option
 
 if TYPE_CHECKING:
     from gait_manager.ranking import RankedGait

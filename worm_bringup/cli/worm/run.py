@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from worm_bringup.builtin import SCENARIO_FILE
 from worm_bringup.cli import output
 from worm_common.compiling.payback import run_plain
 from worm_common.files import was_read
@@ -15,7 +16,6 @@ from worm_common.files import was_read
 if TYPE_CHECKING:
     from worm_bringup.closed_loop.result import Result
 
-_SCENARIO_FILE = "scenario.yaml"
 _RUN_FILES = "trace.csv", "motion.png", "loads.png", "gait.png", "worm.gif"
 _ROUTE_FILE, _FILM_FILE = "route.png", "mujoco.gif"
 _MOST_LISTED = 20
@@ -51,7 +51,7 @@ def sim(
     scenario = load_scenario(source, overrides, plugins)
     require_code(scenario)
     steering_files = [_ROUTE_FILE, _FILM_FILE] if scenario.robot.steering else []
-    output.prepare_out(out, animate, [_SCENARIO_FILE, *_RUN_FILES, *steering_files])
+    output.prepare_out(out, animate, [SCENARIO_FILE, *_RUN_FILES, *steering_files])
     from worm_bringup.closed_loop.compile_time import compiling_for
     from worm_bringup.studies.yardstick import best_known_speed
     from worm_common.output.second_core import meanwhile
@@ -91,8 +91,8 @@ def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_
     if out:
         with output.writing(out) as folder:
             _write_run(result, folder, animate)
-            if was_read(out / _SCENARIO_FILE):  # a report may go into its recording's folder
-                (folder / _SCENARIO_FILE).unlink()
+            if was_read(out / SCENARIO_FILE):  # a report may go into its recording's folder
+                (folder / SCENARIO_FILE).unlink()
     return int(result.status == "over_limit")
 
 
@@ -104,7 +104,7 @@ def _write_run(result: Result, folder: Path, animate: bool) -> None:
     from worm_common.settings.records import to_yaml
 
     assert result.trace
-    (folder / _SCENARIO_FILE).write_text(to_yaml(result.scenario), encoding="utf-8")
+    (folder / SCENARIO_FILE).write_text(to_yaml(result.scenario), encoding="utf-8")
     header = ",".join(result.trace.names)
 
     def whole_run() -> None:

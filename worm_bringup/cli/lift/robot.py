@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from worm_bringup.builtin import CONFIG
-from worm_bringup.cli.lift_options import SCENES, box_option, listed, reporting, scene_option
+from worm_bringup.builtin import LIFT_BODIES, LIFT_SCENES
+from worm_bringup.cli.lift.options import box_option, listed, reporting, scene_option
 from worm_bringup.cli.output import (
     animate_option,
     json_option,
@@ -57,12 +57,12 @@ def import_robot(
     worm lift plan --body g1.yaml --payload 3 --load-height 0.3
     """
     from lift_planner import import_urdf
-    from lift_planner.body.body import body_text, plain
+    from lift_planner.body.body import body_text, without_defaults
 
     names = [[name.strip() for name in pair.split("+")] for pair in (joints or "").split(",")]
     body = import_urdf(urdf, [pair for pair in names if any(pair)], grip, package_path)
     if as_json:
-        print_json(plain(body))
+        print_json(without_defaults(body))
     elif out is None:
         click.echo(body_text(body), nl=False)
     else:
@@ -95,9 +95,9 @@ def verify(plan: str, as_json: bool, out: Path | None, animate: bool, **changes:
     from lift_planner.replay.verify import replay_all
     from lift_planner.task.scene import find_scene
 
-    lift = load_lift(plan, changes["body"] and find_body(changes["body"], CONFIG / "lift"))
+    lift = load_lift(plan, changes["body"] and find_body(changes["body"], LIFT_BODIES))
     if changes["box"] or changes["scene"]:
-        scene = find_scene(changes["scene"], SCENES) if changes["scene"] else lift.task.scene
+        scene = find_scene(changes["scene"], LIFT_SCENES) if changes["scene"] else lift.task.scene
         with reporting(as_json):
             lift = lift._replace(task=Task(None, listed(changes["box"]) or lift.task.box, scene))
     prepare_out(out, animate, ["verify.json", "verify.png", "verify.gif"])

@@ -11,7 +11,7 @@ from worm_common.ros.node import LATCHED, NEWEST, WARN, Health, HealthNode
 from worm_common.safety.interlock import JointError, by_name
 
 
-class FirstReadingNode(HealthNode):
+class WaitForDrivesNode(HealthNode):
     """With `describe`, it first hands the controller manager a URDF made from that reading."""
 
     def __init__(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from worm_bringup.builtin import SCENARIO_FILE
 from worm_bringup.cli import output
 from worm_common.compiling.payback import run_plain
 from worm_common.errors import InfeasibleError
@@ -14,7 +15,7 @@ from worm_common.errors import InfeasibleError
 if TYPE_CHECKING:
     from worm_bringup.studies.identify.fit import Identification
 
-_SCENARIO_FILE, _PICTURE = "scenario.yaml", "fit.png"
+_PICTURE = "fit.png"
 
 
 @click.command()
@@ -34,7 +35,7 @@ def identify(log: Path, scenario: str | None, out: Path | None, as_json: bool) -
 
     stated = scenario_of(log, scenario)
     recorded = read_log(log, stated)
-    output.prepare_out(out, names=[_SCENARIO_FILE, _PICTURE])
+    output.prepare_out(out, names=[SCENARIO_FILE, _PICTURE])
     found = identify(recorded, stated)
     if as_json:
         output.print_json(found.figures())
@@ -46,7 +47,7 @@ def identify(log: Path, scenario: str | None, out: Path | None, as_json: bool) -
         from worm_bringup.pictures.identify import plot_fit
 
         with output.writing(out) as folder:
-            (folder / _SCENARIO_FILE).write_text(to_yaml(found.corrected()), encoding="utf-8")
+            (folder / SCENARIO_FILE).write_text(to_yaml(found.corrected()), encoding="utf-8")
             plot_fit(found, folder / _PICTURE)
     elif not as_json:
         click.echo("Add --out DIR for the corrected scenario and a plot.", err=True)

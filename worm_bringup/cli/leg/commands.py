@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -11,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from worm_bringup.builtin import CONFIG
-from worm_bringup.cli import leg_tables
+from worm_bringup.builtin import CONFIG, design_source, driven_design
+from worm_bringup.cli.leg import tables
 from worm_bringup.cli.output import (
     animate_option,
     json_option,
@@ -75,11 +74,6 @@ _DESIGNS = "default|report|example|FILE"
 _load_option = click.option(
     "--load", nargs=2, metavar="FX FY", help="A push on the foot in N.  [default: 0 -100]"
 )
-
-
-def design_source(name: str) -> str | Path:
-    """Return what `load_design` takes, where `example` is the design in config/leg."""
-    return CONFIG / "leg" / "example_design.json" if name == "example" else name
 
 
 def _options(table: Mapping[str, tuple[str, str]]) -> Callable[[Any], Any]:
@@ -199,7 +193,7 @@ def fit(
         ]
         print_json(people[0] if len(people) == 1 else _family(people))
     else:
-        leg_tables.print_fits(fits, measurements, out is not None)
+        tables.print_fits(fits, measurements, out is not None)
     if out is not None:
         _write_fits(fits, readings, measurements, settings, out, animate)
 
@@ -238,19 +232,11 @@ def build(
     if as_json:
         print_json(figures | {"dimensions": designs[0].linkage.dimensions})
     else:
-        rows = [*leg_tables.figure_rows([figures]), *leg_tables.machine_rows(figures)]
-        print_table([*rows, leg_tables.NO_MEDICAL_DEVICE])
+        rows = [*tables.figure_rows([figures]), *tables.machine_rows(figures)]
+        print_table([*rows, tables.NO_MEDICAL_DEVICE])
     if out is not None:
         with writing(out) as folder:
             _write_machine(designs, machine, folder, animate)
-
-
-def driven_design(name: str, drive: str | None) -> Design:
-    """Load a design, with another drive than its own if one is given."""
-    from jansen_leg import load_design
-
-    design = load_design(design_source(name))
-    return dataclasses.replace(design, drive=drive) if drive else design  # type: ignore[arg-type]
 
 
 def _read(file: str, options: Mapping[str, Any]) -> Reading:

@@ -1,0 +1,1 @@
+"""The worm's subcommands."""
