@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from lift_planner.execution.hand import Hand
+from lift_planner.execution.routine import LEFT_BOX
+from lift_planner.task.scene import Block
 from worm_common.arrays import Floats
 from worm_common.safety.memory import recall, remember
 
 
 class Whereabouts:
-    """The load in hand, and the grip that the robot last set out for.
+    """The load in hand, the boxes let go, and the grip that the robot last set out for.
 
     `lasting` and `passing` are folders: one for ever, and one for as long as the launch.
     """
@@ -20,8 +22,13 @@ class Whereabouts:
     ) -> None:
         hand: Path | None = None
         self._file: Path | None = None
+        self._left_file = passing / "boxes.json" if passing else None
         if lasting and passing:
             hand, self._file = _files(lasting, passing, simulated)
+        self.left = tuple(
+            Block(LEFT_BOX, complex(*centre), complex(*half))
+            for centre, half in recall(self._left_file) or ()
+        )
         self.hand = Hand(joints, hand)
         self._bound_for: list[float] | None = recall(self._file)
 
@@ -36,6 +43,12 @@ class Whereabouts:
         if self.hand.held:
             return self.hand.held.grip
         return None if self._bound_for is None else np.array(self._bound_for)
+
+    def note_left(self, boxes: tuple[Block, ...]) -> None:
+        self.left = boxes
+        if self._left_file:
+            places = [[(z.real, z.imag) for z in (box.centre, box.half)] for box in boxes]
+            remember(self._left_file, places)
 
     def note_leaving(self, grip: Floats) -> None:
         self._bound_for = grip.tolist()

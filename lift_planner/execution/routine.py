@@ -1,5 +1,6 @@
 """All that a robot does for one lift: put down what it holds, reach, grip, lift and let go."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from lift_planner.body.body import Body
 from lift_planner.body.model import Lifter
-from lift_planner.errors import ImpossibleError
+from lift_planner.errors import ImpossibleError, NoLiftError
 from lift_planner.planning.optimal import plan_lift, plan_move
 from lift_planner.planning.plan import Plan
 from lift_planner.planning.problem import box_for, crouch
@@ -21,6 +22,8 @@ from worm_common.arrays import Floats
 PAUSE_STEP = 0.02  # [s]
 SAME_POSTURE = 1e-3  # [rad]
 GRIP_TIME = 0.5  # [s]
+LEFT_BOX = "an earlier box"
+_ADVICE = "If you have taken the earlier boxes away, call release."
 MOVE_SLACK = 0.3
 """Between grips the static peak matters little, so it may rise this much for a direct move."""
 
@@ -35,15 +38,19 @@ class Held(NamedTuple):
     def left_at(self, body: Body, posture: Floats, stance: float) -> tuple[Block, ...]:
         """Return the box, if it has a size, as it stands when it is let go in this posture."""
         centre = complex(*Lifter(body, 0.0).points(posture)[-1]) + stance
-        return () if self.box is None else (Block("the box", centre, complex(*self.box) / 2.0),)
+        return () if self.box is None else (Block(LEFT_BOX, centre, complex(*self.box) / 2.0),)
 
 
 class Situation(NamedTuple):
-    """The measured `posture` [rad], the load in hand, and the box that was last let go."""
+    """The measured `posture` [rad], the load in hand, and the boxes that were let go.
+
+    In a preview the load `vanishes` once it is put back, so that it never bars the next one.
+    """
 
     posture: Floats
     held: Held | None = None
     left: tuple[Block, ...] = ()
+    vanishes: bool = False
 
 
 class Stage(NamedTuple):
@@ -88,16 +95,25 @@ class Mover(NamedTuple):
 
     def lift(self, now: Situation, payload: float, load_at: tuple[float, float]) -> Routine:
         """Plan from `now` to the end of a lift, or raise `NoLiftError`."""
-        start = Start(load_at, balanced_grip=True, stance=self.stance)
-        lift = plan_lift(payload, start, self.body, self.pace, self.task)
+        stages, now = self._put_down(now)
+        box = box_for(self.body, self.task, [load_at[1]])
+        waiting = (Block("the box", complex(*load_at), box.half),) if box else ()
+        others = apart_from(now.left, waiting)
+        lift = self._lift_among(others, payload, load_at)
+        try:
+            reach = self._move(now.posture, lift.angles[0], None, waiting + others)
+        except NoLiftError:
+            if not box or load_at[1] <= box.half.imag:
+                raise
+            # The best grip may have its knees under the box, where they cannot get from standing.
+            (x, z), half = load_at, box.half
+            under = Block.between("its stand", (x - half.real, x + half.real), (-z, z - half.imag))
+            lift = self._lift_among((*others, under), payload, load_at)
+            reach = self._move(now.posture, lift.angles[0], None, waiting + others)
         assert lift.trajectory is not None
         empty, grip = Lifter(self.body, 0.0), lift.angles[0]
         taken = Held(lift.lifter.payload, grip, lift.task.box)
-        stages, now = self._put_down(now)
-        # A box that was left where the new load waits is that load, or has made way for it.
-        boxes = taken.left_at(self.body, grip, self.stance)
-        boxes += tuple(old for old in now.left if not any(map(old.overlaps, boxes)))
-        stages.append(Stage("reaching", empty, self._move(now.posture, grip, None, boxes), None))
+        stages.append(Stage("reaching", empty, reach, None))
         stages.append(Stage("gripping", lift.lifter, _pause(grip, self.grip_time), taken))
         stages.append(Stage("lifting", lift.lifter, lift.trajectory, taken))
         if self.task.place_at is not None:
@@ -121,18 +137,32 @@ class Mover(NamedTuple):
         start = Start(load_at, balanced_grip=True, free_stance=True)
         return plan_lift(payload, start, self.body, self.pace, self.task)
 
+    def _lift_among(
+        self, loose: tuple[Block, ...], payload: float, load_at: tuple[float, float]
+    ) -> Plan:
+        start = Start(load_at, balanced_grip=True, stance=self.stance)
+        try:
+            return plan_lift(payload, start, self.body, self.pace, self.task, loose)
+        except NoLiftError as error:
+            advice = f" {_ADVICE}" if any(block.name == LEFT_BOX for block in loose) else ""
+            raise type(error)(error.reason + advice, error.limited_by) from None
+
     def _put_down(self, now: Situation) -> tuple[list[Stage], Situation]:
         """Return the stages that empty the hand, and how things are after them."""
         empty, held = Lifter(self.body, 0.0), now.held
         posture = np.clip(now.posture, empty.lower, empty.upper)
         if held is None:
             return [], now._replace(posture=posture)
-        laden, back = Lifter(self.body, held.payload), self._move(posture, held.grip, held, ())
+        laden, back = (
+            Lifter(self.body, held.payload),
+            self._move(posture, held.grip, held, now.left),
+        )
         stages = [
             Stage("lowering", laden, back, held),
             Stage("releasing", empty, _pause(held.grip, self.grip_time), None),
         ]
-        return stages, Situation(held.grip, None, held.left_at(self.body, held.grip, self.stance))
+        put_back = () if now.vanishes else held.left_at(self.body, held.grip, self.stance)
+        return stages, Situation(held.grip, None, now.left + put_back)
 
     def _obstacle(self, posture: Floats, loose: tuple[Block, ...]) -> str:
         """Return what meets in this posture with empty hands, or an empty string."""
@@ -148,8 +178,7 @@ class Mover(NamedTuple):
         if np.abs(last - first).max() < SAME_POSTURE:
             return _pause(last, 0.1)
         if obstacle := self._obstacle(last, loose):
-            advice = "If you have taken the last box away, call release."
-            raise ImpossibleError(f"{obstacle} would meet on arrival. {advice}", "collision")
+            raise ImpossibleError(f"{obstacle} would meet on arrival. {_ADVICE}", "collision")
         body, lifter = self.body, Lifter(self.body, held.payload if held else 0.0)
         # A robot that was halted may stand past its margin, and must still be able to leave.
         clearance = float(lifter.clearance(lifter.statics(first).zmp))
@@ -162,6 +191,11 @@ class Mover(NamedTuple):
             space = Workspace.around(body, box, self.task.scene.blocks(), loose)
         brisk = replace(self.pace, slack=max(self.pace.slack, MOVE_SLACK))
         return plan_move(lifter, first, last, brisk, space, self.stance)
+
+
+def apart_from(left: tuple[Block, ...], load: Sequence[Block]) -> tuple[Block, ...]:
+    """A box that was left where a new load waits is that load, or has made way for it."""
+    return tuple(old for old in left if not any(map(old.overlaps, load)))
 
 
 def _pause(posture: Floats, duration: float) -> Trajectory:

@@ -30,6 +30,7 @@ from lift_planner.planning.search.ends import Ends, ranked_ends
 from lift_planner.planning.search.paths import among_obstacles, least_peak
 from lift_planner.planning.timing.fastest import quickest
 from lift_planner.planning.timing.gentle import gentlest, polished
+from lift_planner.task.scene import Block
 from lift_planner.task.task import MAX_DURATION, Limits, Pace, Start, Task
 from lift_planner.task.workspace import Workspace
 from lift_planner.trajectory import Trajectory
@@ -50,13 +51,15 @@ def plan_lift(
     body: Body = PAPER_BODY,
     pace: Pace = DEFAULT_PACE,
     task: Task = DEFAULT_TASK,
+    loose: tuple[Block, ...] = (),
 ) -> Plan:
     """Return the lift of `payload` [kg] that spares the frailest joint most, timed and checked.
 
+    `loose` are other boxes that stand about. The arms pass on both sides of them.
     Raise `ImpossibleError` or `GaveUpError` if there is none, and `InputError` for bad input.
     """
     began = time.perf_counter()
-    problem = lift_problem(Lifter(body, payload), start, pace, task)
+    problem = lift_problem(Lifter(body, payload), start, pace, task, loose)
     ends = feasible_ends(problem)
     path, motion, worst = _timed(problem, ends, pace)
     return _plan(problem, ends, path, worst, began, task, motion, pace.fastest)

@@ -26,6 +26,7 @@ from lift_planner.planning.reasons import require_balance, require_room, require
 from lift_planner.planning.route import HOLDS, Route
 from lift_planner.planning.search.postures import FAR_AWAY, PostureSearch
 from lift_planner.solver.effort import Effort
+from lift_planner.task.scene import Block
 from lift_planner.task.task import Limits, Pace, Start, Task
 from lift_planner.task.workspace import MAX_SAG, Box, Workspace
 from worm_common.arrays import Floats
@@ -88,7 +89,9 @@ def box_for(body: Body, task: Task, heights: list[float]) -> Box | None:
     return Box(complex(*(task.box or (width, min([height, *(2.0 * z for z in heights)])))) / 2.0)
 
 
-def lift_problem(lifter: Lifter, start: Start, pace: Pace, task: Task) -> Problem:
+def lift_problem(
+    lifter: Lifter, start: Start, pace: Pace, task: Task, loose: tuple[Block, ...] = ()
+) -> Problem:
     """Return the problem of one lift, or raise `ImpossibleError` if a fixed end rules it out."""
     body, posture = lifter.body, start.posture(lifter)
     stance = None if start.roams else start.stance
@@ -110,7 +113,7 @@ def lift_problem(lifter: Lifter, start: Start, pace: Pace, task: Task) -> Proble
         require_balance(lifter, body.zmp_margin, lifter.end, "at the end", "Choose another end.")
     heights = [end.height(lifter) for end in (first, last) if end is first or task.place_at]
     box = box_for(body, task, heights)
-    space = Workspace.around(body, box, task.scene.blocks()) if box else Workspace(body)
+    space = Workspace.around(body, box, task.scene.blocks(), loose) if box else Workspace(body)
     if not pace.fastest and start.spot is not None and space.supports(start.spot):
         first = first._replace(holders=unladen)
     if task.place_at is None and not body.end_deg:

@@ -15,12 +15,11 @@ from lift_planner.body.joints import JointMap
 from lift_planner.body.model import Lifter
 from lift_planner.execution.parking import Whereabouts
 from lift_planner.execution.player import Following, Player
-from lift_planner.execution.routine import Held, Situation
+from lift_planner.execution.routine import Held, Situation, apart_from
 from lift_planner.ros.display import Display
 from lift_planner.ros.lifting import LiftAction
 from lift_planner.ros.requests import PlanRequests
 from lift_planner.ros.worker import Ready, trajectory_message
-from lift_planner.task.scene import Block
 from worm_common.errors import InfeasibleError
 from worm_common.ros.guarded import GuardedNode
 from worm_common.ros.messages import drive_command, stamp
@@ -53,7 +52,6 @@ class LiftNode(GuardedNode):
         self.joints = JointMap(body)
         ranges = [(low - slack, high + slack) for low, high in self.joints.ranges.tolist()]
         super().__init__(NAME, self.joints.names * watch, ranges, **options)
-        self._left: tuple[Block, ...] = ()
         self.player: Player | None = None
         self.completed: Player | None = None  # the last, if it ran to its end
         self._sample: JointSample | None = None
@@ -197,7 +195,7 @@ class LiftNode(GuardedNode):
                 f"Cannot plan: {self.joints.names[askew.argmax()]} is {askew.max():.1f} degrees "
                 "from any posture in the plane. Bring both sides of the robot to the same angles."
             )
-        return Situation(posture, self._hand.held, self._left)
+        return Situation(posture, self._hand.held, self._whereabouts.left)
 
     def accept(self, ready: Ready) -> bool:
         self._ready = ready
@@ -239,7 +237,7 @@ class LiftNode(GuardedNode):
             raise InfeasibleError("Busy with a lift. Wait for its end, or call stop.")
         self._ready = None
         self._grip(None)
-        self._left = ()  # it is taken out by hand
+        self._whereabouts.note_left(())  # it is taken out by hand, and the others too
         return "The gripper is open, and the hand counts as empty."
 
     def _begin(self) -> None:
@@ -264,12 +262,11 @@ class LiftNode(GuardedNode):
 
     def _grip(self, held: Held | None) -> None:
         if (held is None) != (self._hand.held is None):
-            self._left = ()
-            if self._hand.held and self._sample:
-                posture = self.joints.angles(self._sample.positions)
-                self._left = self._hand.held.left_at(
-                    self._empty.body, posture, self._requests.stance
-                )
+            if (load := held or self._hand.held) and self._sample:
+                posture = held.grip if held else self.joints.angles(self._sample.positions)
+                box = load.left_at(self._empty.body, posture, self._requests.stance)
+                left = self._whereabouts.left
+                self._whereabouts.note_left(apart_from(left, box) if held else left + box)
             self._hand.take(held)
             self._gripper.publish(Bool(data=held is not None))
 

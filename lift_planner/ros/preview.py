@@ -8,6 +8,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from lift_planner.body.body import Body
 from lift_planner.execution.player import Following
+from lift_planner.execution.routine import Situation
 from lift_planner.ros.node import LiftNode
 from lift_planner.ros.worker import Ready
 from lift_planner.trajectory import Trajectory
@@ -34,6 +35,11 @@ class PreviewNode(LiftNode):
 
     def command(self, message: JointTrajectory) -> None:
         """Send nothing."""
+
+    def at_rest(self) -> Situation:
+        """No box is real here, so only one that has just been placed stays in the way."""
+        now = super().at_rest()
+        return now._replace(left=() if now.held else now.left[-1:], vanishes=True)
 
     def accept(self, ready: Ready) -> bool:
         self.arm()

@@ -99,7 +99,7 @@ class Workspace:
                 pairs += [Pair(part, block, min(room, near)) for block in loose]
                 pairs += [Pair(box, part, near)] if box else []
         if box:
-            pairs += [Pair(box, block, far) for block in [floor, *blocks]]
+            pairs += [Pair(box, block, far) for block in [floor, *blocks, *loose]]
         return cls(body, box, tuple(blocks), tuple(pairs))
 
     def resting_at(self, spots: list[complex], postures: Floats, stance: float) -> "Workspace":

@@ -7,8 +7,11 @@ from lift.random_bodies import random_body, random_task
 from lift_planner import PAPER_BODY, ImpossibleError, JointMap, Lifter, Pace, Scene, Surface, Task
 from lift_planner.execution.braking import Brakes
 from lift_planner.execution.hand import Hand
+from lift_planner.execution.parking import Whereabouts
 from lift_planner.execution.player import HORIZON, LEAD, Following, Player
 from lift_planner.execution.routine import Held, Mover, Situation
+from lift_planner.task.scene import Block
+from lift_planner.task.workspace import Box, box_gap
 from worm_common.errors import InputError
 
 ERECT = np.radians(PAPER_BODY.end_posture_deg)
@@ -57,10 +60,43 @@ def test_a_load_goes_onto_a_shelf_and_the_robot_can_park_from_anywhere_on_the_wa
         assert parking.trajectory().angles[-1] == pytest.approx(held.grip)
 
 
+def test_a_second_box_is_never_driven_into_the_first():
+    task = Task((0.5, 1.25), scene=Scene(shelves=[Surface((0.4, 0.9), 1.1)]))
+    first = (Block("an earlier box", 0.5 + 1.25j, 0.15 + 0.15j),)
+    with pytest.raises(ImpossibleError, match=r"an earlier box overlap by 0\.3 m.*call release"):
+        Mover(PAPER_BODY, Pace(), task).lift(Situation(ERECT, None, first), 20, (0.4, 0.15))
+
+
+def test_a_lift_goes_round_a_box_that_was_left_in_its_way():
+    mover = Mover(PAPER_BODY, Pace(), Task())
+
+    def hand_path(left):
+        lift = mover.lift(Situation(ERECT, None, left), 10, (0.4, 0.15)).lift
+        return lift.lifter.points(lift.angles)[:, -1] @ [1, 1j]
+
+    free = hand_path(())
+    crossed = free[np.abs(free.imag - 1.0).argmin()]
+    other = Block("an earlier box", crossed + 0.27, 0.15 + 0.15j)
+    assert box_gap(free, Box(0.15 + 0.15j), other).min() < -0.02
+    assert box_gap(hand_path((other,)), Box(0.15 + 0.15j), other).min() > 0.0
+
+
+def test_a_box_at_knee_height_gets_a_grip_that_the_robot_can_reach():
+    routine = Mover(PAPER_BODY, Pace(), Task()).lift(Situation(ERECT), 20, (0.45, 0.6))
+    knee, *_, hand = routine.lift.lifter.points(routine.lift.angles[0])[1:]
+    assert hand == pytest.approx([0.45, 0.6], abs=1e-3) and knee[0] < 0.3
+
+
+def test_the_boxes_that_were_let_go_outlive_the_process(tmp_path):
+    left = (Block("an earlier box", 0.5 + 1.25j, 0.15 + 0.1j),)
+    Whereabouts(PAPER_BODY.joints, tmp_path, tmp_path, False).note_left(left)
+    assert Whereabouts(PAPER_BODY.joints, tmp_path, tmp_path, False).left == left
+
+
 def test_it_parks_in_another_crouch_if_a_box_now_stands_in_its_grip():
     grip, mover = np.radians([60, 105, -130, -105, 10]), Mover(PAPER_BODY, Pace(), Task())
     left = Held(20, grip, (0.3, 0.3)).left_at(PAPER_BODY, grip, 0.0)
-    with pytest.raises(ImpossibleError, match="and the box would meet on arrival"):
+    with pytest.raises(ImpossibleError, match="and an earlier box would meet on arrival"):
         mover.park(Situation(ERECT, None, left), grip, exactly=True)
     points = Lifter(PAPER_BODY, 0).points(
         mover.park(Situation(ERECT, None, left), grip).trajectory().angles
