@@ -9,7 +9,6 @@ import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
-from gait_manager.settings import is_papers
 from worm_bringup.scenario import Scenario
 from worm_common.compiling.payback import compiling_if_repaid
 from worm_common.settings.user_code import is_users
@@ -27,12 +26,10 @@ _PLANNING = 1e-4
 """[s] for each simulated second, times the segments cubed."""
 _PAPERS_PACE = 0.15
 """The speed of the paper's gait, as a share of ours."""
-_RANKED_SAMPLES = 20 * 384
-"""In the paper's ranking, for each segment and each count of resting ones."""
 
 
 def compiling_for(
-    scenarios: Iterable[Scenario], repeats: float = 1.0, ranks_all: bool = False
+    scenarios: Iterable[Scenario], repeats: float = 1.0
 ) -> AbstractContextManager[None]:
     """Compile if that repays `repeats` runs of each scenario, which may use all cores."""
     kernels: dict[str, float] = {}
@@ -41,7 +38,7 @@ def compiling_for(
         in_python = is_users(scenario.gait_part) or is_users(scenario.law_part)
         kernels |= _CONTROLLER if in_python or scenario.physics == "mujoco" else _LOOP
         kernels |= _PLANNER if scenario.manager_name == "predictive" else {}
-        times.append(_run_time(scenario) + _ranking_time(scenario, ranks_all))
+        times.append(_run_time(scenario))
     cores = os.cpu_count() or 1
     return compiling_if_repaid(kernels, max(repeats * sum(times) / cores, *times))
 
@@ -57,12 +54,3 @@ def _run_time(scenario: Scenario) -> float:
     if scenario.manager_name == "predictive":
         each_second += _PLANNING * robot.segments**3
     return each_second * min(way / speed, scenario.duration)
-
-
-def _ranking_time(scenario: Scenario, ranks_all: bool) -> float:
-    count, transition = scenario.robot.segments, scenario.transition
-    shifts = scenario.manager_name == "paper" and scenario.gait_name != "wave"
-    if not (ranks_all or (shifts and not transition.gaits and not is_papers(scenario.robot))):
-        return 0.0
-    counts = count - 1 if ranks_all else len(transition.counts(count))
-    return _PAPERS_SAMPLE * _RANKED_SAMPLES * counts * count**2

@@ -5,7 +5,9 @@ import math
 import numpy as np
 import pytest
 
+from gait_manager.paper.measure import weigh
 from gait_manager.ranking import TABLE_1, best_gaits, rank_gaits
+from gait_manager.settings import StepGait
 from worm_control.laws.paper import AdaptiveGain, adapt
 from worm_control.model.settings import Robot, Tracking
 from worm_control.model.storage import scalars
@@ -78,13 +80,26 @@ def test_it_stops_with_the_cause(run, source, override, cause):
     assert (result.status, cause in result.reason) == ("stopped", True)
 
 
-def test_table_1_is_within_5_percent_of_the_best_blocks_and_spread_sets_beat_it(compiled):
+def test_table_1_is_within_5_percent_of_the_best_blocks_and_spread_sets_beat_it():
     ranked = rank_gaits(Robot())
     scores = {(gait.resting, gait.direction): gait.score for gait in ranked}
     for gait in TABLE_1:
         best = min(g.score for g in ranked if g.adjacent and len(g.resting) == len(gait.resting))
         assert scores[gait.resting, gait.direction] <= 1.05 * best
         assert best > 1.5 or len(gait.resting) in (1, 9)
+
+
+@pytest.mark.parametrize("gait", [StepGait((1,), "r"), StepGait((0, 2), "l")])
+def test_the_rankings_quick_model_has_the_simulators_loads_and_gain(run, gait):
+    robot = "robot={segments: 4, mass: [0.3, 0.2, 0.1, 0.2], rest_length: 0.5, stiffness: 6}"
+    period = math.sqrt(math.tau * 0.2 * 4 * (4 - len(gait.resting)) / (0.5 * 9.806))
+    chosen = f"gait={{resting: {list(gait.resting)}, direction: {gait.direction}, frequency: null}}"
+    result = run(robot, chosen, f"duration={6 * period}", source="paper-1", trace=True)
+    trace, costs = result.trace, []
+    for rows in trace["time"] <= 3 * period, trace["time"] > 3 * period:
+        loads = sum(np.abs(trace[name][rows]).max(axis=0).sum() for name in ("spike", "actuator"))
+        costs.append(0.5 * trace["gain"][rows].max() + 4 * loads)
+    assert weigh(result.scenario.robot, Tracking(), [gait])[0] == pytest.approx(costs, rel=0.03)
 
 
 def test_another_robot_takes_its_gaits_from_the_ranking(run, compiled):

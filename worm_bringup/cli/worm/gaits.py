@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from worm_bringup.studies.steady import SteadyGaits
 
 _FILES = "ranking.csv", "ranking.png", "gait.png", "speed_power.csv", "speed_power.png"
+_RUNS = 5
+"""Our gaits take about as long as so many runs of the scenario. The ranking compiles nothing."""
 
 
 @click.command()
@@ -42,19 +44,17 @@ def gaits(
         source, [*overrides, *([f"robot.segments={segments}"] if segments else [])]
     )
     output.prepare_out(out, names=_FILES)
-    click.get_current_context().with_resource(compiling_for([scenario], ranks_all=True))
+    click.get_current_context().with_resource(compiling_for([scenario], _RUNS))
     from gait_manager.ranking import check_size, rank_gaits
     from worm_bringup.studies.steady import steady_gaits
 
-    # The paper's measure is of its own law, which needs force drives and spikes.
-    robot = dataclasses.replace(scenario.robot, drive="force", anchor="spike")
-    check_size(robot)
+    check_size(scenario.robot)
     with output.progress("Crawling") as progress:
         ours = steady_gaits(scenario, progress)
-    if not as_json:  # at once, since the ranking of a long worm takes minutes
+    if not as_json:  # at once, since the ranking of a long worm takes seconds more
         _print_ours(ours)
     with output.progress("Ranking") as progress:
-        ranked = rank_gaits(robot, scenario.tracking, adjacent, progress=progress)
+        ranked = rank_gaits(scenario.robot, scenario.tracking, adjacent, progress=progress)
     if as_json:
         output.print_json({"gaits": list(map(dataclasses.asdict, ranked)), "ours": _figures(ours)})
     else:
