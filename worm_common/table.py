@@ -1,5 +1,6 @@
 """Columns of numbers under a header, in text as labs and spreadsheets write it."""
 
+import array
 import csv
 import itertools
 import math
@@ -99,8 +100,7 @@ class Table:
         rows = self._rows(self._header_at + headed)
         if headed and self.subheader():
             next(rows)
-        values: list[list[float | None]] = []
-        last_filled, first_gap = 0, None
+        values, last_filled, first_gap = array.array("d"), 0, None
         width = max(columns) + 1
         for line, row in rows:
             if len(row) > len(self.header) and not ragged and any(row[len(self.header) :]):
@@ -109,13 +109,12 @@ class Table:
                     " With decimal commas, separate the values by semicolons or tabs."
                 )
             row += [""] * (width - len(row))
-            cells = [number(row[column]) for column in columns]
-            for column, cell in zip(columns, cells, strict=True):
-                if cell is None:
+            for column in columns:
+                if (cell := number(row[column])) is None:
                     raise InputError(f"line {line}: `{row[column][:30]}` is not a number.")
                 if not gaps and first_gap is None and math.isnan(cell):
                     first_gap = len(values), f"line {line}: missing value in column {column + 1}."
-            values.append(cells)
+                values.append(cell)
             if any(row[column].strip() for column in columns):
                 last_filled = len(values)  # other columns may run on below these
         if first_gap and first_gap[0] < last_filled:

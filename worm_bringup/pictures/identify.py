@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from worm_bringup.studies.identify.balance import Balance, View
+from worm_bringup.studies.identify.balance import Balance
 from worm_bringup.studies.identify.fit import Identification
+from worm_bringup.studies.identify.view import on_segments
 from worm_common.output.plotting import NEUTRAL, OURS, PAPER, new_figure
 
 _SECONDS_SHOWN = 6.0
@@ -38,17 +39,21 @@ def plot_fit(found: Identification, path: Path) -> None:
 
 def _plot_forces(axes: dict[str, Any], balance: Balance, shown: np.ndarray) -> None:
     """Draw the actuators' net force on a moving segment, and what each model needs to move it."""
-    view, times = View(balance, 4, thinned=False), balance.movement.log.times
+    view, times = balance.every_sample(4), balance.movement.log.times
     if not view.heard[shown, 0].any():  # moves too short for a wide, quiet window
-        view = View(balance, 0, thinned=False)
-    logged, moving = view.actuator_pulls(balance.values), view.heard & view.moving
+        view = balance.every_sample(0)
+    model = balance.model
+    logged, moving = (
+        on_segments(view.forces(model.acting(balance.values))),
+        view.heard & view.moving,
+    )
     logged[~moving] = np.nan
     stride = max(1, int(moving.sum()) // _MOST_DOTS)
     axes["force"].plot(times[shown], logged[shown, 0], "black", linewidth=3, alpha=0.3, label="log")
     for name, values, colour in ("stated", balance.stated, PAPER), ("fitted", balance.values, OURS):
         misfits = np.full(logged.shape, np.nan)
-        misfits[view.heard] = view.misfits(values)
-        misfits *= balance.masses(values)
+        misfits[view.heard] = view.misfits(values, view.forces(model.acting(values)))
+        misfits *= model.masses(values)
         needed, errors = logged - misfits, misfits[moving]
         axes["force"].plot(times[shown], needed[shown, 0], colour, linewidth=1, label=name)
         dots = logged[moving][::stride], needed[moving][::stride]

@@ -11,6 +11,7 @@ from worm.logged_runs import STATED, crawl, write_log
 from worm_bringup import load_scenario
 from worm_bringup.closed_loop.simulation import Run
 from worm_bringup.studies.identify.fit import UNITS, identify
+from worm_bringup.studies.identify.model import TIMING
 from worm_bringup.studies.recorded.log import read_log
 from worm_bringup.studies.recorded.report import report
 from worm_common.errors import InfeasibleError, InputError
@@ -87,6 +88,18 @@ def test_it_names_what_a_log_with_fewer_columns_cannot_show(fit, without, shown)
     found = fit(logged()[0], without)
     assert found.values == pytest.approx({name: COMMON[name] for name in shown}, rel=0.1)
     assert set(found.not_shown) == set(UNITS) - shown
+
+
+def test_the_fits_slopes_are_derivatives(fit):
+    balance = fit(logged(bristle_friction=1.5)[0]).balance
+    view, model = balance.every_sample(1), balance.model
+    nudged = balance.values + 1e-9 * np.eye(len(balance.values))
+    forces, *moved = (view.forces(model.acting(row)) for row in [balance.values, *nudged])
+    slopes = view.misfit_slopes(balance.values, forces, list((moved[TIMING] - forces) / 1e-9))
+    changes = np.array(list(map(view.misfits, nudged, moved))) - view.misfits(
+        balance.values, forces
+    )
+    np.testing.assert_allclose(slopes, changes / 1e-9, rtol=1e-3, atol=1e-3)
 
 
 def test_forces_of_the_wrong_sign_are_refused(fit):

@@ -113,7 +113,7 @@ def fitted_balance(movement: Movement, forces: np.ndarray) -> Balance:
     balance = Balance(movement, forces)
     if not balance.fit():
         raise InfeasibleError("The log is too short: the worm hardly moves. Record a longer crawl.")
-    factors = np.abs(np.log(balance.masses(balance.values) / movement.masses))
+    factors = np.abs(np.log(balance.masses / movement.masses))
     if factors.max() > 0.95 * math.log(MASS_FACTOR):
         raise InfeasibleError(
             "No worm like the scenario's fits this log. Check the masses, that link 1 is at the "
@@ -134,7 +134,7 @@ def _note_links(found: Identification, balance: Balance) -> None:
     else:
         found.not_shown["link_friction"] = "the links run at one speed, so it counts as damping"
     if balance.masses_differ:
-        found.masses = tuple(float(f"{mass:.3g}") for mass in balance.masses(balance.values))
+        found.masses = tuple(float(f"{mass:.3g}") for mass in balance.masses)
 
 
 def _note_friction(found: Identification, friction: float, scatter: float) -> None:
@@ -222,7 +222,7 @@ def _note_anchors(found: Identification) -> None:
     if movement.spikes is None:
         found.not_shown["bristle_friction"] = "needs spike_i"
         return
-    masses = balance.masses(balance.values) if balance else movement.masses
+    masses = balance.masses if balance else movement.masses
     grip = anchors.grip(movement, masses)
     if isinstance(grip, tuple):
         found.note("bristle_friction", *grip, 0.0)
