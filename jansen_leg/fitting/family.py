@@ -17,7 +17,7 @@ from jansen_leg.fitting.metrics import shape_rms
 from jansen_leg.linkage.kinematics import FOOT, joint_positions
 from jansen_leg.linkage.statics import Change
 from jansen_leg.plane import even_turn
-from worm_common.arrays import Bools, Floats, Ints
+from worm_common.arrays import Bools, Floats
 
 ADJUSTABLE = "cdkmn"
 """The bars with two holes. The frame and the plates are never changed."""
@@ -86,47 +86,20 @@ class Families(NamedTuple):
         alike = np.abs(traits - traits[:, None]).max(axis=2) < _ALIKE
         return first.pick(np.argsort(np.tril(alike, -1).any(axis=1), kind="stable")[:count])
 
-    def descend(self, problems: Sequence[Problem], steps: int) -> tuple[list[Floats], Floats]:
-        """Return each person's improved values, and each family's cost."""
-        slots = self._slots()
-        starts = np.zeros((len(self.own), slots.max() + 1))
-        for person, slot in zip(self.people, slots, strict=True):
-            np.put_along_axis(starts, slot, person.values, 1)
+    def descend(self, problems: Sequence[Problem], steps: int) -> tuple[Floats, Floats]:
+        """Return improved values[person, family], and each family's cost."""
+        starts = np.array([person.values for person in self.people])
+        shared = np.pad(~self.own, ((0, 0), (0, starts.shape[2] - len(Change))))
+        starts = np.where(shared, starts[0], starts)
 
-        def linearise(values: Floats) -> Linearised:
-            parts = [
-                problem.linearise(person._replace(values=np.take_along_axis(values, slot, 1)))
-                for problem, person, slot in zip(problems, self.people, slots, strict=True)
+        def linearise(values: Floats) -> list[Linearised]:
+            models = [
+                problem.linearise(person._replace(values=rows))
+                for problem, person, rows in zip(problems, self.people, values, strict=True)
             ]
-            return parts[0] if len(parts) == 1 else _together(parts, slots, self.weights)
+            for model, weight in zip(models, self.weights, strict=True):
+                model.errors[...] *= weight
+                model.error_slopes[...] *= weight
+            return models
 
-        values, costs = minimise(linearise, starts, steps)
-        return [np.take_along_axis(values, slot, 1) for slot in slots], costs
-
-    def _slots(self) -> Ints:
-        """Return where each [person, family, variable] is in its family's one row of unknowns."""
-        width = self.people[0].values.shape[1]
-        own = np.pad(self.own, ((0, 0), (0, width - len(Change))), constant_values=True)
-        extra = width + np.cumsum(own, axis=1) - 1
-        return np.array(
-            [
-                np.where(own & (person > 0), extra + (person - 1) * own[0].sum(), np.arange(width))
-                for person in range(len(self.people))
-            ]
-        )
-
-
-def _together(parts: Sequence[Linearised], slots: Ints, weights: Floats) -> Linearised:
-    for part, weight in zip(parts, weights, strict=True):
-        part.errors[...] *= weight
-        part.error_slopes[...] *= weight
-    rows, joined = np.arange(slots.shape[1])[:, None], []
-    for values, slopes in (
-        zip(*(part[at : at + 2] for part in parts), strict=True) for at in (0, 2)
-    ):
-        ends = np.cumsum([0, *(value.shape[1] for value in values)])
-        whole = np.zeros((len(rows), slots.max() + 1, ends[-1]))
-        for slot, slope, (first, end) in zip(slots, slopes, itertools.pairwise(ends), strict=True):
-            whole[rows, slot, first:end] = slope
-        joined += [np.hstack(values), whole]
-    return Linearised(*joined)
+        return minimise(linearise, starts, shared, steps)

@@ -14,23 +14,25 @@ from jansen_leg.linkage.statics import Change
 from worm_common.arrays import Floats
 
 _SPEED_STIFFNESS = 50.0
+"""Nothing else keeps the crank from turning back, so that limit is firm from the first step."""
+_INSTANTS, _STEPS = 120, 40
+"""Twelve instants to the highest harmonic's period, and more steps than a descent here takes."""
 
 
 def retimed(design: Design, goal: Goal) -> Design:
     """Return the design with the one-way profile that keeps its foot nearest the target."""
     start = first_profiles(goal, Candidates.of(design.linkage, design.placement))
-    timing, width = Timing(goal, 120), start.values.shape[1]
+    timing, width = Timing(goal, _INSTANTS), start.values.shape[1]
     free = ((np.arange(width) >= len(Change)) | (np.arange(width) == Change.CRANK_ANGLE))[:, None]
 
-    def linearise(values: Floats) -> Linearised:
-        moved = start._replace(values=values)
+    def linearise(values: Floats) -> list[Linearised]:
+        moved = start._replace(values=values[0])
         errors, slopes = joined(timing.errors(moved, moved.geometries(), 1.0), width)
         excesses, limits = joined(timing.speed_excesses(moved), width)
-        return Linearised(
-            errors, free * slopes, _SPEED_STIFFNESS * excesses, _SPEED_STIFFNESS * limits
-        )
+        stiffened = _SPEED_STIFFNESS * excesses, _SPEED_STIFFNESS * limits
+        return [Linearised(errors, free * slopes, *stiffened)]
 
-    (values,), _ = minimise(linearise, start.values, 40)
+    ((values,),), _ = minimise(linearise, start.values[None], free.T, _STEPS)
     (record,), (spin,) = design.linkage.geometry(design.placement), start.spins
     phase = record["hand"] * (values[Change.CRANK_ANGLE] - np.angle(record["crank"]))
     placement = dataclasses.replace(

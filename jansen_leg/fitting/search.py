@@ -150,8 +150,7 @@ def improve(goals: Sequence[Goal], families: Families, effort: Round) -> Familie
     problems = [
         Problem(goal, effort.crank_angles, effort.stiffness, effort.detail) for goal in goals
     ]
-    batch = max(_BATCH // len(goals) ** 2, 1)
-    batches = [families.pick(slice(at, at + batch)) for at in range(0, len(families.own), batch)]
+    batches = [families.pick(slice(at, at + _BATCH)) for at in range(0, len(families.own), _BATCH)]
     values, costs = zip(*(each.descend(problems, effort.steps) for each in batches), strict=True)
     people = [
         person._replace(values=improved)

@@ -3,6 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 from leg import walks
+from scipy.optimize import least_squares
 
 from jansen_leg import (
     TABLE_1,
@@ -26,6 +27,7 @@ from jansen_leg.fitting.candidates import Candidates
 from jansen_leg.fitting.costs.crank import first_profiles
 from jansen_leg.fitting.costs.problem import Detail, Problem
 from jansen_leg.fitting.goal import Goal
+from jansen_leg.fitting.least_squares import Linearised, minimise
 from jansen_leg.fitting.metrics import area_percent, rms
 from jansen_leg.linkage.statics import Change
 from jansen_leg.plane import cross
@@ -101,7 +103,7 @@ def test_on_one_shaft_the_second_leg_keeps_time(fitted):
 
 
 def test_one_machine_serves_people_of_different_sizes():
-    legs = HumanLeg(0.37, 0.38), HumanLeg(0.47, 0.46)
+    legs = HumanLeg(0.37, 0.38), HumanLeg(0.43, 0.43), HumanLeg(0.47, 0.46)
     designs = [fit.design for fit in fit_people([walks.gait(*pair) for pair in enumerate(legs)])]
     sizes = [design.linkage.dimensions for design in designs]
     differing = {name for name in sizes[0] if len({own[name] for own in sizes}) > 1}
@@ -111,7 +113,7 @@ def test_one_machine_serves_people_of_different_sizes():
         assert_buildable(design)
         assert_safe_for_the_knee(design)
     names = [piece.name for piece in pieces(Machine(designs))]
-    assert len(names) == 10 + 3 and {"frame", "plate_bcd", "plate_efg"} < set(names)
+    assert len(names) == 10 + 2 * 3 and {"frame", "plate_bcd", "plate_efg"} < set(names)
 
 
 def test_the_saved_design_has_the_reported_errors(fitted, tmp_path):
@@ -194,6 +196,32 @@ def test_the_searchs_slopes_are_derivatives():
         for value in (0, 2):
             slopes = (moved[value] - model[value]) / 1e-7
             np.testing.assert_allclose(model[value + 1][:, variable], slopes, rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_linear_problems_with_shared_variables_and_stiff_limits_reach_their_optimum(count):
+    """A step that clings to a limit which it should let go stalls, the sooner the more people."""
+    random, shared = np.random.default_rng(count), np.array([[True, False, True, False, False]])
+    slopes, limits = (
+        random.normal(size=(count, 1, 5, 8)),
+        30 * random.normal(size=(count, 1, 5, 40)),
+    )
+    errors, room = random.normal(size=(count, 1, 8)), 5 * random.random((count, 1, 40))
+
+    def linearise(values):
+        return [
+            Linearised(e + x @ s[0], s.copy(), x @ g[0] - r, g.copy())
+            for x, e, s, r, g in zip(values, errors, slopes, room, limits, strict=True)
+        ]
+
+    def residuals(unknowns):
+        values = unknowns.reshape(count, 1, 5)
+        models = linearise(np.where(shared, values[0], values))
+        return np.hstack([np.append(m.errors, m.excesses.clip(0.0)) for m in models])
+
+    values, (cost,) = minimise(linearise, np.zeros((count, 1, 5)), shared, 4)
+    assert not np.ptp(values[:, shared], axis=0).any()
+    assert cost <= 1.0001 * 2 * least_squares(residuals, values.ravel()).cost
 
 
 def test_the_reports_descent_starts_at_jansens_lengths_and_shrinks_the_area(monkeypatch):

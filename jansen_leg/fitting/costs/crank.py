@@ -27,6 +27,7 @@ _SPEED_WEIGHT, _KNEE_WEIGHT = 0.02, 1e-3
 _NEAR_STRAIGHT = 1e-4
 """[m] from the leg's reach."""
 _MAX_INSTANTS = 240
+"""Only the finest grids have more, to find a sharp peak of the knee's acceleration."""
 _MATCHED = 240
 _FIRST_HARMONICS = 6.0
 """A first guess fades out above this harmonic: a cusp makes the match by length jump."""
@@ -39,7 +40,7 @@ class Timing:
         self._goal = goal
         self._times = stride_fractions(min(len(goal.target), steps, _MAX_INSTANTS))
         self._samples = by_time(goal.target, self._times)
-        self._instants = stride_fractions(min(2 * steps, _MAX_INSTANTS))
+        self._instants = stride_fractions(max(min(2 * steps, _MAX_INSTANTS), steps))
         self._leads, self._bends = (_waves(goal, self._times, order) for order in (0, 2))
         self._fine_leads, self._speeds = (_waves(goal, self._instants, order) for order in (0, 1))
         if goal.leg is not None:
