@@ -75,6 +75,7 @@ def test_a_plugins_file_may_have_lists_and_capitals(tmp_path):
         ("joints: {middle: {id: 1}}", "no joint `middle`"),
         ("joints: {rear: 1}", "rear: expected `name: value`"),
         ("gain: 0,5", "Write 0.5, or"),
+        ("", "no keys"),
         ("port:", "port: expected a value"),
         ("bus: {port: a}", "bus: expected a value"),
     ],

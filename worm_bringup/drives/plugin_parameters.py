@@ -19,7 +19,8 @@ def read_plugin_parameters(
     The names are the plugin's, so they keep their letter case.
     """
     try:
-        own = _mapping("", read_yaml(path))
+        if not (own := _mapping("", read_yaml(path))):  # as a failed save leaves it
+            raise SettingError("", "the file has no keys. For the defaults, leave it out.")
         key = next((key for key in own if normal_key(key) == "joints"), "joints")
         by_joint = _mapping(key, own.pop(key, None))
         if unknown := [name for name in by_joint if name not in joints]:

@@ -151,6 +151,7 @@ def test_a_spreadsheets_log_reads_as_a_clean_one(tmp_path):
     [
         (lambda c: c.pop("length_3"), "`length_3` is missing"),
         (lambda c: c.update(length_5=c["length_1"]), "`length_5` is too many"),
+        (lambda c: c.update(actuator_2=c["time"] * np.nan), "`actuator_2` is empty"),
         (lambda c: c.pop("time"), "no header with `time`"),
         (lambda c: c.update(time=c["time"] * 1e3), "in seconds"),
         (lambda c: c.update(time=c["time"] % 0.1), "goes back"),

@@ -116,6 +116,9 @@ def _from_table(content: bytes, robot: Robot) -> Samples:
     if len(back := np.flatnonzero(np.diff(known) < 0.0)):
         raise InputError(f"`time` goes back from {known[back[0]]:g} to {known[back[0] + 1]:g} s.")
     for name, block in zip(list(groups)[1:], blocks[1:], strict=True):
+        if (filled := np.isfinite(block).any(axis=0)).any() and not filled.all():
+            empty = table.header[groups[name][filled.argmin()]].strip()
+            raise InputError(f"`{empty}` is empty. Fill it, or leave out every `{name}` column.")
         whole = np.isfinite(block).all(axis=1) & np.isfinite(times)
         if whole.any():
             once, first = np.unique(times[whole], return_index=True)
