@@ -8,7 +8,7 @@ from worm_common.errors import InputError
 from worm_control.pose import description
 
 ARGUMENTS = {
-    "scenario": ("ramp", "A YAML file, or ramp, desk, pipe, slalom, or paper-0 to paper-5."),
+    "scenario": ("ramp", "A YAML file, or ramp, desk, xl330, pipe, slalom, or paper-0 to -5."),
     **worm.ARGUMENTS,
     "namespace": ("", "Separates this worm from others."),
     "real_time_factor": ("1.0", "How fast simulated time runs, if the computer keeps up."),

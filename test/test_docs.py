@@ -88,3 +88,14 @@ def test_every_link_leads_to_a_file_and_its_heading(page):
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             slugs = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
             assert anchor in slugs, name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_file_and_benchmark_that_a_page_names_exists(page):
+    text = page.read_text()
+    folders = "benchmarks|config|launch|test|worm_[a-z]+|gait_manager|jansen_leg|lift_planner"
+    named = re.findall(rf"`((?:{folders})/[\w/]+\.(?:py|sh|yaml))", text)
+    named += [
+        f"{name.replace('.', '/')}.py" for name in re.findall(r"-m (benchmarks\.[\w.]+)", text)
+    ]
+    assert [name for name in named if not (ROOT / name).is_file()] == []

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 CONFIG = Path(str(resources.files("worm_bringup") / "config"))
 SCENARIOS, LIFT_BODIES, LIFT_SCENES = CONFIG / "scenarios", CONFIG / "lift", CONFIG / "lift_scenes"
-SCENARIO_FILE = "scenario.yaml"
-"""What a run's scenario is called, beside its results."""
+SCENARIO_FILE, TRACE_FILE = "scenario.yaml", "trace.csv"
+"""In the folder of a run."""
 
 
 def design_source(name: str) -> str | Path:

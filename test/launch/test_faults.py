@@ -1,4 +1,4 @@
-"""Each process of each machine is killed and frozen once. benchmarks/ros/hardware.py repeats it."""
+"""Each process of each machine is killed and frozen once. benchmarks.ros.hardware repeats it."""
 
 import pytest
 

@@ -35,6 +35,11 @@ def steady(robot):
 """
 
 
+def power_desk_servos(rig):
+    joints = [f"link_{j}" for j in range(1, 6)]
+    rig.start_node("servo:servo", joints=joints, initial_positions=[0.08] * 5, max_speeds=[0.1] * 5)
+
+
 def finish(rig):
     rig.until(lambda: rig.figures.get("finished") == "True", patience=240)
     assert rig.figure("peak spike [N]") <= 100
@@ -90,14 +95,13 @@ def test_the_desk_robot_crawls_and_halts_when_its_drives_fall_silent(tmp_path):
 
 @pytest.mark.parametrize("powered_first", [True, False])
 def test_the_drive_check_passes_on_the_example_far_side(tmp_path, powered_first):
-    servos = {"joints": [f"link_{j}" for j in range(1, 6)], "initial_positions": [0.08] * 5}
     with Rig(tmp_path, "robot") as rig:
         if powered_first:
-            rig.start_node("servo:servo", max_speeds=[0.1] * 5, **servos)
+            power_desk_servos(rig)
         rig.launch("robot", scenario="desk", hardware="topic", check=True)
         if not powered_first:
             rig.until(lambda: "waiting for the drives" in rig.log)
-            rig.start_node("servo:servo", max_speeds=[0.1] * 5, **servos)
+            power_desk_servos(rig)
         rig.until_driven()
         rig.insist("drive_check/start")
         rig.until(lambda: "All drives passed" in rig.log)
@@ -172,7 +176,6 @@ def test_the_ramp_is_climbed_on_an_accelerometer_alone(tmp_path):
 
 @pytest.mark.parametrize("mounting", ["transform", "argument"])
 def test_an_imu_gives_the_slope_only_once_it_measures_and_its_mounting_is_known(tmp_path, mounting):
-    servos = {"joints": [f"link_{j}" for j in range(1, 6)], "initial_positions": [0.08] * 5}
     (scenario := tmp_path / "robot.yaml").write_text(
         to_yaml(load_scenario("desk", ["sensors.spike_force=false", "sensors.imu=true"]))
     )
@@ -186,7 +189,7 @@ def test_an_imu_gives_the_slope_only_once_it_measures_and_its_mounting_is_known(
             sender.publish(imu)
 
         rig.node.create_timer(0.01, send)
-        rig.start_node("servo:servo", max_speeds=[0.1] * 5, **servos)
+        power_desk_servos(rig)
         given = {"imu_rpy_deg": "[0, 0, 180]"} if mounting == "argument" else {}
         rig.launch("robot", scenario=scenario, hardware="topic", **given)
         if mounting == "transform":
@@ -258,8 +261,7 @@ def test_the_simulation_beside_a_robot_sends_it_nothing(tmp_path):
     """The robot's own commands must flow all the while, though it rests."""
     with Rig(tmp_path, "robot") as rig:
         commands = rig.record(JointState, COMMANDS_TOPIC)
-        servos = {"joints": [f"link_{j}" for j in range(1, 6)], "initial_positions": [0.08] * 5}
-        rig.start_node("servo:servo", max_speeds=[0.1] * 5, **servos)
+        power_desk_servos(rig)
         rig.launch("robot", scenario="desk", hardware="topic")
         rig.until_driven()
         rig.launch("sim", scenario="desk")

@@ -73,6 +73,12 @@ def test_an_error_that_was_never_measured_is_null_beside_its_tube(worm):
     assert "not measured, in a tube of 50 mm" in worm(*early).stdout
 
 
+def test_a_report_takes_the_folder_that_a_simulation_wrote(worm, tmp_path):
+    simulated = json.loads(worm("sim", "desk", "--json", "--out", tmp_path).stdout)
+    reported = json.loads(worm("report", tmp_path, "--json").stdout)
+    assert reported["distance_m"] == pytest.approx(simulated["distance_m"], rel=0.03)
+
+
 def test_a_recording_is_held_to_the_limits_of_its_robot(worm, tmp_path):
     """Its spikes carried 32 N."""
     run = shutil.copytree(Path(__file__).parents[2] / "released/recording", tmp_path / "run")

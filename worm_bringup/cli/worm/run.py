@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from worm_bringup.builtin import SCENARIO_FILE
+from worm_bringup.builtin import SCENARIO_FILE, TRACE_FILE
 from worm_bringup.cli import output
 from worm_common.compiling.payback import run_plain
 from worm_common.files import was_read
@@ -16,7 +16,7 @@ from worm_common.files import was_read
 if TYPE_CHECKING:
     from worm_bringup.closed_loop.result import Result
 
-_RUN_FILES = "trace.csv", "motion.png", "loads.png", "gait.png", "worm.gif"
+_RUN_FILES = TRACE_FILE, "motion.png", "loads.png", "gait.png", "worm.gif"
 _ROUTE_FILE, _FILM_FILE = "route.png", "mujoco.gif"
 _MOST_LISTED = 20
 
@@ -45,7 +45,10 @@ def sim(
     animate: bool,
     as_json: bool,
 ) -> int:
-    """Simulate the worm. SCENARIO is a YAML file, ramp, desk, pipe, slalom, or paper-0 to -5."""
+    """Simulate the worm.
+
+    SCENARIO is a YAML file, or ramp, desk, xl330, pipe, slalom, or paper-0 to paper-5.
+    """
     from worm_bringup.scenario import load_scenario, require_code
 
     scenario = load_scenario(source, overrides, plugins)
@@ -80,7 +83,7 @@ def sim(
 def report(bag: Path, scenario: str | None, out: Path | None, animate: bool, as_json: bool) -> int:
     """Give a recorded run the figures and plots of `worm sim`.
 
-    BAG is what `record:=` made, or a CSV log as `worm identify` takes it.
+    BAG is what `record:=` or `worm sim --out` made, or a CSV log as `worm identify` takes it.
     """
     run_plain()
     from worm_bringup.studies.recorded.report import report
@@ -112,9 +115,7 @@ def _write_run(result: Result, folder: Path, animate: bool) -> None:
         run.plot_loads(result, folder / "loads.png")
 
     with meanwhile(whole_run):
-        np.savetxt(
-            folder / "trace.csv", result.trace.rows, "%.10g", ",", header=header, comments=""
-        )
+        np.savetxt(folder / TRACE_FILE, result.trace.rows, "%.10g", ",", header=header, comments="")
         gait.plot_gait(result, folder / "gait.png")
         if result.trace.steers:
             route.plot_route(result, folder / _ROUTE_FILE)

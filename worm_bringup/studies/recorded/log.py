@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from worm_bringup.builtin import SCENARIO_FILE
+from worm_bringup.builtin import SCENARIO_FILE, TRACE_FILE
 from worm_bringup.scenario import Scenario, load_scenario
 from worm_bringup.studies.recorded.bag import read_bag
 from worm_common.arrays import Floats
@@ -57,18 +57,23 @@ def scenario_of(path: Path, source: str | None) -> Scenario:
     """Load the scenario that is named, or else the one that lies beside the recording."""
     if not path.exists():
         raise InputError(f"{path}: no such recording.")
-    folders = [path.parent] if is_table(path) else bag_in(path).parents[:2]
+    recording = recording_in(path)
+    folders = recording.parents[: 1 if is_table(recording) else 2]
     beside = [folder / SCENARIO_FILE for folder in folders if (folder / SCENARIO_FILE).is_file()]
     if not (source or beside):
         raise InputError(f"{path}: no {SCENARIO_FILE} lies beside it. Give --scenario.")
     return load_scenario(source or beside[0])
 
 
-def bag_in(folder: Path) -> Path:
-    return folder / "bag" if (folder / "bag").is_dir() else folder
+def recording_in(path: Path) -> Path:
+    """Return the bag or else the trace in the folder of a run, and any other path as it is."""
+    if (path / "metadata.yaml").exists():  # a bag itself, which a report may have been written into
+        return path
+    return next((file for file in (path / "bag", path / TRACE_FILE) if file.exists()), path)
 
 
 def read_log(path: Path, scenario: Scenario) -> Log:
+    path = recording_in(path)
     content = read_bytes(path, MAX_BYTES) if is_table(path) else None
     samples = _from_bag(path, scenario) if content is None else {}
     try:
@@ -79,8 +84,8 @@ def read_log(path: Path, scenario: Scenario) -> Log:
         raise type(error)(f"{path}: {error}") from None
 
 
-def _from_bag(folder: Path, scenario: Scenario) -> Samples:
-    series, _ = read_bag(bag_in(folder), scenario.robot)
+def _from_bag(bag: Path, scenario: Scenario) -> Samples:
+    series, _ = read_bag(bag, scenario.robot)
     if scenario.sensors.imu:
         pairs = zip(series["estimate.slope_sines"], series["estimate.slope_cosines"], strict=True)
         series["slopes"] = [(t, [np.degrees(np.arctan2(s[0], c[0]))]) for (t, s), (_, c) in pairs]

@@ -10,7 +10,7 @@ from worm_bringup.closed_loop.result import GaitChange, Result, judged, link_pow
 from worm_bringup.scenario import Scenario
 from worm_bringup.studies.identify.motion import noise_of
 from worm_bringup.studies.recorded.bag import TOPICS, Series, read_bag
-from worm_bringup.studies.recorded.log import Log, bag_in, is_table, read_log, scenario_of
+from worm_bringup.studies.recorded.log import Log, is_table, read_log, recording_in, scenario_of
 from worm_bringup.studies.recorded.log_trace import log_trace
 from worm_bringup.studies.recorded.steered import arrival, in_plane, steering_figures
 from worm_common.arrays import Floats
@@ -27,9 +27,9 @@ _ROUND_OFF = 1e-6
 
 
 def report(folder: Path, scenario_source: str | None = None) -> Result:
-    """Read a CSV log, a bag, or the folder that `record:=` made. Distances are odometry."""
-    scenario, bag = scenario_of(folder, scenario_source), bag_in(folder)
-    if is_table(folder):
+    """Read a CSV log, a bag, or a folder from `record:=` or `worm sim`. Distances are odometry."""
+    scenario, bag = scenario_of(folder, scenario_source), recording_in(folder)
+    if is_table(bag):
         log = read_log(folder, scenario)
         return _result(scenario, log_trace(log, scenario), "", _log_doubts(log, scenario))
     series, reason = read_bag(bag, scenario.robot)
