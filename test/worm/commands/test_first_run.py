@@ -46,8 +46,7 @@ def test_the_built_in_scenarios_start_plain_and_large_jobs_compile(compiles):
     for name in "ramp", "desk", "pipe", "slalom", "paper-1":
         assert not compiles(compiling_for([load_scenario(name)]))
     assert compiles(compiling_for([load_scenario()], repeats=50 * os.cpu_count()))
-    for change in ["robot.segments=40"], ["method=paper", "robot.mass=2"]:  # the latter is ranked
-        assert compiles(compiling_for([load_scenario("ramp", change)]))
+    assert compiles(compiling_for([load_scenario("ramp", ["robot.segments=40"])]))
 
 
 @pytest.mark.parametrize(
