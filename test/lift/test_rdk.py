@@ -18,6 +18,7 @@ from lift_planner import (
     Trajectory,
     check_trajectory,
     plan_rdk,
+    verify_plan,
 )
 from worm_common.errors import InputError
 
@@ -55,6 +56,11 @@ def test_the_waist_fails_between_60_and_61_kg():
     assert plan_rdk(60, Start(angles_deg=START_A)).peak < 1.0
     with pytest.raises(ImpossibleError, match=r"waist needs 551.1 N m at the start"):
         plan_rdk(61, Start(angles_deg=START_A))
+
+
+def test_a_plan_without_timing_is_not_replayed():
+    with pytest.raises(InputError, match="no timing"):
+        verify_plan(plan_rdk(20, Start(angles_deg=START_A), datum="shoulder"))
 
 
 def test_a_dead_end_is_not_called_impossible():

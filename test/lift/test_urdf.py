@@ -1,6 +1,7 @@
 """Importing a URDF and replaying on it. MuJoCo reads the same file, and is the judge."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -31,6 +32,7 @@ from lift_planner.body.urdf.tree import Tree, moved
 from lift_planner.replay import verify
 from lift_planner.replay.verify import Lift, replay_all
 from lift_planner.replay.world import World
+from worm_common.errors import InputError
 
 
 def saved(folder, text):
@@ -161,6 +163,15 @@ def test_what_cannot_be_reduced_exits_2_and_says_why(tmp_path, text, joints, wor
     run = worm("lift", "import", saved(tmp_path, text), "--joints", joints)
     assert (run.returncode, run.stdout, run.stderr.count("\n")) == (2, "", 1)
     assert words in run.stderr
+
+
+def test_a_collada_mesh_names_the_package_that_reads_it(tmp_path, monkeypatch):
+    pytest.importorskip("trimesh")
+    monkeypatch.setitem(sys.modules, "collada", None)
+    (tmp_path / "head.dae").touch()
+    text = humanoid().replace('<sphere radius="0.08" />', '<mesh filename="head.dae"/>')
+    with pytest.raises(InputError, match="pip install pycollada"):
+        import_urdf(saved(tmp_path, text))
 
 
 def test_from_a_urdf_to_a_verified_plan_in_its_own_joints(tmp_path):
