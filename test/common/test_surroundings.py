@@ -60,6 +60,16 @@ def test_with_no_home_the_cache_is_in_a_temporary_folder_that_only_we_can_write(
     assert square(home) == (9, 0)
 
 
+def test_ctrl_c_while_an_installed_program_loads_is_no_traceback(tmp_path):
+    template = (ROOT / "resource/program.py.in").read_text()
+    program = tmp_path / "worm"
+    program.write_text(template.replace("@module@", "cli.main").replace("@function@", "main"))
+    (tmp_path / "click.py").write_text("raise KeyboardInterrupt")
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run([sys.executable, program], capture_output=True, env=environment)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
 def test_a_missing_extra_says_what_to_install():
     assert import_extra("os.path", "This") is os.path
     with pytest.raises(InputError, match=r"^Flying needs no_wings, .* pip install no_wings$"):
