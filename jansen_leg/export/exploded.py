@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jansen_leg.export import SKIN
 from jansen_leg.export.pieces import Piece, pieces
 from jansen_leg.linkage.kinematics import FOOT, JOINTS
 from jansen_leg.linkage.parts import FRAME, PARTS, parts_on
@@ -15,7 +16,6 @@ from jansen_leg.machine.study import Machine
 from jansen_leg.plane import Points, as_pairs, even_turn, extent
 from worm_common.output.plotting import NEUTRAL, PAPER, new_figure
 
-SKIN = "#e3b9a0"
 _COLOURS = dict(
     zip(
         (part.name for part in PARTS),
@@ -45,7 +45,7 @@ def _draw_apart(axes: Any, machine: Machine) -> None:
     edges = [(drawn[part.name].outline.edge(), levels[part.name]) for part in PARTS]
     step = min(extent(pose) * _STEPS, key=lambda step: _overlaps(edges, step))
     if leg := design.leg_in_reach:
-        limb = np.array([0j, leg.knee_position(leg.nearest_angles(pose[FOOT])[0]), pose[FOOT]])
+        limb = np.array([0j, leg.knee_for(pose[FOOT]), pose[FOOT]])
         axes.plot(limb.real, limb.imag, "o-", color=SKIN, lw=10, ms=13)
         axes.annotate("hip", (0, 0), (0, 10), textcoords="offset points", ha="center")
     for name, level in levels.items():

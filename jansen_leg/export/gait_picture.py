@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jansen_leg.export.exploded import SKIN
+from jansen_leg.export import SKIN
 from jansen_leg.gait.reading import Reading
 from jansen_leg.plane import by_time
 from worm_common.output.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure

@@ -108,7 +108,7 @@ def mujoco_model(study: Study) -> str:
 def _add_limb(parent: Element, study: Study, pose: Points) -> None:
     leg = study.dynamics.leg
     assert leg is not None
-    knee = complex(leg.knee_position(leg.nearest_angles(pose[FOOT])[0]))
+    knee = complex(leg.knee_for(pose[FOOT]))
     for name, joint, segment, top, end in (
         ("thigh", "hip", limb.THIGH, 0j, knee),
         ("shank", "knee", limb.SHANK, knee, pose[FOOT]),

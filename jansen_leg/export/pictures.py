@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jansen_leg.design import Design, stride_fractions
-from jansen_leg.export.exploded import SKIN
+from jansen_leg.export import SKIN
 from jansen_leg.fitting.coordinate_descent import Sweep
 from jansen_leg.fitting.metrics import area_percent
 from jansen_leg.linkage.kinematics import FOOT, JOINTS
@@ -62,7 +62,7 @@ class _Sketch:
         for letter, point in zip(self._letters, as_pairs(joints), strict=True):
             letter.xy = point
         if self._leg:
-            knee = self._leg.knee_position(self._leg.nearest_angles(joints[FOOT])[0])
+            knee = self._leg.knee_for(joints[FOOT])
             self._limb.set_data(*as_pairs(np.array([0j, knee, joints[FOOT]])).T)
         return [self._limb, *self._parts, self._pins, *self._letters]
 

@@ -24,7 +24,7 @@ _PLATES = (
 
 
 class Candidates(NamedTuple):
-    """`hands` and `spins` are as in GEOMETRY. No small step can change them.
+    """`hands` are -1 for a mirror image, and `spins` for a clockwise crank. No step changes them.
 
     Past the linkage's own numbers, a row may hold a speed profile: cosines, then sines [rad].
     """

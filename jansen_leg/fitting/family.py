@@ -27,13 +27,13 @@ _MOUNTING = [Change.X, Change.Y, Change.FRAME_ANGLE, Change.CRANK_ANGLE]
 
 
 class Families(NamedTuple):
-    """`own[family, Change]` marks what each of `people` has to itself: as many in every row.
+    """`personal[family, Change]` marks what each of `people` has to itself: as many in every row.
 
     `weights` say how much each person's errors count.
     """
 
     people: Sequence[Candidates]
-    own: Bools
+    personal: Bools
     weights: Floats
 
     @classmethod
@@ -48,25 +48,27 @@ class Families(NamedTuple):
         choices = (
             [adjust] if isinstance(adjust, str) else itertools.combinations(ADJUSTABLE, adjust)
         )
-        own = np.array(
+        personal = np.array(
             [
                 [change in _MOUNTING or change.name.lower() in list(bars) for change in Change]
                 for bars in choices
             ]
         )
-        people = [first.pick(np.arange(len(first.values)).repeat(len(own))) for _ in goals]
+        people = [first.pick(np.arange(len(first.values)).repeat(len(personal))) for _ in goals]
         for person, goal in zip(people, goals, strict=True):
             shift = goal.target.mean() - fitted.target.mean()
             person.values[:, [Change.X, Change.Y]] += shift.real, shift.imag
             later = np.argmax(goal.target.real) / len(goal.target)
             later -= np.argmax(fitted.target.real) / len(fitted.target)
             person.values[:, Change.CRANK_ANGLE] -= person.spins * 2.0 * np.pi * later
-        return cls(people, np.tile(own, (len(first.values), 1)), np.ones(len(goals)))
+        return cls(people, np.tile(personal, (len(first.values), 1)), np.ones(len(goals)))
 
     def pick(self, rows: Any) -> "Families":
-        return Families([person.pick(rows) for person in self.people], self.own[rows], self.weights)
+        return Families(
+            [person.pick(rows) for person in self.people], self.personal[rows], self.weights
+        )
 
-    def evened(self, goals: Sequence[Goal]) -> "Families":
+    def reweighted(self, goals: Sequence[Goal]) -> "Families":
         """Give more weight to whoever the first family serves worst."""
         feet = (
             joint_positions(one.pick([0]).geometries(), even_turn(240))[FOOT, 0]
@@ -82,14 +84,16 @@ class Families(NamedTuple):
         first = self.pick(slice(3 * count))
         person = first.people[0]
         shapes = person.values[:, Change.UPPER_ANGLE : len(Change)]
-        traits = np.column_stack([shapes, person.hands, first.own @ 2.0 ** np.arange(len(Change))])
+        traits = np.column_stack(
+            [shapes, person.hands, first.personal @ 2.0 ** np.arange(len(Change))]
+        )
         alike = np.abs(traits - traits[:, None]).max(axis=2) < _ALIKE
         return first.pick(np.argsort(np.tril(alike, -1).any(axis=1), kind="stable")[:count])
 
     def descend(self, problems: Sequence[Problem], steps: int) -> tuple[Floats, Floats]:
         """Return improved values[person, family], and each family's cost."""
         starts = np.array([person.values for person in self.people])
-        shared = np.pad(~self.own, ((0, 0), (0, starts.shape[2] - len(Change))))
+        shared = np.pad(~self.personal, ((0, 0), (0, starts.shape[2] - len(Change))))
         starts = np.where(shared, starts[0], starts)
 
         def linearise(values: Floats) -> list[Linearised]:

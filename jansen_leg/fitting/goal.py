@@ -1,4 +1,4 @@
-"""What a fit is asked for, and the probe by which every part of its cost is measured."""
+"""What a fit is asked for."""
 
 import dataclasses
 
@@ -6,14 +6,9 @@ import numpy as np
 
 from jansen_leg.fitting.limits import Limits
 from jansen_leg.gait.human import HumanLeg
-from jansen_leg.linkage.kinematics import Geometries
-from jansen_leg.linkage.statics import virtual_work
-from jansen_leg.plane import Points, dot
+from jansen_leg.plane import Points
 from jansen_leg.timing import Drive
-from worm_common.arrays import Floats, Ints
-
-Terms = tuple[Floats, Floats]
-"""Values[candidate, term] and their slopes[candidate, variable, term]."""
+from worm_common.arrays import Ints
 
 HARMONICS = 10
 
@@ -38,22 +33,3 @@ class Goal:
     def timed(self) -> bool:
         """True if no profile can keep the timing, so that the linkage itself must."""
         return self.steady or self.drive == "one-shaft"
-
-
-def probe(
-    geometries: Geometries,
-    turns: Points,
-    joints: Ints | int,
-    directions: Points,
-    origins: Points | complex = 0j,
-) -> Terms:
-    """Return how far joints are from `origins` along `directions`, whose lengths are weights."""
-    shape = len(geometries), turns.shape[-1]
-    positions, slopes = virtual_work(
-        geometries, *(_filled(part, shape) for part in (turns, joints, directions))
-    )
-    return dot(positions - origins, directions), slopes
-
-
-def _filled(values: np.ndarray | int, shape: tuple[int, int]) -> np.ndarray:
-    return np.ascontiguousarray(values) if np.shape(values) == shape else np.full(shape, values)

@@ -13,6 +13,8 @@ _LOOK_BACK, _SETTLED = 7, 0.997
 """A descent ends early once this many steps have brought no cost under this share."""
 _FIRST_DAMPING = 0.4
 """Times the cost: the worse a start, the shorter its first steps."""
+_DAMPING_FACTOR = 4.0
+"""Up after a step that loses, and down after one that gains."""
 _LIMIT_PASSES, _LINE_STEPS = 10, 4
 """Newton steps, in all variables and along one way. Stiff limits on ten people need so many."""
 
@@ -57,7 +59,7 @@ def minimise(
             trial_models = linearise(trial)
             trial_costs = _total_costs(trial_models)
             worse = ~(trial_costs < costs)
-            dampings = np.clip(dampings * np.where(worse, 4.0, 0.25), 1e-11, 1e6)
+            dampings = np.clip(dampings * _DAMPING_FACTOR ** np.where(worse, 1, -1), 1e-11, 1e6)
             for new, old in zip(
                 chain(trial, [trial_costs], *trial_models),
                 chain(values, [costs], *models),

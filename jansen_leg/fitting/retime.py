@@ -6,8 +6,8 @@ import numpy as np
 
 from jansen_leg.design import Design
 from jansen_leg.fitting.candidates import Candidates
-from jansen_leg.fitting.costs.crank import Timing, first_profiles, with_profile
-from jansen_leg.fitting.costs.problem import joined
+from jansen_leg.fitting.costs.crank import TimedTerms, first_profiles, with_profile
+from jansen_leg.fitting.costs.terms import joined
 from jansen_leg.fitting.goal import Goal
 from jansen_leg.fitting.least_squares import Linearised, minimise
 from jansen_leg.linkage.statics import Change
@@ -22,7 +22,7 @@ _INSTANTS, _STEPS = 120, 40
 def retimed(design: Design, goal: Goal) -> Design:
     """Return the design with the one-way profile that keeps its foot nearest the target."""
     start = first_profiles(goal, Candidates.of(design.linkage, design.placement))
-    timing, width = Timing(goal, _INSTANTS), start.values.shape[1]
+    timing, width = TimedTerms(goal, _INSTANTS), start.values.shape[1]
     free = ((np.arange(width) >= len(Change)) | (np.arange(width) == Change.CRANK_ANGLE))[:, None]
 
     def linearise(values: Floats) -> list[Linearised]:

@@ -58,7 +58,7 @@ _FAMILY_ROUNDS = (
     Round(1, 96, 1.5, 16, Detail.KNEE),
     Round(1, 96, 2.0, 16, Detail.KNEE),
 )
-_EVENINGS = 3
+_REWEIGHTED_ROUNDS = 3
 """Before each of so many last rounds, the people's errors are evened out."""
 _POLISH = (
     Round(1, 240, 4.0, 20, Detail.KNEE),
@@ -90,7 +90,7 @@ def search(
         if best and firmness > 1.0:
             break
         families = _descend(goals, adjust, random, base, share, firmness, progress)
-        for polish in _POLISH if len(families.own) else ():
+        for polish in _POLISH if len(families.personal) else ():
             families = improve(goals, families, polish)
             try:
                 designs = _best_designs(goals, families)
@@ -130,12 +130,12 @@ def _descend(
         draw_starts(typical, round(share * rounds[0].candidates), random, base)
     )
     served: Sequence[Goal] = [typical]
-    for done, effort in enumerate(rounds if len(families.own) else ()):
+    for done, effort in enumerate(rounds if len(families.personal) else ()):
         progress(done, len(rounds) + 1)
         if effort is _FAMILY_ROUNDS[0]:
             families, served = Families.around(families.people[0], typical, goals, adjust), goals
-        if len(served) > 1 and effort in _FAMILY_ROUNDS[-_EVENINGS:] and not typical.timed:
-            families = families.evened(served)
+        if len(served) > 1 and effort in _FAMILY_ROUNDS[-_REWEIGHTED_ROUNDS:] and not typical.timed:
+            families = families.reweighted(served)
         count, stiffness = math.ceil(share * effort.candidates), firmness * effort.stiffness
         families = improve(served, families, effort._replace(candidates=count, stiffness=stiffness))
     return families
@@ -150,7 +150,9 @@ def improve(goals: Sequence[Goal], families: Families, effort: Round) -> Familie
     problems = [
         Problem(goal, effort.crank_angles, effort.stiffness, effort.detail) for goal in goals
     ]
-    batches = [families.pick(slice(at, at + _BATCH)) for at in range(0, len(families.own), _BATCH)]
+    batches = [
+        families.pick(slice(at, at + _BATCH)) for at in range(0, len(families.personal), _BATCH)
+    ]
     values, costs = zip(*(each.descend(problems, effort.steps) for each in batches), strict=True)
     people = [
         person._replace(values=improved)

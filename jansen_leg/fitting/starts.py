@@ -13,8 +13,19 @@ from jansen_leg.plane import Points, by_time, even_turn, extent
 from worm_common.arrays import Floats
 
 _STEPS = 24
+"""Crank angles at which a start is laid over the target."""
 _SPREAD = 0.35
+"""Of each length's logarithm."""
 _DRAWS_PER_START = 20
+"""Most draws cannot make a full turn."""
+_NEARLY_FREE = 0.7
+"""Share of the least transmission angle from which a descent can mend the rest."""
+_JANSENS_PATH = 70.0
+"""Its size, in the units of Table 1."""
+_SHORTER_CRANK = 0.8
+"""A short crank is likelier to turn."""
+_PLATE_ANGLES = 0.3, 2.8
+"""[rad]. Any plate that is not nearly flat."""
 
 
 def draw_starts(
@@ -25,7 +36,7 @@ def draw_starts(
     drawn = Candidates(values, *random.choice([-1.0, 1.0], (2, len(values))))
     joints = joint_positions(drawn.geometries(), even_turn(8))
     angles = transmission_angles(joints).min(axis=(0, 2))
-    enough = 0.7 * goal.limits.min_transmission_deg
+    enough = _NEARLY_FREE * goal.limits.min_transmission_deg
     order = np.argsort(-np.minimum(angles, enough), kind="stable")[: 2 * count]
     with np.errstate(invalid="ignore"):
         starts, misfits = _lay_over(goal, drawn.pick(order))
@@ -35,7 +46,7 @@ def draw_starts(
 def _draw_values(
     goal: Goal, count: int, random: np.random.Generator, base: Linkage | None
 ) -> Floats:
-    centre = base or TABLE_1["default"].scaled(extent(goal.target) / 70.0)
+    centre = base or TABLE_1["default"].scaled(extent(goal.target) / _JANSENS_PATH)
     usual = centre.dimensions | {"frame": math.hypot(centre.a, centre.b)}
     ranges = {name: goal.limits.range_of(name) for name in LENGTHS}
     ranges["frame"] = goal.limits.frame_range()
@@ -45,9 +56,9 @@ def _draw_values(
         for name, ends in ranges.items()
     }
     if base is None:
-        sizes["c"] *= 0.8  # a short crank is likelier to turn
+        sizes["c"] *= _SHORTER_CRANK
         for first, second, opposite in ("fgh", "pqr"):
-            corner = np.exp(1j * random.uniform(0.3, 2.8, count))
+            corner = np.exp(1j * random.uniform(*_PLATE_ANGLES, count))
             sizes[opposite] = np.abs(sizes[first] - sizes[second] * corner)
     return values_of({name: np.clip(sizes[name], *ends) for name, ends in ranges.items()})
 

@@ -17,6 +17,12 @@ _HEADING_WINDOW = 1.5
 _SEARCHED_FRAMES = 300
 _SPEED_MISMATCH = 0.45
 """Share of the top speed. The front of the path is thin: place alone cannot tell out from back."""
+_MISMATCH_COST = 0.2
+"""Swings of the ankle that a mismatch of the top speed counts as, beside a gap in place."""
+_LAP_SLACK = 0.2
+"""Share by which a lap's travel may differ from one swing out and one back."""
+_SWING_ENDS = 0.02, 0.98
+"""Quantiles of the ankle's places, so that a stray marker does not widen the swing."""
 
 Span = tuple[float, float]
 """A first and a last frame, with fractions."""
@@ -67,7 +73,7 @@ def front_to_front(forward: Floats) -> list[Span]:
     """Return the cycles between the instants at which the ankle is farthest forward."""
     travel = np.cumsum(np.abs(np.gradient(forward)))
     by_distance = np.interp(np.linspace(travel[0], travel[-1], 1000), travel, forward)
-    low, high = np.quantile(by_distance, [0.02, 0.98])
+    low, high = np.quantile(by_distance, _SWING_ENDS)
     behind = np.flatnonzero(forward < low + _BACK * (high - low))
     fronts = []
     for start, end in itertools.pairwise(
@@ -90,8 +96,8 @@ def any_cycle(ankle: Floats, forward: Floats) -> list[Span]:
     laps = (travel - travel[:, None]) / (2.0 * np.ptp(forward) + 1e-300)
     apart, mismatch = (np.linalg.norm(part - part[:, None], axis=2) for part in (places, speeds))
     mismatch /= np.linalg.norm(speeds, axis=1).max() + 1e-300
-    costs = apart + 0.2 * np.ptp(forward) * mismatch
-    costs[(np.abs(laps - 1.0) > 0.2) | (mismatch > _SPEED_MISMATCH)] = np.inf
+    costs = apart + _MISMATCH_COST * np.ptp(forward) * mismatch
+    costs[(np.abs(laps - 1.0) > _LAP_SLACK) | (mismatch > _SPEED_MISMATCH)] = np.inf
     first, last = np.unravel_index(costs.argmin(), costs.shape)
     return [(float(frames[first]), float(frames[last]))] if np.isfinite(costs.min()) else []
 

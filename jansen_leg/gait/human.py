@@ -30,6 +30,10 @@ class HumanLeg(Settings):
     def ankle_position(self, hip: Floats, knee: Floats) -> Points:
         return self.knee_position(hip) - 1j * self.shank * np.exp(1j * (hip - knee))
 
+    def knee_for(self, ankle: Points) -> Points:
+        """Return where the knee is when the ankle is as near as it can be to this place."""
+        return self.knee_position(self.nearest_angles(ankle)[0])
+
     def overreach(self, ankle: Points) -> float:
         """Return how far the worst point is out of reach, or minus the margin that is left."""
         distance = np.abs(ankle)

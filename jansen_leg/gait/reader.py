@@ -12,7 +12,7 @@ from jansen_leg.gait.reading import Reading, choose_stride
 from jansen_leg.gait.target import Gait
 from worm_common.errors import InputError
 from worm_common.files import read_bytes
-from worm_common.table import MAX_FRAMES, Table
+from worm_common.table import MAX_FRAMES, Table, lines_of
 
 MAX_BYTES = 300_000_000
 
@@ -34,11 +34,9 @@ def read_strides(path: str | Path, options: GaitOptions | None = None) -> Readin
 def _parse(content: bytes, options: GaitOptions) -> Reading:
     if is_c3d(content):
         return choose_stride([marker_recording(c3d_markers(content), options)], options)
-    if b"\x00" in content[:1000]:
-        raise InputError("neither C3D nor UTF-8 text. From a spreadsheet, save it as CSV UTF-8.")
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_FRAMES:
         raise InputError(f"the file is over the limit of {MAX_FRAMES} lines.")
-    lines = content.decode("utf-8-sig", errors="replace").splitlines()
+    lines = lines_of(content)
     if not any(line.strip() for line in lines):
         raise InputError("the file is empty.")
     lines = vicon_section(lines)

@@ -12,7 +12,7 @@ from jansen_leg.linkage.kinematics import JOINTS
 from jansen_leg.linkage.parts import CRANK, FRAME, MOVING, PARTS, Part
 from jansen_leg.machine.layers import Clearances
 from jansen_leg.machine.loads.dynamics import FREE_PINS, Dynamics
-from jansen_leg.machine.loads.strength import Use, uses
+from jansen_leg.machine.loads.strength import Utilisation, utilisations
 from jansen_leg.machine.materials import MATERIALS, PINS_MM
 from jansen_leg.machine.options import BuildOptions
 from jansen_leg.machine.sizes import Sizes
@@ -94,9 +94,10 @@ def _grow(
         order = clearances.best_order(sizes.widths, spacers, dict(zip(JOINTS, forces, strict=True)))
         sizes = sizes._replace(layers=order)
         found = sorted(
-            (use for each in dynamics for use in uses(each, sizes)), key=lambda use: use.share
+            (use for each in dynamics for use in utilisations(each, sizes)),
+            key=lambda use: use.share,
         )
-        worst = {use.cure: use for use in found if not use.share <= 1.0}
+        worst = {use.size_to_grow: use for use in found if not use.share <= 1.0}
         if not worst:
             _check_holes(sizes, [each.motion.positions[:, 0] for each in dynamics])
             return sizes
@@ -126,21 +127,21 @@ def _check_holes(sizes: Sizes, poses: Sequence[np.ndarray]) -> None:
                 )
 
 
-def _relieved(sizes: Sizes, use: Use, options: BuildOptions) -> Sizes:
-    """Return the sizes with the one that cures `use` larger, if it can be."""
-    growth = min(use.share, _MOST_GROWTH)
-    if use.cure in sizes.widths:
-        width = sizes.widths[use.cure]
-        widest = _WIDEST_FRAME if use.cure == FRAME.name else _WIDEST_LINK
+def _relieved(sizes: Sizes, use: Utilisation, options: BuildOptions) -> Sizes:
+    """Return the sizes with the one that relieves `use` larger, if it can be."""
+    growth, name = min(use.share, _MOST_GROWTH), use.size_to_grow
+    if name in sizes.widths:
+        width = sizes.widths[name]
+        widest = _WIDEST_FRAME if name == FRAME.name else _WIDEST_LINK
         return sizes._replace(
-            widths={**sizes.widths, use.cure: max(min(growth * width, widest), width)}
+            widths={**sizes.widths, name: max(min(growth * width, widest), width)}
         )
-    if use.cure == "pin" and options.pin_mm:
+    if name == "pin" and options.pin_mm:
         return sizes
-    now = getattr(sizes, use.cure)
+    now = getattr(sizes, name)
     wanted = min(now * growth ** (1.0 / 3.0), 1e-3 * PINS_MM[-1])
     stock = max(next(1e-3 * mm for mm in PINS_MM if 1e-3 * mm >= wanted), now)
-    return sizes._replace(pin=stock) if use.cure == "pin" else sizes._replace(shaft=stock)
+    return sizes._replace(pin=stock) if name == "pin" else sizes._replace(shaft=stock)
 
 
 def _around_holes(sizes: Sizes, options: BuildOptions) -> Sizes:

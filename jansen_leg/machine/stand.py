@@ -87,7 +87,7 @@ def _cross_shaft(
     beside = np.add.outer(bolts.real, np.array([-1.0, 1.0]) * (post / 2.0 + 1.5 * sizes.shaft))
     places = (beside[..., None] + 1j * heights).reshape(2, -1)
     foot = joints[FOOT]
-    knee = design.leg.knee_position(design.leg.nearest_angles(foot)[0]) if design.leg else foot / 2
+    knee = design.leg.knee_for(foot) if design.leg else foot / 2
     obstacles = [
         (np.array([[0j], [1j * _TRUNK]]), _TRUNK_RADIUS),
         (np.array([0.0 * foot, knee, foot]), _LIMB_RADIUS),

@@ -14,7 +14,7 @@ from jansen_leg.linkage.tolerance import foot_drift
 from jansen_leg.machine.loads.bending import bend
 from jansen_leg.machine.loads.dynamics import HOLES, Dynamics
 from jansen_leg.machine.loads.motor import leg_duty
-from jansen_leg.machine.loads.strength import uses
+from jansen_leg.machine.loads.strength import utilisations
 from jansen_leg.machine.options import BuildOptions
 from jansen_leg.machine.sizes import Sizes
 from jansen_leg.machine.sizing import choose_sizes, moving_mass
@@ -79,7 +79,7 @@ class Study:
     def figures(self) -> dict[str, Any]:
         positions, tolerance = self.motion.positions, self.options.tolerance_mm
         used: dict[str, float] = {}
-        for use in uses(self.dynamics, self.sizes):
+        for use in utilisations(self.dynamics, self.sizes):
             used[use.part] = max(used.get(use.part, 0.0), float(use.share))
         return {
             **self.duty.figures(),

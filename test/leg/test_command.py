@@ -32,6 +32,9 @@ def test_path_of_a_built_in_design_is_not_rounded():
 def test_a_fit_prints_its_dimensions_and_writes_what_the_other_commands_load(tmp_path):
     run = worm("leg", "fit", "example", "--out", tmp_path, "--animate")
     saved = json.loads((tmp_path / "design.json").read_text())
+    assert "0.43 m is a guess" in run.stdout, (
+        "angles give no lengths, and the knee's limits need them"
+    )
     assert re.search(rf"c +OA +{1e3 * saved['dimensions']['c']:.2f}", run.stdout)
     written = "design.json gait.png leg.png leg.gif loads.png exploded.png stride.csv"
     written += " parts.svg parts.dxf parts.csv leg.urdf leg.xml"

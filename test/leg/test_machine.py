@@ -12,7 +12,7 @@ from jansen_leg.machine.layers import Clearances
 from jansen_leg.machine.loads.bending import bend
 from jansen_leg.machine.loads.dynamics import HOLES, Dynamics
 from jansen_leg.machine.loads.limb import ankle_force
-from jansen_leg.machine.loads.strength import pin_moment, uses
+from jansen_leg.machine.loads.strength import pin_moment, utilisations
 from jansen_leg.machine.outline import Outline, distances
 from jansen_leg.plane import dot
 from worm_common.errors import InfeasibleError, InputError
@@ -121,7 +121,9 @@ def test_a_thin_link_buckles_at_eulers_load(study):
     along = (at["E"] - at["A"]) / EXAMPLE.linkage.k
     push = dot(forces.on_holes[HOLES.index((PARTS[3], "A"))], along).max()
     euler = math.pi**2 * 8e9 * (0.024 * 0.006**3 / 12) / EXAMPLE.linkage.k**2
-    (use,) = (use for use in uses(study.dynamics, thin) if use[:2] == ("link_k", "buckling"))
+    (use,) = (
+        use for use in utilisations(study.dynamics, thin) if use[:2] == ("link_k", "buckling")
+    )
     assert use.share == pytest.approx(2.0 * push / euler, rel=0.05) and use.share > 1.0
 
 

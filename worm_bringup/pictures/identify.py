@@ -40,19 +40,19 @@ def plot_fit(found: Identification, path: Path) -> None:
 def _plot_forces(axes: dict[str, Any], balance: Balance, shown: np.ndarray) -> None:
     """Draw the actuators' net force on a moving segment, and what each model needs to move it."""
     view, times = balance.every_sample(4), balance.movement.log.times
-    if not view.heard[shown, 0].any():  # moves too short for a wide, quiet window
+    if not view.compared[shown, 0].any():  # moves too short for a wide, quiet window
         view = balance.every_sample(0)
     model = balance.model
     logged, moving = (
         on_segments(view.forces(model.acting(balance.values))),
-        view.heard & view.moving,
+        view.compared & view.moving,
     )
     logged[~moving] = np.nan
     stride = max(1, int(moving.sum()) // _MOST_DOTS)
     axes["force"].plot(times[shown], logged[shown, 0], "black", linewidth=3, alpha=0.3, label="log")
     for name, values, colour in ("stated", balance.stated, PAPER), ("fitted", balance.values, OURS):
         misfits = np.full(logged.shape, np.nan)
-        misfits[view.heard] = view.misfits(values, view.forces(model.acting(values)))
+        misfits[view.compared] = view.misfits(values, view.forces(model.acting(values)))
         misfits *= model.masses(values)
         needed, errors = logged - misfits, misfits[moving]
         axes["force"].plot(times[shown], needed[shown, 0], colour, linewidth=1, label=name)

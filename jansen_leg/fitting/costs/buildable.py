@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from jansen_leg.fitting.candidates import length_ranges, log_lengths
-from jansen_leg.fitting.goal import Goal, Terms, probe
+from jansen_leg.fitting.costs.terms import Terms, probe
+from jansen_leg.fitting.goal import Goal
 from jansen_leg.linkage.kinematics import JOINTS, Geometries
 from jansen_leg.linkage.statics import Change
 from jansen_leg.plane import Points, dot, extent

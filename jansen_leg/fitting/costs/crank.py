@@ -7,7 +7,8 @@ import numpy as np
 
 from jansen_leg.design import Design, stride_fractions
 from jansen_leg.fitting.candidates import Candidates
-from jansen_leg.fitting.goal import Goal, Terms, probe
+from jansen_leg.fitting.costs.terms import Terms, probe
+from jansen_leg.fitting.goal import Goal
 from jansen_leg.gait import knee
 from jansen_leg.linkage.kinematics import FOOT, Geometries, joint_positions
 from jansen_leg.linkage.statics import Change, virtual_work
@@ -33,7 +34,7 @@ _FIRST_HARMONICS = 6.0
 """A first guess fades out above this harmonic: a cusp makes the match by length jump."""
 
 
-class Timing:
+class TimedTerms:
     """The terms that depend on when the foot is where. Candidates may have a profile, or none."""
 
     def __init__(self, goal: Goal, steps: int) -> None:

@@ -6,9 +6,10 @@ import numpy as np
 
 from jansen_leg.fitting.candidates import Candidates, log_lengths
 from jansen_leg.fitting.costs.buildable import Buildable
-from jansen_leg.fitting.costs.crank import Timing
+from jansen_leg.fitting.costs.crank import TimedTerms
 from jansen_leg.fitting.costs.reach import farthest_turns, reach_excesses, sensitivities
-from jansen_leg.fitting.goal import Goal, Terms, probe
+from jansen_leg.fitting.costs.terms import Terms, joined, probe
+from jansen_leg.fitting.goal import Goal
 from jansen_leg.fitting.least_squares import Linearised
 from jansen_leg.fitting.nearest import nearest
 from jansen_leg.linkage.kinematics import FOOT, Geometries, joint_positions
@@ -44,7 +45,7 @@ class Problem:
         self._goal, self._stiffness, self._detail = goal, stiffness, detail
         self._turns = even_turn(steps)
         self._size = extent(goal.target)
-        self._buildable, self._timing = Buildable(goal, self._turns), Timing(goal, steps)
+        self._buildable, self._timing = Buildable(goal, self._turns), TimedTerms(goal, steps)
         corners = min(len(goal.target), 3 * steps // 2, _MAX_OUTLINE)
         self._outline = by_time(goal.target, np.arange(corners) / corners)
         self._samples = by_length(goal.target, steps)
@@ -98,13 +99,3 @@ class Problem:
         directions = gaps * (np.sqrt(shares / 2.0) / (self._size * np.abs(gaps) + 1e-300))
         turns = np.hstack([np.exp(2j * np.pi / steps * places), np.tile(self._turns, (rows, 1))])
         return probe(geometries, turns, FOOT, directions, np.hstack([samples, on_target]))
-
-
-def joined(terms: list[Terms], width: int) -> Terms:
-    """Put terms side by side. Slopes with under `width` rows do not depend on the rest."""
-    values = np.hstack([value for value, _ in terms])
-    slopes, first = np.zeros((len(values), width, values.shape[1])), 0
-    for _, part in terms:
-        slopes[:, : part.shape[1], first : first + part.shape[2]] = part
-        first += part.shape[2]
-    return values, slopes

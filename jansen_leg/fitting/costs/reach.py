@@ -3,7 +3,8 @@
 import numpy as np
 
 from jansen_leg.fitting.candidates import Candidates
-from jansen_leg.fitting.goal import Goal, Terms, probe
+from jansen_leg.fitting.costs.terms import Terms, probe
+from jansen_leg.fitting.goal import Goal
 from jansen_leg.linkage.kinematics import FOOT, Geometries
 from jansen_leg.linkage.statics import Change
 from jansen_leg.linkage.tolerance import per_metre, worst_outward

@@ -16,15 +16,10 @@ from worm_common.errors import InputError
 from worm_common.table import Table, plain
 
 USUAL_LEG = HumanLeg(thigh=0.43, shank=0.43)
-_FLEXION: tuple[str, ...] = (
-    "flexion",
-    "angle",
-    "flex",
-    "flexionangle",
-    "flexext",
-    "flexionextension",
+_FLEXION = (
+    *("flexion", "angle", "flex", "flexionangle", "flexext", "flexionextension"),
+    *("anglesx", "anglez", ""),  # Plug-in Gait's axis, the ISB's, and the joint's bare name
 )
-_FLEXION += ("anglesx", "anglez", "")  # Plug-in Gait's axis, the ISB's, and the joint's bare name
 _TILT = ("pelvistilt", "pelvictilt", "pelvistiltangle", "pelvisanglesx", "pelvisanglez")
 _CYCLE = ("gaitcycle", "cycle", "percent", "percentgaitcycle", "percentofgaitcycle", "stride")
 _STATE_PATH = re.compile(r".*/(\w+)/value")

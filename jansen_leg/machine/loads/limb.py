@@ -35,7 +35,7 @@ def ankle_force(
     leg: HumanLeg, body_mass: float, ankle: Points, velocity: Points, acceleration: Points
 ) -> Points:
     """Return the force on the ankle that moves thigh and shank, by virtual work."""
-    thigh = leg.knee_position(leg.nearest_angles(ankle)[0])
+    thigh = leg.knee_for(ankle)
     shank = ankle - thigh
     bend = cross(thigh, shank)
 

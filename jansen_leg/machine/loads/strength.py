@@ -18,16 +18,16 @@ MOST_SWAY = LAYER_GAP
 """[m]. More could rub one layer on the next."""
 
 
-class Use(NamedTuple):
-    """`cure` is the size that relieves it: the name of a part to widen, `pin` or `shaft`."""
+class Utilisation(NamedTuple):
+    """`size_to_grow` relieves it: the name of a part to widen, `pin` or `shaft`."""
 
     part: str
     check: str
     share: float
-    cure: str
+    size_to_grow: str
 
 
-def uses(dynamics: Dynamics, sizes: Sizes) -> list[Use]:
+def utilisations(dynamics: Dynamics, sizes: Sizes) -> list[Utilisation]:
     forces, positions = dynamics.forces(sizes), dynamics.motion.positions
     bending = bend(positions, forces, sizes)
     found = [use for part in MOVING for use in _sheet(part, positions, forces, bending, sizes)]
@@ -39,7 +39,7 @@ def uses(dynamics: Dynamics, sizes: Sizes) -> list[Use]:
 
 def _sheet(
     part: Part, positions: Points, forces: Forces, bending: Bending, sizes: Sizes
-) -> list[Use]:
+) -> list[Utilisation]:
     """Each beam is checked with the whole force at either end of it, and pinned there."""
     material, thickness, stresses, buckling = sizes.material, sizes.thickness, [], [0.0]
     for at, (owner, *ends) in enumerate(BEAMS):
@@ -64,12 +64,12 @@ def _sheet(
         shear = bending.twists[at] * (3.0 + 1.8 * short / long) / (long * short**2)
         stresses.append(np.hypot(stress / material.strength, shear / material.shear_strength).max())
     return [
-        Use(part.name, "stress", max(stresses), part.name),
-        Use(part.name, "buckling", max(buckling), part.name),
+        Utilisation(part.name, "stress", max(stresses), part.name),
+        Utilisation(part.name, "buckling", max(buckling), part.name),
     ]
 
 
-def _holes(forces: Forces, bending: Bending, sizes: Sizes) -> list[Use]:
+def _holes(forces: Forces, bending: Bending, sizes: Sizes) -> list[Utilisation]:
     """A bush presses on its hole most at the two faces. A flange hands the load to its bolts."""
     thickness, found = sizes.thickness, []
     for (part, pin), force, couple in zip(HOLES, forces.on_holes, bending.couples, strict=True):
@@ -78,28 +78,32 @@ def _holes(forces: Forces, bending: Bending, sizes: Sizes) -> list[Use]:
                 np.abs(force) + 2.0 * np.abs(forces.torque) / sizes.bolt_circle
             ) / FLANGE_BOLTS
             share = on_bolt.max() / (sizes.bolt * thickness * sizes.material.hole_strength)
-            found.append(Use(part.name, "pressure on its hub's bolts", share, "shaft"))
+            found.append(Utilisation(part.name, "pressure on its hub's bolts", share, "shaft"))
             continue
         per_length = (np.abs(force) + 6.0 * np.abs(couple) / thickness).max() / thickness
         bearable = min(
             sizes.hole(pin) * sizes.material.hole_strength, sizes.diameter(pin) * BUSH_STRENGTH
         )
-        found.append(Use(part.name, f"pressure in hole {pin}", per_length / bearable, _cure(pin)))
+        found.append(
+            Utilisation(part.name, f"pressure in hole {pin}", per_length / bearable, _size_of(pin))
+        )
     return found
 
 
-def _pins(forces: Forces, bending: Bending, sizes: Sizes) -> list[Use]:
+def _pins(forces: Forces, bending: Bending, sizes: Sizes) -> list[Utilisation]:
     found = []
     for pin in JOINTS:
         moment = pin_moment(pin, forces, bending, sizes)
         if pin in FRAME.pins:
             section = (sizes.widths[FRAME.name] - sizes.hole(pin)) * sizes.thickness**2 / 6.0
             share = moment.max() / (max(section, 1e-30) * sizes.material.strength)
-            found.append(Use(FRAME.name, f"stress at {pin}", share, FRAME.name))
+            found.append(Utilisation(FRAME.name, f"stress at {pin}", share, FRAME.name))
         if pin == "O":
             moment = np.hypot(moment, 0.87 * forces.torque)  # von Mises
         share = 32.0 * moment.max() / (math.pi * sizes.diameter(pin) ** 3 * PIN_STRENGTH)
-        found.append(Use("the shaft" if pin == "O" else f"pin {pin}", "stress", share, _cure(pin)))
+        found.append(
+            Utilisation("the shaft" if pin == "O" else f"pin {pin}", "stress", share, _size_of(pin))
+        )
     return found
 
 
@@ -119,7 +123,7 @@ def pin_moment(pin: str, forces: Forces, bending: Bending, sizes: Sizes) -> Floa
     return largest
 
 
-def _sway(bending: Bending, pose: Points, sizes: Sizes) -> list[Use]:
+def _sway(bending: Bending, pose: Points, sizes: Sizes) -> list[Utilisation]:
     """Blame each part for the sway by how hard it is bent, so that the worst is widened most."""
     instant = np.abs(bending.sway).max(axis=0).argmax()
     curvature = dict.fromkeys(MOVING, 0.0)
@@ -127,10 +131,10 @@ def _sway(bending: Bending, pose: Points, sizes: Sizes) -> list[Use]:
         curvature[part] = max(curvature[part], moment / beam_width(part, pose, sizes))
     share, most = np.abs(bending.sway).max() / MOST_SWAY, max(curvature.values()) + 1e-300
     return [
-        Use(part.name, "sideways sway", share * math.sqrt(bent / most), part.name)
+        Utilisation(part.name, "sideways sway", share * math.sqrt(bent / most), part.name)
         for part, bent in curvature.items()
     ]
 
 
-def _cure(pin: str) -> str:
+def _size_of(pin: str) -> str:
     return "shaft" if pin in FRAME.pins else "pin"

@@ -52,6 +52,7 @@ NO_MEDICAL_DEVICE = ("Warning", "This is no medical device.")
 
 def print_fits(fits: Sequence[Fit], measurements: Sequence[Mapping[str, Any]], saved: bool) -> None:
     """Print a column for each person."""
+    from jansen_leg.gait.formats.angles import USUAL_LEG
     from jansen_leg.linkage.dimensions import BARS
 
     first, several = fits[0], len(fits) > 1
@@ -84,6 +85,11 @@ def print_fits(fits: Sequence[Fit], measurements: Sequence[Mapping[str, Any]], s
     if not all(fit.design.leg for fit in fits):
         notes.append(
             ("Knee not checked", "the leg's lengths are not known: give --thigh and --shank")
+        )
+    if any(fit.design.leg is USUAL_LEG for fit in fits):
+        guess = f"{USUAL_LEG.thigh:g} m is a guess at thigh and shank, and a shorter leg would be"
+        notes.append(
+            ("Not for this person yet", f"{guess} pulled straight: give --thigh and --shank")
         )
     if not saved:
         notes.append(("Design", "add --out DIR to save it, with its parts and drawings"))

@@ -27,6 +27,12 @@ _FAST = 0.4
 """Of the fastest segment's speed."""
 _EARLIEST = 0.1
 """[s] by which forces may be logged after their effect."""
+_UNHEARD_OF = 10.0
+"""Times the forces' spread. No spring or damper gives that much, so its prior says nothing."""
+_ROUGHEST, _SLOWEST = 3.0, 0.1
+"""The same for the ground's friction, and [s] for a drive's lag."""
+_FALLBACK = 1e-3
+"""The say in the body's acceleration of a segment that is free, but not clearly moving."""
 _HELD = 1e6
 """The weight of a prior that leaves no choice."""
 
@@ -42,7 +48,8 @@ class Balance:
         self.stated = np.append(stated, np.zeros(groups))
         force = max(float(forces.std()), 1e-6 * robot.max_actuator_force)
         stretch, rate = float(movement.lengths.std()), float(movement.rates.std())
-        widest = Unknowns(10 * force / stretch, 10 * force / rate, force, 3.0, force, 0.1, 0.01)
+        links = _UNHEARD_OF * force / stretch, _UNHEARD_OF * force / rate
+        widest = Unknowns(*links, force, _ROUGHEST, force, _SLOWEST, _SLOWEST**2)
         self._priors = np.append(widest, np.full(groups, _MASS_DOUBT))
         self.values, self._doubts = self.stated.copy(), self._priors.copy()
         self._bounds = np.outer([-math.inf, math.inf], np.ones(len(self.stated)))
@@ -73,7 +80,7 @@ class Balance:
             self.roles = self._roles(pressed, holding)
             for view in views:
                 view.witness(self.roles)
-            telling = [view for view in views if view.heard.any(axis=1).sum() >= BLOCKS]
+            telling = [view for view in views if view.compared.any(axis=1).sum() >= BLOCKS]
             if not telling:
                 return False
             # Until the ground's part is known, the whole mass would grow to explain it away.
@@ -137,18 +144,18 @@ class Balance:
         for blur in 1, 0:
             view = self.every_sample(blur)
             forces = view.forces(acting)
-            told = view.centre_accelerations(self.values, forces)
-            excess = np.take_along_axis(told, fastest, axis=1) - told
-            noise = spread(view.misfits(self.values, forces)) if view.heard.any() else math.inf
+            implied = view.centre_accelerations(self.values, forces)
+            excess = np.take_along_axis(implied, fastest, axis=1) - implied
+            noise = spread(view.misfits(self.values, forces)) if view.compared.any() else math.inf
             pressures.append(excess > SURE * noise)
         wide, pressed = pressures
         free = ~(pressed | touched)
         # Friction turns round on one that stops or falls back, so the clearly moving come first.
         # Their say fades in and out, or the noise would not cancel over time.
         clear = (speeds > movement.still) & ~(wide if movement.spikes is None else touched)
-        heard = movement.smooth(movement.throughout(clear).astype(float)) + 1e-3 * free
+        say = movement.smooth(movement.throughout(clear).astype(float)) + _FALLBACK * free
         with np.errstate(invalid="ignore"):
-            acceleration = (told * heard).sum(axis=1) / heard.sum(axis=1)
+            acceleration = (implied * say).sum(axis=1) / say.sum(axis=1)
         holds = movement.throughout(movement.loaded | pressed) | movement.throughout(
             wide, movement.width // 2
         )

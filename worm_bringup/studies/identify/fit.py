@@ -31,6 +31,8 @@ _CAUTION, _LEAST_DOUBT = 2.0, 0.01
 """A fit's scatter leaves out its bias. On known robots this factor and this share cover that."""
 _VAGUE = 0.25
 """The share of a value beyond which its uncertainty makes it no measurement."""
+_AT_THE_BOUND = 0.95
+"""Of the range that a mass may take. A fit that ends there wanted to go further."""
 _SMALL_FRICTION, _SMALL_BACKLASH = 0.2, 0.01
 """Values, the second in rest lengths, against which the uncertainty of a smaller one is judged."""
 
@@ -114,7 +116,7 @@ def fitted_balance(movement: Movement, forces: np.ndarray) -> Balance:
     if not balance.fit():
         raise InfeasibleError("The log is too short: the worm hardly moves. Record a longer crawl.")
     factors = np.abs(np.log(balance.masses / movement.masses))
-    if factors.max() > 0.95 * math.log(MASS_FACTOR):
+    if factors.max() > _AT_THE_BOUND * math.log(MASS_FACTOR):
         raise InfeasibleError(
             "No worm like the scenario's fits this log. Check the masses, that link 1 is at the "
             "head, and that the forces are in N and positive when they contract a link."

@@ -63,7 +63,7 @@ class Movement:
         self.shape_accelerations = convolve1d(self.shape, [1, -2, 1], axis=0) / log.period**2
         self.still = max(SURE * self.rate_noise * len(self.masses) ** 0.5 / 2.0, 0.02 * usual)
         alike = np.ptp(self.shape_rates, axis=1) < 2.0 * self.still
-        self.parked = maximum_filter1d(self.throughout(alike, self.width), 3 * self.width)
+        self.all_at_rest = maximum_filter1d(self.throughout(alike, self.width), 3 * self.width)
         self.usable = self.throughout(log.measured, margin=self.width)
         self.loaded = np.zeros(self.shape.shape, bool)
         self.slipping = np.zeros(self.shape.shape, bool)
@@ -105,14 +105,14 @@ class Movement:
         A segment that holds rests or slips back, so the fastest of them is the best witness.
         """
         count, period, holding = len(holding), self.log.period, holding & ~self.slipping
-        holding = holding | self.parked[:, None]
+        holding = holding | self.all_at_rest[:, None]
         held, rates = holding.any(axis=1), self.shape_rates
         best = np.where(holding, rates, -np.inf).max(axis=1, keepdims=True)
         witnesses = holding & (rates > best - self.still)
         mean = (rates * witnesses).sum(axis=1) / witnesses.sum(axis=1).clip(1)
         at_rest = -np.where(held, mean, rates.min(axis=1))
         known = np.full(count, np.nan) if accelerations is None else accelerations
-        known = np.where(self.usable & ~self.parked, known, np.nan)
+        known = np.where(self.usable & ~self.all_at_rest, known, np.nan)
         changes = 0.5 * period * (known[1:] + known[:-1])
         ties = np.where(np.isnan(changes), _GUESS, (_TRUST * self.width) ** 2)
         pulls = np.diff(ties * np.nan_to_num(changes), prepend=0.0, append=0.0)

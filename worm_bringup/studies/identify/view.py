@@ -32,7 +32,7 @@ class Roles(NamedTuple):
 
 
 class View:
-    """The log through a window that is wider by `blur` windows. `witness` says who is heard."""
+    """The log through a window that is wider by `blur` windows. `witness` picks who is compared."""
 
     def __init__(self, model: Model, blur: int, thinned: bool = True) -> None:
         movement = model.movement
@@ -60,13 +60,13 @@ class View:
         self.moving = free | self._dragged
         witnesses = self.moving | self._resting
         self._counts = witnesses.sum(axis=1, keepdims=True).clip(1)
-        self.heard = witnesses & (self._counts > 1) & self.moving.any(axis=1, keepdims=True)
-        self._rows, self._segments = np.nonzero(self.heard)
-        self._places = self._rows + len(self.heard) * self._segments
+        self.compared = witnesses & (self._counts > 1) & self.moving.any(axis=1, keepdims=True)
+        self._rows, self._segments = np.nonzero(self.compared)
+        self._places = self._rows + len(self.compared) * self._segments
         self._headings, self._sines, self._cosines = map(
             self._see, (roles.headings, roles.sines, roles.cosines)
         )
-        shares = self.moving * self.heard / self._counts
+        shares = self.moving * self.compared / self._counts
         links = np.convolve(np.ones(len(movement.masses) - 1), [1.0, 1.0])
         self._own = links * (shares * (self._counts - 1)).sum(axis=0)
         self._shared = (shares[:, 1:] * self.moving[:, :-1]).sum(axis=0)
@@ -88,8 +88,8 @@ class View:
 
     def misfits(self, values: Floats, forces: Floats) -> Floats:
         """Return each witness's disagreement [m/s^2] with the others."""
-        told = self.centre_accelerations(values, forces, self._dragged)
-        return self._from_mean(np.where(self.moving, told, -self._accelerations * self._resting))
+        implied = self.centre_accelerations(values, forces, self._dragged)
+        return self._from_mean(np.where(self.moving, implied, -self._accelerations * self._resting))
 
     def misfit_slopes(self, values: Floats, forces: Floats, timing_slopes: list[Floats]) -> Floats:
         """Return slopes[value, misfit], given those of the `forces` by the values of `TIMING`."""
@@ -122,7 +122,7 @@ class View:
 
     def tells_rubbing_from_damping(self) -> bool:
         """Links that all run at one speed do not."""
-        rates, signs = (on_segments(x)[self.heard] for x in (self._rates, self._rubbing))
+        rates, signs = (on_segments(x)[self.compared] for x in (self._rates, self._rubbing))
         return bool((rates @ signs) ** 2 < _ALIKE * (rates @ rates) * (signs @ signs))
 
     def _pulls(self, values: Floats, forces: Floats, dragged: Bools | bool) -> Floats:
@@ -134,8 +134,9 @@ class View:
         drags[:, -1] += robot.tether_drag
         return np.where(dragged, self._grips, -drags * self._headings) + on_segments(tensions)
 
-    def _from_mean(self, told: Floats) -> Floats:
-        return (told - told.sum(axis=1, keepdims=True) / self._counts).ravel("F")[self._places]
+    def _from_mean(self, implied: Floats) -> Floats:
+        means = implied.sum(axis=1, keepdims=True) / self._counts
+        return (implied - means).ravel("F")[self._places]
 
     def _see(self, signal: Floats) -> Floats:
         """Each segment's samples end up side by side in memory: that is twice as quick."""
