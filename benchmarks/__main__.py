@@ -1,12 +1,19 @@
-"""Run every benchmark that this computer can: `make bench`. Nodes are timed if ROS 2 is sourced."""
+"""`make bench`: time each feature through the library, the command and, with ROS 2, the node."""
 
 import subprocess
 import sys
+import time
 from importlib.util import find_spec
 
-names = ["worm.speed", "leg", "lift.speed", "worm.robustness"]
-names += ["ros.nodes"] * bool(find_spec("rclpy"))
-print("| case | time | peer, and how many times slower | note |")
-print("| --- | --- | --- | --- |", flush=True)
-for name in names:
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+from benchmarks.harness import HEADER
+
+names = ["worm.speed", "leg.speed", "lift.speed"]
+if find_spec("rclpy") and find_spec("worm_bringup.msg"):
+    names.append("ros.nodes")
+else:
+    print("The nodes are left out. To time them, source a workspace with this package built.\n")
+print(HEADER, flush=True)
+started = time.monotonic()
+failed = [name for name in names if subprocess.call([sys.executable, "-m", f"benchmarks.{name}"])]
+print(f"\nThat took {(time.monotonic() - started) / 60:.1f} minutes.")
+sys.exit(f"These failed: {', '.join(failed)}." if failed else 0)

@@ -1,4 +1,4 @@
-"""The three machines' nodes, as processes of their own. This needs a sourced ROS 2."""
+"""The nodes' speed, with ROS 2 sourced: `python -m benchmarks.ros.nodes [worm] [leg] [lift]`."""
 
 import os
 import tempfile
@@ -7,43 +7,53 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import psutil
+from leg import walks
 from rig import Rig
+from scipy import signal
 from sensor_msgs.msg import JointState
 
-from benchmarks.harness import report
+from benchmarks.harness import report, run_parts
+from benchmarks.leg.speed import path_file
+from benchmarks.worm.speed import RUNS
 from worm_bringup import load_scenario
+from worm_common.compiling.payback import SWITCH
 from worm_common.ros.messages import seconds
 from worm_common.safety.drives import STATES_TOPIC
 from worm_common.settings.records import to_yaml
 
 WORM_NODES = "simulator", "reference_generator", "adaptive_controller", "gait_manager"
 WORMS = {
-    "10 segments": ("ramp",),
-    "100 segments": ("ramp", "robot.segments=100"),
-    "4 segments on clamps": ("pipe",),
-    "40 segments on clamps": ("pipe", "robot.segments=40"),
-    "steering": ("slalom",),
+    name: RUNS[name]
+    for name in RUNS
+    if name not in ("ramp", "10 segments for 300 s")  # the nodes have no part that grows with time
 }
+CRAWLED = 5.0
+"""[s] of the worm's time."""
 
 
 def crawl(rig, folder, source, *overrides):
-    """Time simulated seconds through the four control nodes, in lockstep and flat out."""
+    """Run the four control nodes in lockstep and flat out. The time is that of all four."""
     scenario = Path(folder) / "scenario.yaml"
     scenario.write_text(to_yaml(load_scenario(source, overrides)))
     options = {"scenario": scenario, "lockstep": True, "autostart": True, "real_time_factor": 100}
-    for name in WORM_NODES:
-        rig.start_node(f"worm:{name}", **options)
-    rig.until(lambda: rig.figure("run time [s]") > 1, patience=300)
-    first, started = rig.figure("run time [s]"), time.perf_counter()
-    rig.until(lambda: rig.figure("run time [s]") > first + 10, patience=300)
-    factor = (rig.figure("run time [s]") - first) / (time.perf_counter() - started)
-    return 10 / factor, f"{factor:.2f} x real time"
+    nodes = [psutil.Process(rig.start_node(f"worm:{name}", **options).pid) for name in WORM_NODES]
+
+    def clocks_after(run_time):
+        rig.until(lambda: rig.figure("run time [s]") > run_time, patience=300)
+        spent = sum(sum(node.cpu_times()[:2]) for node in nodes)
+        return np.array([rig.figure("run time [s]"), spent, time.perf_counter()])
+
+    first = clocks_after(1.0)
+    crawled, spent, wall = clocks_after(first[0] + CRAWLED) - first
+    return spent / crawled, f"{crawled / wall:.2f} times real time"
 
 
-def fit(rig, folder):
+def fit(rig, folder, points):
+    gait = path_file(Path(folder, "path.csv"), signal.resample(walks.gait().path, points))
     wiring = "-r", f"{STATES_TOPIC}:=joint_states"
     rig.start_node("servo:servo", *wiring, joints="[crank]", initial_positions=[0], max_speeds=[15])
-    rig.start_node("leg:leg_kinematics", preview=True)
+    rig.start_node("leg:leg_kinematics", preview=True, gait=gait, **vars(walks.LEG))
     return serve(rig, "leg_kinematics/fit", "linkage_states")
 
 
@@ -65,24 +75,30 @@ def serve(rig, service, topic):
     return time.perf_counter() - began, f"joint states at most {1e3 * gap:.0f} ms apart"
 
 
-def main():
-    for name, numba, measure, *arguments in [
-        *(
-            (f"worm for 10 s, {name}", numba, crawl, *scenario)
-            for name, scenario in WORMS.items()
-            for numba in (True, False)
-            if find_spec("numba") or not numba
-        ),
-        ("leg, the fit service", True, fit),
-        ("leg, the fit service", False, fit),
-        ("lift, the plan service", True, plan, 0),
-        ("lift, the plan service for motions of 10 s", True, plan, 10),
-    ]:
-        os.environ["WORM_COMPILE"] = str(int(numba))
-        with tempfile.TemporaryDirectory() as folder, Rig(folder) as rig:
-            duration, note = measure(rig, folder, *arguments)
-        report(f"nodes: {name}" + ", without numba" * (not numba), duration, note=note)
+def measure(case, job, *arguments):
+    with tempfile.TemporaryDirectory() as folder, Rig(folder) as rig:
+        duration, note = job(rig, folder, *arguments)
+    report(f"nodes: {case}", duration, note=note)
+
+
+def worm():
+    for numba in [True, False] if find_spec("numba") else [False]:
+        os.environ[SWITCH] = str(int(numba))
+        for name, scenario in WORMS.items():
+            case = f"a second of the worm, {name.removesuffix(' for 30 s')}"
+            measure(case + ", without numba" * (not numba), crawl, *scenario)
+    del os.environ[SWITCH]
+
+
+def leg():
+    for points in 100, 1000:
+        measure(f"leg fit, a path of {points} points, in wall time", fit, points)
+
+
+def lift():
+    for duration in 4.8, 48.0:
+        measure(f"lift plan, motions of {duration:g} s, in wall time", plan, duration)
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(worm, leg, lift)

@@ -2,13 +2,13 @@
 
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 from worm.logged_runs import STATED, crawl, write_log
 
+from benchmarks.harness import timed
 from worm_bringup import load_scenario
 from worm_bringup.studies.identify.fit import identify
 from worm_bringup.studies.recorded.log import read_log
@@ -36,9 +36,9 @@ def main(count: int = 12, seed: int = 0) -> None:
                 columns[name] = random.normal(columns[name], 0.9)
         stated = load_scenario("ramp", [*STATED, *body])
         with tempfile.TemporaryDirectory() as folder:
-            path, began = write_log(Path(folder, "log.csv"), columns), time.process_time()
-            found = identify(read_log(path, stated), stated)
-        longest = max(longest, time.process_time() - began)
+            log = read_log(write_log(Path(folder, "log.csv"), columns), stated)
+        seconds, found = timed(identify, log, stated)
+        longest = max(longest, seconds)
         for name, value in true.items():
             errors[name].append(found.values.get(name, np.nan) / value - 1.0)
     for name, shares in errors.items():

@@ -1,0 +1,1 @@
+"""The leg: its speed, beside its peers."""
