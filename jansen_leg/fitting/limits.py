@@ -106,7 +106,7 @@ class Limits(Settings):
 
 
 def worst_build(design: Design, tolerance_mm: float) -> dict[str, float]:
-    """Measure the builds that straighten the knee most. A design with no leg has no figures."""
+    """Measure the builds that reach most and least far. A design with no leg has no figures."""
     if design.leg is None:
         return {}
     angles = design.crank.angle(stride_fractions(_CHECKED_STEPS))
@@ -117,6 +117,6 @@ def worst_build(design: Design, tolerance_mm: float) -> dict[str, float]:
     if design.target is not None and margin > 0.0:
         figures["worst_knee_acceleration_ratio"] = max(
             knee.acceleration_ratio(design.leg, distances, design.target, farther)
-            for farther in (0.0, drift)
+            for farther in (-drift, 0.0, drift)
         )
     return figures

@@ -45,6 +45,7 @@ _TIMED_ROUNDS = (
     Round(300, 24, 0.2, 15),
     Round(60, 32, 0.5, 30),
     Round(12, 48, 0.5, 20, Detail.TIMING),
+    Round(8, 48, 4.0, 8, Detail.TIMING),  # from beyond the reach, a straight knee is a trap
     Round(4, 104, 1.0, 30, Detail.KNEE),
 )
 _FAMILY_ROUNDS = (

@@ -64,7 +64,7 @@ def assert_safe_for_the_knee(design, tolerance=1e-4, builds=60):
         return np.abs(np.diff(knee, 2, append=knee[:2])).max() * len(knee) ** 2
 
     outward = np.sign([reach(1e-7 * one) - reach(0.0) for one in np.eye(13)]).T[::10]
-    signs = np.vstack([outward, np.random.default_rng(0).choice([-1, 1], (builds, 13))])
+    signs = np.vstack([outward, -outward, np.random.default_rng(0).choice([-1, 1], (builds, 13))])
     built = [reach(tolerance * errors) for errors in signs]
     assert np.max(built) < leg.reach
     assert max(map(peak, built)) < 1.5 * peak(np.minimum(np.abs(design.target), leg.reach - 1e-12))
@@ -103,8 +103,9 @@ def test_on_one_shaft_the_second_leg_keeps_time(fitted):
 
 
 def test_one_machine_serves_people_of_different_sizes():
-    legs = HumanLeg(0.37, 0.38), HumanLeg(0.43, 0.43), HumanLeg(0.47, 0.46)
-    designs = [fit.design for fit in fit_people([walks.gait(*pair) for pair in enumerate(legs)])]
+    """The first one's knee is jerked most by a build that falls short, not by one that reaches."""
+    gaits = [walks.gait(seed, HumanLeg(*[0.38 + 0.08 * seed / 9] * 2)) for seed in range(0, 10, 2)]
+    designs = [fit.design for fit in fit_people(gaits)]
     sizes = [design.linkage.dimensions for design in designs]
     differing = {name for name in sizes[0] if len({own[name] for own in sizes}) > 1}
     assert len(differing) == 3 and differing < set("cdkmn")
@@ -113,7 +114,7 @@ def test_one_machine_serves_people_of_different_sizes():
         assert_buildable(design)
         assert_safe_for_the_knee(design)
     names = [piece.name for piece in pieces(Machine(designs))]
-    assert len(names) == 10 + 2 * 3 and {"frame", "plate_bcd", "plate_efg"} < set(names)
+    assert len(names) == 10 + 4 * 3 and {"frame", "plate_bcd", "plate_efg"} < set(names)
 
 
 def test_the_saved_design_has_the_reported_errors(fitted, tmp_path):
@@ -251,8 +252,5 @@ def test_real_recordings_get_close_safe_and_insensitive_fits(shared, name):
     assert (
         foot_drift(design.linkage, np.arange(63) / 10, 1e-4, design.placement).worst.max() < 3.2e-3
     )
-
-
-def test_the_hardest_recording_to_time_is_fitted_at_constant_speed(shared):
-    gait = read_gait(shared / "data" / "gait" / "subject01_walk1_ik.mot")
-    assert fit_linkage(gait, timed=True).measurements()["rms_mm"] < 17.0
+    timed = fit_linkage(gait, timed=True).measurements()["rms_mm"]
+    assert timed < 16.0, "a descent that starts beyond the leg's reach sticks at a straight knee"

@@ -78,7 +78,7 @@ class TimedTerms:
         foot, _ = virtual_work(geometries, turns, np.full(turns.shape, FOOT), turns)
         distances, slopes = probe(geometries, turns, FOOT, foot / np.abs(foot))
         drift = 1e-3 * self._goal.limits.tolerance_mm * worst_outward(per_metre(slopes, geometries))
-        distances = knee.around(distances) + drift
+        distances = knee.around(distances)[:, None] + np.array([drift, -drift])
         # The knee's angle has no slope past the leg's reach, so there the gap to it fades out.
         fading = np.exp(np.minimum((leg.reach - distances) / _NEAR_STRAIGHT - 1.0, 0.0))
         distances = np.where(fading < 1.0, leg.reach - _NEAR_STRAIGHT * fading, distances)
@@ -86,6 +86,9 @@ class TimedTerms:
         shares = knee.second_derivative(angles) / self._knee_limit
         bending = -fading * distances / (leg.thigh * leg.shank * np.sin(angles) + 1e-9)
         bending *= _KNEE_WEIGHT / self._knee_limit * np.sign(shares)
+        # A straighter knee jerks more, except where the terms of its acceleration cancel.
+        outward = np.abs(shares[0]) >= np.abs(shares[1])
+        shares, bending = np.where(outward, *shares), np.where(outward, *bending.swapaxes(0, 1))
         slopes = knee.around(_with_profile(candidates, slopes, self._fine_leads))
         slopes *= bending[:, :, None]
         return _KNEE_WEIGHT * (np.abs(shares) - 1.0), knee.second_derivative(slopes)
