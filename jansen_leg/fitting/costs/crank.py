@@ -88,7 +88,8 @@ class TimedTerms:
         bending *= _KNEE_WEIGHT / self._knee_limit * np.sign(shares)
         # A straighter knee jerks more, except where the terms of its acceleration cancel.
         outward = np.abs(shares[0]) >= np.abs(shares[1])
-        shares, bending = np.where(outward, *shares), np.where(outward, *bending.swapaxes(0, 1))
+        shares = np.where(outward, shares[0], shares[1])
+        bending = np.where(outward, bending[:, 0], bending[:, 1])
         slopes = knee.around(_with_profile(candidates, slopes, self._fine_leads))
         slopes *= bending[:, :, None]
         return _KNEE_WEIGHT * (np.abs(shares) - 1.0), knee.second_derivative(slopes)
