@@ -47,7 +47,10 @@ def test_the_bag_holds_the_whole_run_with_sensors_on_other_topics(tmp_path, worm
     own = "cells", "odom", "tf", "drive_controller/joint_trajectory"
     assert {"/head/data", *(f"/robot_sim/{name}" for name in own)} < names
     report = json.loads(worm("report", tmp_path / "run", "--json").stdout)
-    assert report["peak_spike_n"] == pytest.approx(rig.figure("peak spike [N]"), rel=0.15)
+    assert report["status"] == "finished"
+    assert report["time_s"] == pytest.approx(rig.figure("run time [s]"), rel=0.1)
+    # The bag has only the sensors' samples, and the true peak can fall between two.
+    assert 0.5 < report["peak_spike_n"] / rig.figure("peak spike [N]") < 1.15
 
 
 def test_robot_localization_follows_the_twist_alone(tmp_path):
