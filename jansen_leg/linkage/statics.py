@@ -45,6 +45,7 @@ def virtual_work(
 def _fill_work(
     geometries: Geometries, turns: Points, joints: Ints, loads: Points, at: Points, work: Floats
 ) -> None:
+    """Joints are numbered as in JOINTS, and the rows of `work` as in `Change`."""
     for row in every(len(geometries)):
         geometry = of_row(geometries, row)
         for case in every(loads.shape[1]):
