@@ -8,7 +8,8 @@ float64 shift                 # [m] of the middle of the links' stroke from thei
 int32 heading                 # 1, or -1 to go backward
 
 # A gait in steps:
-int32 steps                   # in a period: so much of `pattern` counts
+int32 steps                   # in a period
+int32 rows                    # of so many `steps` in `pattern`: one for all segments, or one for each
 int32 spacing                 # steps by which each segment of a wave follows the one ahead
 float64 pace_limit            # applies at once
 float64 rise                  # [1/s^2], the most by which the pace grows
@@ -16,7 +17,7 @@ float64 fall                  # [1/s^2], and drops
 int32 direction               # where the paper's resting set moves: 1 to the tail, -1 to the head
 bool reshapes                 # a start from rest begins at `shape`, not where the gait stopped
 bool at_period_end            # take effect only when the period ends
-float64[] pattern             # each segment's advance in the first step, in strokes; 0 is a rest
+float64[] pattern             # a segment's advances in strokes, from a period's last step on; 0 is a rest
 float64[] shape               # [m] of each link
 
 # All links together:

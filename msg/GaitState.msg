@@ -20,6 +20,7 @@ float64[] lengths             # [m] of each link, once the advances below are co
 
 # A gait in steps:
 int32 period_steps
+int32 rows
 int32 spacing
 int32 periods
 float64 phase                 # within the step, from 0 to 1
@@ -28,8 +29,12 @@ float64 target_pace
 int32 direction
 int32 offset                  # the place in `pattern` that the leading segment is at
 float64[] pattern
-float64[] planned             # [m] that each segment is to advance in this step
-float64[] advances            # the same, as far as the links' range allows
+int32 age                     # steps since it took up that pattern, as far as that matters to the others
+int32 last_steps              # of the wave before, which those further back may still follow
+int32 last_rows
+float64 last_stroke           # [m]
+float64[] last_pattern
+float64[] advances            # [m] of each segment in this step
 float64[] last_advances
 
 # All links together:

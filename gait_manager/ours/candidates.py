@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 
 from worm_common.arrays import Floats
+from worm_common.compiling.decorators import kernel, uncompiled
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import WAVE
 from worm_control.model.signals import LONGEST_PATTERN
@@ -13,7 +14,8 @@ from worm_control.model.storage import table
 ENDS, REST, RAMP, CRUISE, STROKE, SPEED, FLIES, SPACING = range(8)
 """The columns. With `ENDS` holding segments at each end, all links go together at a share `SPEED`
 of their fastest. Otherwise a segment rests, speeds up, cruises and slows down, for so many steps,
-and keeps each speed of a `RAMP` for `SPACING` of them. `STROKE` is a share of the longest."""
+and keeps each speed of a `RAMP` for `SPACING` of them. `STROKE` is a share of the longest.
+The last row has no `REST`, and stands for the wave that was last tailored."""
 _COUNTS = 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 24
 _RAMPS = 1, 2, 3, 4, 5, 6, 7, 8, 10
 _SPEEDS = 1.0, 0.88, 0.76, 0.64, 0.52, 0.42, 0.33, 0.25
@@ -36,7 +38,7 @@ def candidates(body: Body, kind: int) -> Floats:
     longest = min(count + 3, LONGEST_PATTERN)
     ramps = _RAMPS if kind == WAVE else (1,)
     for rest, ramp, cruise in itertools.product(_COUNTS, ramps, _COUNTS):
-        moving = 2 * (ramp - 1) + cruise
+        moving = uncompiled(moving_steps)(ramp, cruise, 1)
         # Long rests are for heavy loads, and those need few segments in motion.
         if moving < count and rest + moving <= longest and (rest <= 4 or cruise <= 5):
             rows += [(0, rest, ramp, cruise, stroke, 1.0, 0, 1) for stroke in strokes]
@@ -46,10 +48,16 @@ def candidates(body: Body, kind: int) -> Floats:
             rows += [(ends, 0, 0, 0, *choice, 1) for choice in choices]
         rows += [(0, *row, stroke, 1.0, 0, s) for *row, s in _spaced(body) for stroke in strokes]
     rows.sort(key=lambda row: -row[STROKE])  # a good one first spares rating most of the others
+    rows.append((0, 0, 0, 0, 1.0, 1.0, 0, 0))
     rated = table(len(rows), len(rows[0]))
     for index, row in enumerate(rows):
         rated[index][:] = [float(value) for value in row]
     return rated
+
+
+@kernel
+def moving_steps(ramp: float, cruise: float, spacing: float) -> int:
+    return int(2 * spacing * (ramp - 1) + cruise)
 
 
 def _spaced(body: Body) -> Iterator[tuple[int, int, int, int]]:
@@ -63,5 +71,5 @@ def _spaced(body: Body) -> Iterator[tuple[int, int, int, int]]:
         for spacing, (rests, moves) in _SPACED.items():
             longest = min(spacing * body.segments + 2, LONGEST_PATTERN)
             for rest, (ramp, cruise) in itertools.product(rests, moves):
-                if rest + 2 * spacing * (ramp - 1) + cruise <= longest:
+                if rest + uncompiled(moving_steps)(ramp, cruise, spacing) <= longest:
                     yield rest, ramp, cruise, spacing

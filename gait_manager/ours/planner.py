@@ -34,6 +34,7 @@ from gait_manager.ours.search import Search, choose, new_search
 from gait_manager.ours.servo_limits import allow_for_servos
 from gait_manager.ours.stepping import braking_rate, set_pace
 from gait_manager.ours.stopping import allow_for_stopping
+from gait_manager.ours.tailoring.tailor import Tailor
 from gait_manager.ours.together import hold_to_cap
 from gait_manager.ours.turning import (
     Turning,
@@ -49,7 +50,7 @@ from worm_common.compiling.decorators import kernel, precompile
 from worm_control.model.body import Body
 from worm_control.model.forces import spike_strength, weight_on_spike
 from worm_control.model.gaits.state import WAVE, Gait, swing_per_stroke
-from worm_control.model.gaits.steps import follows
+from worm_control.model.gaits.steps import begins_from_rest
 from worm_control.model.signals import TICK, Estimate, Order
 from worm_control.model.storage import clip, scalars, zeros
 
@@ -96,6 +97,7 @@ class OurManager(Manager):
             scalars(Turning()),
             zeros(TURN + 1),
         )
+        self._tailor = Tailor() if kind == WAVE and not pacing.max_stroke else None
         self._plan: Callable[..., None] | None = None
 
     def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:
@@ -103,6 +105,9 @@ class OurManager(Manager):
         self._plan = self._plan or precompile(plan, *arguments)
         self.planner.search.state.deadline = time.monotonic() + self.time_allowed
         self._plan(*arguments)
+        if self._tailor and order.header.pace:
+            planner = self.planner
+            self._tailor.go_on(planner.search, planner.conditions, self.body, estimate.header)
 
     def restart(self) -> None:
         super().restart()
@@ -155,9 +160,8 @@ def plan(
         state.stuck_at = estimate.header.head_position
     if state.stuck_for > _PATIENCE:
         _name_shortage(conditions, body, estimate, cause)
-    needs_stop = chosen.order.header.ends != gait.state.ends or chosen.merit.pulsed != state.pulsing
-    if chosen.order.header.spacing * gait.state.spacing > 1 and not gait.state.ends:
-        needs_stop = needs_stop or not follows(gait, chosen.order)
+    needs_stop = begins_from_rest(gait.state, chosen.order.header)
+    needs_stop |= chosen.merit.pulsed != state.pulsing
     if chosen.merit.speed == 0.0 or (moving and needs_stop):
         _stop(planner, body, estimate, gait, order)
         return

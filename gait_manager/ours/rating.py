@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
-from worm_control.model.signals import Order, new_order
-from worm_control.model.storage import copy, scalars
+from worm_control.model.signals import Order, copy_pattern, new_order
+from worm_control.model.storage import scalars
 
 AT_CAP = 0.97
 """A gait that reaches this share of a speed cap is as fast as any, and is rated by its energy."""
@@ -37,8 +37,8 @@ def copy_order(source: Order, target: Order) -> None:
     a, b = source.header, target.header
     b.pace, b.stroke, b.heading, b.steps, b.ends = a.pace, a.stroke, a.heading, a.steps, a.ends
     b.link_speed, b.push, b.turn, b.coasting = a.link_speed, a.push, a.turn, a.coasting
-    b.front_heavy, b.flies, b.spacing = a.front_heavy, a.flies, a.spacing
-    copy(source.pattern, target.pattern)
+    b.front_heavy, b.flies, b.spacing, b.rows = a.front_heavy, a.flies, a.spacing, a.rows
+    copy_pattern(source.pattern, target.pattern, a.rows * a.steps)
 
 
 @kernel

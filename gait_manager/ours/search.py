@@ -7,14 +7,14 @@ from typing import NamedTuple
 from gait_manager.ours.candidates import ENDS, SPACING, candidates
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.deadline import is_past
-from gait_manager.ours.rating import AT_CAP, Rating, copy_rating, new_rating
+from gait_manager.ours.rating import AT_CAP, Rating, copy_order, copy_rating, new_rating
 from gait_manager.ours.stepping import rate_steps
 from gait_manager.ours.together import rate_together
 from worm_common.arrays import Floats
 from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import Gait, new_gait
-from worm_control.model.signals import TICK, EstimateHeader
+from worm_control.model.signals import TICK, EstimateHeader, Order, new_order
 from worm_control.model.storage import scalars
 
 _ROUND, _MOST_TURNS = 1.5, 28
@@ -25,8 +25,8 @@ _CHANGE = 0.1
 _WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
 """How much better a gait must be than the one in use. Some can begin only from rest."""
 _WORTH_ENERGY = 1.07
-_CAUTION = 1.02
-"""A challenger must fit drags this much greater, or else noise would soon rule it out again."""
+_LENIENCE = 0.98
+"""The gait in use need fit only this share of the drags, or else noise would soon rule it out."""
 _THRIFTY_SPEED = 0.5
 """The share of its top speed at which a worm saves energy. Per metre, slower is always cheaper."""
 
@@ -37,6 +37,7 @@ class SearchState:
     deadline: float = math.inf  # in wall time
     next_row: int = 0
     owed: int = 0  # turns that are due at once
+    offered: bool = False  # a new tailored wave is to have its turn
     searched_at: float = 0.0  # the chosen speed when all last had theirs
 
 
@@ -44,6 +45,7 @@ class Search(NamedTuple):
     state: SearchState
     candidates: Floats
     trial: Gait
+    tailored: Order
     chosen: Rating
     challenger: Rating
     fastest: Rating
@@ -51,7 +53,7 @@ class Search(NamedTuple):
 
 def new_search(body: Body, kind: int, saves_energy: bool) -> Search:
     state, ratings = scalars(SearchState(saves_energy)), [new_rating(body) for _ in range(3)]
-    return Search(state, candidates(body, kind), new_gait(body, kind), *ratings)
+    return Search(state, candidates(body, kind), new_gait(body, kind), new_order(body), *ratings)
 
 
 @kernel
@@ -81,21 +83,24 @@ def choose(
         and abs(chosen.merit.speed - state.searched_at) >= _CHANGE * state.searched_at
     ):
         state.owed = rows
-    conditions.limits.caution = _CAUTION if chosen.merit.speed else 1.0
+    conditions.limits.caution = 1.0
     for turn in range(state.owed or min(math.ceil(rows * TICK / _ROUND), _MOST_TURNS)):
         if turn and is_past(state.deadline):
             break
-        row, state.next_row = state.next_row, (state.next_row + 1) % rows
-        if thrifty:
+        row = rows - 1 if state.offered else state.next_row
+        state.next_row, state.offered = (state.next_row + (not state.offered)) % rows, False
+        running, candidate = chosen.order.header, search.candidates[row]
+        spacing = candidate[SPACING]
+        if row == rows - 1:
+            copy_order(search.tailored, challenger.order)
+            spacing = search.tailored.header.spacing
+        if thrifty and row < rows - 1:
             rate(search, challenger, row, conditions, body, learned, math.inf, fastest.merit.speed)
             if challenger.merit.speed > fastest.merit.speed:
                 copy_rating(challenger, fastest)
         margin = _WORTH_A_CHANGE if moving else 1.0
-        running, candidate = chosen.order.header, search.candidates[row]
-        if moving and (candidate[ENDS] != running.ends or running.spacing > 1):
+        if moving and (candidate[ENDS] != running.ends or spacing != running.spacing):
             margin = _WORTH_A_STOP
-        if (candidate[SPACING] > 1) != (running.spacing > 1):  # it takes a stop for each change
-            margin *= _WORTH_A_STOP if candidate[SPACING] > 1 else 1.0 / _WORTH_A_STOP
         capped = chosen.merit.speed >= AT_CAP * cap
         to_beat = (
             0.5 * (1.0 + AT_CAP) * cap
@@ -110,7 +115,7 @@ def choose(
             copy_rating(challenger, chosen)
         if state.owed:
             state.owed, state.searched_at = state.owed - 1, chosen.merit.speed
-    conditions.limits.caution = 1.0
+    conditions.limits.caution = _LENIENCE
 
 
 @kernel

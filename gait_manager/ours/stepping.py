@@ -2,7 +2,7 @@
 
 import math
 
-from gait_manager.ours.candidates import CRUISE, RAMP, REST, SPACING, STROKE
+from gait_manager.ours.candidates import CRUISE, RAMP, REST, SPACING, STROKE, moving_steps
 from gait_manager.ours.conditions import Conditions, look_ahead
 from gait_manager.ours.instant import (
     CLAMPS,
@@ -20,7 +20,7 @@ from worm_common.arrays import Floats
 from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import WAVE, Gait, copy_gait, stand, swing_per_stroke
-from worm_control.model.gaits.steps import blend, follows, moves_next, next_step, settle, share_of
+from worm_control.model.gaits.steps import blend, follows, moves_next, next_step, planned, settle
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import LONGEST_PATTERN, TICK, EstimateHeader, Order
 from worm_control.model.storage import clip, flag
@@ -55,24 +55,27 @@ def rate_steps(
     cap: float,
     to_beat: float,
 ) -> None:
-    """Rate one candidate at up to the speed `cap`. It gets 0 if it cannot reach `to_beat`."""
+    """Rate one candidate at up to the speed `cap`. It gets 0 if it cannot reach `to_beat`.
+
+    A tailored wave's pattern is already in the rating's order.
+    """
     merit, order, limits, kind = rating.merit, rating.order, conditions.limits, trial.state.kind
-    ordered, ramp, cruise, spacing = order.header, row[RAMP], row[CRUISE], row[SPACING]
+    ordered, tailored = order.header, row[REST] == 0.0
     merit.speed, merit.pulsed = 0.0, limits.pulse > 0.0
-    rest, moving = int(row[REST]), int(2 * spacing * (ramp - 1) + cruise)
+    rest, moving = int(row[REST]), moving_steps(row[RAMP], row[CRUISE], row[SPACING])
+    if tailored and (merit.pulsed or ordered.rows == 1):
+        return
     if merit.pulsed:
-        if moving > 1 or (spacing > 1 and rest < body.segments):
+        if moving > 1 or (row[SPACING] > 1 and rest < body.segments):
             return
         rest = min(max(rest, math.ceil(limits.pulse_rest / limits.pulse) + 1), LONGEST_PATTERN - 1)
-    ordered.link_speed = _LEEWAY * _link_speed(conditions, body)
-    ordered.ends, ordered.steps, ordered.heading = 0, rest + moving, limits.heading
+    if not tailored:
+        _write_pattern(row, rest, moving, order)
+    ordered.link_speed = _LEEWAY * wave_link_speed(conditions, body)
+    ordered.ends, ordered.heading = 0, limits.heading
     ordered.stroke = row[STROKE] * limits.swing / swing_per_stroke(kind)
-    ordered.spacing = int(spacing)
-    # A link is as long as the last `spacing` advances ahead of it, and those fill its stroke.
-    levels = spacing * ramp - max(spacing - cruise, 0.0)
-    share = ramp * (spacing * (ramp - 1) + cruise) / (levels * ordered.steps)
-    rate, acceleration = (1.0 / levels, 1.0 / levels) if kind == WAVE else (2.0, 2.0 * math.pi)
-    pace, merit.limit = 1.0 / limits.shortest_step, SENSORS
+    share, rate, acceleration = _proportions(order, kind)
+    pace, merit.limit = quickest_pace(conditions, body)
     if merit.pulsed:
         pace = 1.0 / limits.pulse
         ordered.stroke = row[STROKE] * min(
@@ -83,8 +86,7 @@ def rate_steps(
         )
     for most, limit in (
         (math.sqrt(limits.acceleration / (acceleration * ordered.stroke)), SENSORS),
-        (0.5 / body.clamp_time if body.clamps else math.inf, CLAMPS),
-        (_link_speed(conditions, body) / (rate * ordered.stroke), LINK_SPEED),
+        (wave_link_speed(conditions, body) / (rate * ordered.stroke), LINK_SPEED),
         (limits.stopping_speed / (share * ordered.stroke), STOPPING),
         (cap / (share * ordered.stroke), SPEED_CAP),
     ):
@@ -93,11 +95,6 @@ def rate_steps(
     needed = max(to_beat / (share * ordered.stroke), _CREEP * pace)
     if needed > pace:
         return
-    for k in range(len(order.pattern)):
-        into = k - rest + 1.0
-        order.pattern[k] = (
-            clip(math.ceil(min(into, moving + 1.0 - into) / spacing), 0.0, ramp) / levels
-        )
     ordered.pace = pace
     settle(trial, order)
     # Most challengers fail, and this finds that out before any bisection.
@@ -124,6 +121,42 @@ def rate_steps(
             work += 0.5 * power(conditions, body, learned) / pace
     ordered.pace, merit.speed = pace, pace * share * ordered.stroke
     merit.energy = work / (ordered.steps * share * ordered.stroke)
+
+
+@kernel
+def quickest_pace(conditions: Conditions, body: Body) -> tuple[float, int]:
+    """Return the most steps a second of any gait, and what bounds them."""
+    if body.clamps and 2.0 * body.clamp_time > conditions.limits.shortest_step:
+        return 0.5 / body.clamp_time, CLAMPS
+    return 1.0 / conditions.limits.shortest_step, SENSORS
+
+
+@kernel
+def _write_pattern(row: Floats, rest: int, moving: int, order: Order) -> None:
+    ordered, ramp, spacing = order.header, row[RAMP], row[SPACING]
+    ordered.steps, ordered.rows, ordered.spacing = rest + moving, 1, int(spacing)
+    # A link is as long as the last `spacing` advances ahead of it, and those fill its stroke.
+    levels = spacing * ramp - max(spacing - row[CRUISE], 0.0)
+    for k in range(ordered.steps):
+        level = math.ceil(min(k - rest + 1, ordered.steps - k) / spacing)
+        order.pattern[k] = clip(level, 0.0, ramp) / levels
+
+
+@kernel
+def _proportions(order: Order, kind: int) -> tuple[float, float, float]:
+    """Return the mean advance, fastest link and hardest acceleration, at a stroke and pace of 1."""
+    ordered, pattern = order.header, order.pattern
+    steps, total, rate, acceleration = ordered.steps, 0.0, 0.0, 0.0
+    for row in range(ordered.rows):
+        first, behind = row * steps, (row + 1) % ordered.rows * steps
+        for k in range(steps):
+            advance = pattern[first + k]
+            total += advance
+            acceleration = max(acceleration, abs(advance - pattern[first + (k + 1) % steps]))
+            if behind or ordered.rows == 1:
+                rate = max(rate, abs(advance - pattern[behind + (k + ordered.spacing) % steps]))
+    share = total / (ordered.rows * steps)
+    return (share, rate, acceleration) if kind == WAVE else (share, 2.0, 2.0 * math.pi)
 
 
 @kernel
@@ -157,7 +190,7 @@ def set_pace(
         look_ahead(conditions, body, min(int(travel / body.rest_length) + 1, limits.foresight))
         arrival = min(
             arrival,
-            _link_speed(conditions, body) / rate,
+            wave_link_speed(conditions, body) / rate,
             math.sqrt(limits.acceleration / acceleration),
         )
         if step_misfit(trial, conditions, body, learned, arrival, 0.0):
@@ -218,7 +251,7 @@ def step_misfit(
 
 
 @kernel
-def _link_speed(conditions: Conditions, body: Body) -> float:
+def wave_link_speed(conditions: Conditions, body: Body) -> float:
     return conditions.limits.link_speed * (1.0 - _SERVO_RIPPLE if body.position_drive else 1.0)
 
 
@@ -257,12 +290,7 @@ def _pose(gait: Gait, conditions: Conditions, phase: float, pace: float, rise: f
 
 @kernel
 def _just_landed(gait: Gait, segment: int) -> bool:
-    state = gait.state
-    if state.steps <= 2:
-        return False
-    if state.spacing == 1 and segment + 1 < len(gait.advances):
-        return gait.last_advances[segment + 1] > 0.0
-    return share_of(gait, segment, 2) > 0.0
+    return gait.state.steps > 2 and planned(gait, segment, 2) > 0.0
 
 
 @kernel

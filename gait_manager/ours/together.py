@@ -54,7 +54,7 @@ def rate_together(
     merit.speed, merit.pulsed = 0.0, False
     ordered.ends, ordered.heading = int(row[ENDS]), limits.heading
     ordered.stroke, ordered.coasting = 2.0 * row[STROKE] * limits.swing, limits.coasting
-    ordered.flies, ordered.spacing = row[FLIES] > 0.0, 1
+    ordered.flies, ordered.spacing, ordered.rows = row[FLIES] > 0.0, 1, 1
     if ordered.flies and body.clamps and not limits.may_fly:
         return
     gearing = _gearing(body, ordered.ends)

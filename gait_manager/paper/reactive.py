@@ -112,7 +112,7 @@ def react(
     if note_faults(estimate, cause):
         order.header.pace = 0.0
         return
-    state, counts, count = manager.state, manager.counts, len(gait.planned)
+    state, counts, count = manager.state, manager.counts, len(gait.advances)
     sine, stroke, slowest = estimate.slope_sines[0], state.stroke, len(counts) - 1
     if gait.state.steps == 0:
         row = slowest

@@ -19,6 +19,8 @@ TICK = 0.05
 """[s] between two estimates, and so between two orders."""
 LONGEST_PATTERN = 48
 """Steps in a period of a wave, on a body that has fewer segments than this."""
+MOST_TAILORED = 320
+"""Segments times steps, in a wave that has a pattern for each segment."""
 _ARRIVAL = 0.45
 """Rest lengths before the end of its route at which the worm is told to stop."""
 
@@ -133,7 +135,8 @@ class OrderHeader:
     heading: int = 1  # -1 to go backward, which takes clamps
     shift: float = 0.0  # [m] of the middle of the links' stroke from their rest length
     # A gait in steps:
-    steps: int = 1  # in a period: so much of `pattern` counts
+    steps: int = 1  # in a period
+    rows: int = 1  # of so many `steps` in `pattern`: one for all segments, or one for each
     spacing: int = 1  # steps by which each segment of a wave follows the one ahead
     pace_limit: float = math.inf  # applies at once
     rise: float = 0.0  # bounds on the change of pace [1/s^2]
@@ -155,7 +158,7 @@ class Order(NamedTuple):
     """Which gait, and how fast."""
 
     header: OrderHeader
-    pattern: Floats  # each segment's advance in the period's first step, in strokes; 0 is a rest
+    pattern: Floats  # a segment's advances in strokes, from a period's last step on; 0 is a rest
     shape: Floats
 
 
@@ -219,7 +222,15 @@ def has_arrived(body: Body, estimate: Estimate) -> bool:
     return bool(estimate.header.way_left <= _ARRIVAL * body.rest_length)
 
 
+def new_pattern(body: Body) -> Floats:
+    return zeros(max(body.segments, MOST_TAILORED))
+
+
 def new_order(body: Body) -> Order:
-    return Order(
-        scalars(OrderHeader()), zeros(max(body.segments, LONGEST_PATTERN)), zeros(body.segments - 1)
-    )
+    return Order(scalars(OrderHeader()), new_pattern(body), zeros(body.segments - 1))
+
+
+@kernel
+def copy_pattern(source: Floats, target: Floats, size: int) -> None:
+    for k in range(size):
+        target[k] = source[k]

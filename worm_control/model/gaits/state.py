@@ -6,7 +6,7 @@ from typing import NamedTuple
 from worm_common.arrays import Floats
 from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
-from worm_control.model.signals import LONGEST_PATTERN
+from worm_control.model.signals import copy_pattern, new_pattern
 from worm_control.model.storage import copy, fill, reverse, scalars, vector, zeros
 
 WAVE, PAPER, SINE = range(3)
@@ -27,6 +27,7 @@ class GaitState:
     resting: int = 0  # segments, on average
     # A gait in steps:
     period_steps: int = 1
+    rows: int = 1
     spacing: int = 1
     periods: int = 0
     phase: float = 0.0  # within the step, 0 to 1
@@ -34,6 +35,10 @@ class GaitState:
     target_pace: float = 0.0
     direction: int = 1
     offset: int = 0  # the place in `pattern` that the leading segment is at
+    age: int = 0  # steps since it took up that pattern, as far as that matters to the others
+    last_steps: int = 1  # of the wave before, which those further back may still follow
+    last_rows: int = 1
+    last_stroke: float = 0.0
     # All links together:
     ends: int = 0
     extending: bool = True
@@ -49,8 +54,8 @@ class GaitState:
 class Gait(NamedTuple):
     state: GaitState
     pattern: Floats
-    planned: Floats  # [m] that each segment is to advance in this step
-    advances: Floats  # the same, as far as the links' range allows
+    last_pattern: Floats
+    advances: Floats  # [m] of each segment in this step
     last_advances: Floats
     lengths: Floats  # once both sets of advances are complete
 
@@ -58,8 +63,8 @@ class Gait(NamedTuple):
 def new_gait(body: Body, kind: int) -> Gait:
     count = body.segments
     state = scalars(GaitState(kind, body.rest_length, body.clamp_time if body.clamps else 0.0))
-    pattern, lengths = zeros(max(count, LONGEST_PATTERN)), vector([body.rest_length] * (count - 1))
-    return Gait(state, pattern, zeros(count), zeros(count), zeros(count), lengths)
+    patterns, lengths = (new_pattern(body), new_pattern(body)), [body.rest_length] * (count - 1)
+    return Gait(state, *patterns, zeros(count), zeros(count), vector(lengths))
 
 
 @kernel
@@ -73,7 +78,6 @@ def stand(gait: Gait, lengths: Floats) -> None:
     """Put the gait at rest in this shape, which is given head first."""
     state = gait.state
     copy(lengths, gait.lengths)
-    fill(gait.planned, 0.0)
     fill(gait.advances, 0.0)
     fill(gait.last_advances, 0.0)
     state.pace = state.pace_rate = state.target_pace = state.phase = 0.0
@@ -95,8 +99,10 @@ def copy_gait(source: Gait, target: Gait) -> None:
     a, b = source.state, target.state
     b.stroke, b.direction, b.steps, b.offset = a.stroke, a.direction, a.steps, a.offset
     b.heading, b.period_steps, b.spacing, b.shift = a.heading, a.period_steps, a.spacing, a.shift
-    copy(source.pattern, target.pattern)
-    copy(source.planned, target.planned)
+    b.rows, b.age, b.last_stroke = a.rows, a.age, a.last_stroke
+    b.last_steps, b.last_rows = a.last_steps, a.last_rows
+    copy_pattern(source.pattern, target.pattern, a.rows * a.period_steps)
+    copy_pattern(source.last_pattern, target.last_pattern, a.last_rows * a.last_steps)
     copy(source.advances, target.advances)
     copy(source.last_advances, target.last_advances)
     copy(source.lengths, target.lengths)

@@ -6,17 +6,21 @@ allows. That bound alone makes a gait start from any shape and change into any o
 - `PAPER`: the moving segments start and stop together, with sin^2 speed, in every step.
 - `WAVE`: each segment does what the one ahead did a step before, and its speed changes evenly
   from one step's to the next's. Some start as others stop, so the body's momentum barely changes.
-  With a `spacing` of several steps, one can land before the next sets off. Such a wave changes its
-  pattern only from rest.
+  With a `spacing` of several steps, one can land before the next sets off. In a tailored wave
+  each has a pattern of its own, with the same rests. A new wave enters at the head, and the next
+  waits until it has reached the tail.
 - `SINE`: the paper's opening example, in which each link follows a sine.
 """
 
 import math
 
 from worm_common.compiling.decorators import kernel
-from worm_control.model.gaits.state import PAPER, WAVE, Gait, face, swing_per_stroke
-from worm_control.model.signals import Motion, Order
+from worm_control.model.gaits.state import PAPER, WAVE, Gait, GaitState, face, swing_per_stroke
+from worm_control.model.signals import Motion, Order, OrderHeader, copy_pattern
 from worm_control.model.storage import clip, copy, flag
+
+_DRIFT = 0.05
+"""The share by which a wave's stroke may change in all segments at once."""
 
 
 @kernel
@@ -41,11 +45,11 @@ def advance_phase(gait: Gait, order: Order, duration: float) -> None:
 @kernel
 def next_step(gait: Gait, order: Order) -> None:
     """Choose how far each segment goes in the next step."""
-    state, planned, count = gait.state, gait.planned, len(gait.planned)
+    state, through = gait.state, gait.state.spacing * len(gait.advances)
     starts = state.steps == 0
     if starts:
         face(gait, order.header.heading)
-    # A new wave enters at the head, between two of its moves.
+    state.age = min(state.age + 1, through + 1)
     period_ends = state.offset == 0 if state.kind == WAVE else state.steps % state.period_steps == 0
     if starts or period_ends:
         state.periods += 1
@@ -57,11 +61,6 @@ def next_step(gait: Gait, order: Order) -> None:
         state.offset = 0
     else:
         state.offset = (state.offset + length - state.direction) % length
-    for i in range(count - 1, -1, -1):
-        if state.kind == WAVE and state.spacing == 1 and i and not starts:
-            planned[i] = planned[i - 1]
-        else:
-            planned[i] = state.stroke * share_of(gait, i, 0)
     state.steps += 1
     bounded = state.kind == WAVE and state.pace > 0.0 and order.header.link_speed > 0.0
     stretch = order.header.link_speed / state.pace if bounded else math.inf
@@ -69,63 +68,87 @@ def next_step(gait: Gait, order: Order) -> None:
 
 
 @kernel
-def share_of(gait: Gait, segment: int, steps_ago: int) -> float:
-    """Return a segment's advance by the pattern, in strokes."""
+def planned(gait: Gait, segment: int, steps_ago: int) -> float:
+    """Return a segment's advance [m] by the pattern that it follows."""
     state = gait.state
-    return gait.pattern[(state.spacing * segment + state.offset + steps_ago) % state.period_steps]
+    behind = state.spacing * segment + steps_ago
+    if behind > state.age:
+        row, place = segment % state.last_rows, (behind - state.age - 1) % state.last_steps
+        return state.last_stroke * gait.last_pattern[row * state.last_steps + place]
+    row, place = segment % state.rows, (behind + state.offset) % state.period_steps
+    return state.stroke * gait.pattern[row * state.period_steps + place]
 
 
 @kernel
-def _link_share(gait: Gait, link: int) -> float:
-    """Return how far through its stroke a link of a steady wave is, after the present step."""
-    share = 0.0
-    for steps_ago in range(gait.state.spacing):
-        share += share_of(gait, link, steps_ago)
-    return share
+def _steady_length(gait: Gait, link: int) -> float:
+    """Return a link's length after the present step, in a wave that swings it about its rest."""
+    state, stretch, least, most = gait.state, 0.0, 0.0, 0.0
+    if state.rows == 1:  # then it is as long as the last advances ahead of it, which is quicker
+        for steps_ago in range(state.spacing):
+            stretch += planned(gait, link, steps_ago)
+        return state.rest_length + stretch - 0.5 * state.stroke
+    for step in range(1, state.period_steps):
+        stretch += planned(gait, link, -step) - planned(gait, link + 1, -step)
+        least, most = min(least, stretch), max(most, stretch)
+    return state.rest_length - 0.5 * (least + most)
 
 
 @kernel
 def _nearest_offset(gait: Gait) -> int:
     """Return the point of a wave at which it has most nearly the present shape."""
-    state, best, nearest = gait.state, 0, -math.inf
+    state, best, nearest = gait.state, 0, math.inf
     for offset in range(state.period_steps):
-        match, state.offset = 0.0, offset + 1
+        misfit, state.offset = 0.0, offset + 1
         for j in range(len(gait.lengths)):
-            share = _link_share(gait, j)
-            match -= (gait.lengths[j] - state.rest_length - state.stroke * (share - 0.5)) ** 2
-        if match > nearest:
-            best, nearest = offset, match
+            misfit += (gait.lengths[j] - _steady_length(gait, j)) ** 2
+        if misfit < nearest:
+            best, nearest = offset, misfit
     return best
 
 
 @kernel
 def _adopt(gait: Gait, order: Order) -> None:
-    state, ordered = gait.state, order.header
+    state, ordered, links = gait.state, order.header, len(gait.lengths)
     if ordered.pace > 0.0:
         state.target_pace = ordered.pace
         if ordered.at_period_end and state.kind != WAVE:  # all segments rest just now
             state.pace = min(ordered.pace, ordered.pace_limit)
-    if ordered.ends:  # that gait begins once this one has stopped
+    if ordered.ends or begins_from_rest(state, ordered):
         return
+    same = follows(gait, order)
+    if state.steps == 0 or state.kind != WAVE:
+        state.age = ordered.spacing * (links + 1) + 1
+    elif not same or abs(ordered.stroke - state.stroke) > _DRIFT * state.stroke:
+        if state.age < state.spacing * links:
+            return
+        copy_pattern(gait.pattern, gait.last_pattern, state.rows * state.period_steps)
+        state.last_steps, state.last_rows = state.period_steps, state.rows
+        state.last_stroke, state.age = state.stroke, 0
     state.stroke, state.shift, state.direction = ordered.stroke, ordered.shift, ordered.direction
-    if not follows(gait, order):
+    if not same:
         rests = 0
-        for i in range(ordered.steps):
-            rests += order.pattern[i] == 0.0
-        copy(order.pattern, gait.pattern)
-        state.period_steps, state.spacing, state.ends = ordered.steps, ordered.spacing, 0
-        state.resting = int(rests * len(gait.planned) / ordered.steps + 0.5)
+        for k in range(ordered.steps):
+            rests += order.pattern[k] == 0.0
+        copy_pattern(order.pattern, gait.pattern, ordered.rows * ordered.steps)
+        state.period_steps, state.rows, state.spacing = ordered.steps, ordered.rows, ordered.spacing
+        state.ends, state.resting = 0, int(rests * (links + 1) / ordered.steps + 0.5)
         state.changes += 1
 
 
 @kernel
+def begins_from_rest(state: GaitState, ordered: OrderHeader) -> bool:
+    """Say whether the gait must stop before it can take up this order."""
+    return state.steps > 0 and (ordered.ends != state.ends or ordered.spacing != state.spacing)
+
+
+@kernel
 def follows(gait: Gait, order: Order) -> bool:
-    """Say whether the gait has taken up the order's pattern."""
-    same = gait.state.period_steps == order.header.steps and not gait.state.ends
-    same = same and gait.state.spacing == order.header.spacing
-    for i in range(order.header.steps):
-        same = same and gait.pattern[i] == order.pattern[i]
-    return same
+    """Say whether the head has taken up the order's pattern."""
+    state, ordered = gait.state, order.header
+    same = state.period_steps == ordered.steps and state.rows == ordered.rows and not state.ends
+    for k in range(ordered.rows * ordered.steps if same else 0):
+        same = same and gait.pattern[k] == order.pattern[k]
+    return same and state.spacing == ordered.spacing
 
 
 @kernel
@@ -137,7 +160,7 @@ def _keep_in_range(gait: Gait, waits: bool, stretch: float) -> None:
     shortest, longest = middle - swing, middle + swing
     copy(advances, gait.last_advances)
     for i in range(len(advances)):
-        advances[i] = 0.0 if waits else gait.planned[i]
+        advances[i] = 0.0 if waits else planned(gait, i, 0)
         if i:
             advances[i] = min(
                 advances[i], advances[i - 1] + clip(lengths[i - 1] - shortest, 0.0, stretch)
@@ -188,18 +211,13 @@ def step_motion(gait: Gait, motion: Motion) -> None:
 @kernel
 def moves_next(gait: Gait, segment: int) -> bool:
     """Say whether a wave may move this segment in the step after the present one."""
-    state = gait.state
-    if state.spacing > 1:
-        return share_of(gait, segment, state.period_steps - 1) > 0.0
-    if segment:
-        return gait.planned[segment - 1] > 0.0
-    return state.offset == 0 or gait.pattern[state.offset - 1] > 0.0
+    return planned(gait, segment, -1) > 0.0 or (segment == 0 and gait.state.offset == 0)
 
 
 @kernel
 def sine_motion(gait: Gait, motion: Motion) -> None:
     state = gait.state
-    turn = 2.0 * math.pi / len(gait.planned)
+    turn = 2.0 * math.pi / len(gait.advances)
     for j in range(len(motion.lengths)):
         angle = turn * (max(state.steps - 1, 0) + state.phase) + 0.5 * math.pi * j
         sine, cosine = state.stroke * math.sin(angle), state.stroke * math.cos(angle)
@@ -212,11 +230,13 @@ def sine_motion(gait: Gait, motion: Motion) -> None:
 def settle(gait: Gait, order: Order) -> None:
     """Put the gait in the steady motion that `order` leads to."""
     state = gait.state
-    state.steps = 0
+    state.steps = state.offset = 0
+    _adopt(gait, order)
     for j in range(len(gait.lengths)):
-        gait.lengths[j] = state.rest_length
-    next_step(gait, order)
+        gait.lengths[j] = _steady_length(gait, j) if state.kind == WAVE else state.rest_length
     if state.kind == WAVE:
-        copy(gait.planned, gait.advances)
-        for j in range(len(gait.lengths)):
-            gait.lengths[j] = state.rest_length + state.stroke * (_link_share(gait, j) - 0.5)
+        state.steps = 2 * state.period_steps  # as if it had long been going
+        for i in range(len(gait.advances)):
+            gait.advances[i] = planned(gait, i, 0)
+    else:
+        next_step(gait, order)

@@ -52,7 +52,7 @@ def _reverse(gait: Gait, ordered: OrderHeader) -> None:
     if ordered.ends:  # or else a gait in steps waits for this one to stop
         state.changes += state.ends != ordered.ends
         state.ends = state.resting = ordered.ends
-        state.stroke, state.shift = ordered.stroke, ordered.shift
+        state.stroke, state.shift, state.spacing = ordered.stroke, ordered.shift, ordered.spacing
     state.extending = not state.extending
     side = 1.0 if state.extending else -1.0
     goal = state.rest_length + state.shift + 0.5 * side * state.stroke

@@ -1,0 +1,142 @@
+"""When to tailor a wave, and the search over its schedule and pace.
+
+All segments of a plain wave do the same, so its pace is that of its hardest instant: where the
+head or the tail has the most to move. A tailored wave goes gently there, and harder elsewhere.
+"""
+
+import math
+import time
+from collections.abc import Generator
+from typing import NamedTuple
+
+import numpy as np
+
+from gait_manager.ours.conditions import Conditions, look_ahead
+from gait_manager.ours.instant import SPEED_CAP, STOPPING
+from gait_manager.ours.search import Search
+from gait_manager.ours.stepping import quickest_pace, wave_link_speed
+from gait_manager.ours.tailoring.program import Measures, Schedule, take_measures, wave_program
+from gait_manager.ours.tailoring.solver import maximise
+from worm_common.arrays import Floats
+from worm_common.compiling.decorators import uncompiled
+from worm_control.model.body import Body
+from worm_control.model.signals import LONGEST_PATTERN, MOST_TAILORED, EstimateHeader, Order
+
+_STALE = 0.12
+"""The share by which a measure changes before a wave is tailored anew."""
+_PACE_FACTOR, _WORTH = 1.15, 1.02
+"""From one trial to the next, and the gain for which the search goes on that way."""
+_ITERATIONS = 30
+"""Of the solver in one tick. A node takes fewer if its time is up."""
+_DIGITS = 4
+"""That an advance keeps, so that a run does not depend on how a computer rounds its sums."""
+
+
+class Wave(NamedTuple):
+    speed: float
+    pace: float
+    schedule: Schedule
+    advances: Floats | None = None  # in strokes, in each step, of each segment
+
+
+class Tailor:
+    def __init__(self) -> None:
+        self._measures: Measures | None = None
+        self._work: Generator[None, None, Wave] | None = None
+
+    def go_on(
+        self, search: Search, conditions: Conditions, body: Body, learned: EstimateHeader
+    ) -> None:
+        """Do one tick's work, and offer a finished wave to the `search`."""
+        self._work = self._work or self._begin(search, conditions, body, learned)
+        try:
+            for _ in range(_ITERATIONS if self._work else 0):
+                next(self._work)  # type: ignore[arg-type]
+                if time.monotonic() > search.state.deadline:
+                    return
+        except StopIteration as end:
+            self._work = None
+            if end.value.advances is not None:
+                _write(end.value, search.tailored)
+                search.state.offered = True
+
+    def _begin(
+        self, search: Search, conditions: Conditions, body: Body, learned: EstimateHeader
+    ) -> Generator[None, None, Wave] | None:
+        merit, order = search.chosen
+        ordered, limits = order.header, conditions.limits
+        if ordered.ends or merit.pulsed or not merit.speed or merit.limit in (STOPPING, SPEED_CAP):
+            return None
+        if ordered.steps * body.segments > MOST_TAILORED or search.state.owed:
+            return None
+        uncompiled(look_ahead)(conditions, body, body.segments)  # it takes that long to set in
+        link_speed = uncompiled(wave_link_speed)(conditions, body)
+        measures = take_measures(conditions, body, learned, link_speed)
+        if self._measures and not _differ(measures, self._measures):
+            return None
+        self._measures = measures
+        rest = list(order.pattern[: ordered.steps]).count(0.0)
+        schedule = Schedule(int(ordered.steps), rest, int(ordered.spacing))
+        start = Wave(float(merit.speed), float(ordered.pace), schedule)
+        quickest = uncompiled(quickest_pace)(conditions, body)[0]
+        return _fastest(measures, start, quickest, float(limits.stopping_speed))
+
+
+def _differ(new: Measures, old: Measures) -> bool:
+    # A drag matters as far as it changes what is left of an actuator's force.
+    scale = np.abs(old.drags).sum() + 0.25 * old.force
+    if np.abs(new.drags - old.drags).sum() > _STALE * scale:
+        return True
+    names = "masses", "holds", "stroke", "link_speed", "force"
+    pairs = ((np.sum(getattr(new, name)), np.sum(getattr(old, name))) for name in names)
+    return not all(math.isclose(a, b, rel_tol=_STALE) for a, b in pairs)
+
+
+def _fastest(
+    measures: Measures, start: Wave, quickest: float, enough: float
+) -> Generator[None, None, Wave]:
+    """Climb from the gait in use. Each kind of move is repeated for as long as it gains."""
+    best, tried = start, set[tuple[Schedule, float]]()
+    moves = [(0, 0, _PACE_FACTOR), (1, 0, 1.0), (0, -1, 1.0), (0, 0, 1.0), (-1, 0, 1.0)]
+    moves += [(0, 0, 1.0 / _PACE_FACTOR), (1, 1, 1.0)]
+    gained = True
+    while gained:
+        gained = False
+        for longer, more_rest, factor in moves:
+            while best.speed < enough:
+                steps, rest, spacing = best.schedule
+                schedule = Schedule(steps + longer * spacing, rest + more_rest, spacing)
+                pace = min(best.pace * factor, quickest)
+                if (key := (schedule, round(pace / start.pace, 3))) in tried:
+                    break
+                tried.add(key)
+                wave = yield from _solve(measures, schedule, pace, _WORTH * best.speed)
+                if not wave:
+                    break
+                best, gained = wave, True
+    return best
+
+
+def _solve(
+    measures: Measures, schedule: Schedule, pace: float, to_beat: float
+) -> Generator[None, None, Wave | None]:
+    longest = min(LONGEST_PATTERN, MOST_TAILORED // len(measures.masses))
+    if not schedule.spacing < schedule.rest < schedule.steps <= longest:
+        return None
+    program, scale = wave_program(measures, schedule, pace), pace * measures.stroke
+    if not program:
+        return None
+    found = yield from maximise(program.gains, program.rows, to_beat / scale)
+    if found is None or scale * program.gains @ found < to_beat:
+        return None
+    advances = program.advances[..., :-1] @ found.round(_DIGITS)
+    return Wave(scale * float(advances.mean()), pace, schedule, advances)
+
+
+def _write(wave: Wave, order: Order) -> None:
+    assert wave.advances is not None
+    header, (steps, count) = order.header, wave.advances.shape
+    header.steps, header.spacing, header.rows = steps, wave.schedule.spacing, count
+    pattern = np.zeros((count, steps))
+    pattern[np.arange(count), wave.schedule.places(count)] = wave.advances
+    order.pattern[: pattern.size] = pattern.ravel().tolist()
