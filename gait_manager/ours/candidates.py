@@ -40,7 +40,11 @@ def candidates(body: Body, kind: int) -> Floats:
     for rest, ramp, cruise in itertools.product(_COUNTS, ramps, _COUNTS):
         moving = uncompiled(moving_steps)(ramp, cruise, 1)
         # Long rests are for heavy loads, and those need few segments in motion.
-        if moving < count and rest + moving <= longest and (rest <= 4 or cruise <= 5):
+        if (
+            moving < count
+            and least_rest(body, 1) <= rest <= longest - moving
+            and (rest <= 4 or cruise <= 5)
+        ):
             rows += [(0, rest, ramp, cruise, stroke, 1.0, 0, 1) for stroke in strokes]
     if kind == WAVE:
         for ends in (ends for ends in _COUNTS if 2 * ends <= count):
@@ -53,6 +57,11 @@ def candidates(body: Body, kind: int) -> Floats:
     for index, row in enumerate(rows):
         rated[index][:] = [float(value) for value in row]
     return rated
+
+
+def least_rest(body: Body, spacing: int) -> int:
+    """Return the steps of rest with which a clamp has closed before the one ahead opens."""
+    return spacing + 2 if body.clamps else 1
 
 
 @kernel
@@ -71,5 +80,6 @@ def _spaced(body: Body) -> Iterator[tuple[int, int, int, int]]:
         for spacing, (rests, moves) in _SPACED.items():
             longest = min(spacing * body.segments + 2, LONGEST_PATTERN)
             for rest, (ramp, cruise) in itertools.product(rests, moves):
-                if rest + uncompiled(moving_steps)(ramp, cruise, spacing) <= longest:
+                moving = uncompiled(moving_steps)(ramp, cruise, spacing)
+                if least_rest(body, spacing) <= rest <= longest - moving:
                     yield rest, ramp, cruise, spacing

@@ -29,6 +29,8 @@ FORCE_SHARE, ANCHOR_SHARE, RANGE_SHARE, SPEED_SHARE = 0.93, 0.88, 0.95, 0.9
 """The shares of the limits that a gait may plan on. The rest is for the feedback."""
 SERVO_HOLD = 0.63
 """The share of an anchor's strength on servos, where the load rings by a third and more."""
+_SERVO_CLAMP_HOLD = 0.63
+"""A clamp only slips a little under such a peak."""
 _UNWEIGHED_SLOPE = math.radians(12.0)
 """By which the load cells may be behind the ground, on servos with no IMU."""
 _SMOOTHING = 0.25
@@ -105,7 +107,8 @@ def feel_ground(
     limits, learned, count = conditions.limits, estimate.header, body.segments
     limits.heading, limits.foresight = heading, foresight
     share = ANCHOR_SHARE - (0.0 if body.position_drive else 0.5 * learned.model_doubt)
-    strength = (SERVO_HOLD if body.position_drive else share) * spike_strength(body, learned)
+    servo_hold = _SERVO_CLAMP_HOLD if body.clamps else SERVO_HOLD
+    strength = (servo_hold if body.position_drive else share) * spike_strength(body, learned)
     for place in range(count):
         i = place if heading > 0 else count - 1 - place
         passing = estimate.drag_offsets[i] - conditions.offsets[i]

@@ -18,6 +18,8 @@ _ANSWER_LAGS = 3.0
 _LEAST_SURPRISE = 0.3 * GRAVITY
 _LEAST_SHARE, _LEAST_SPEED = 0.3, 0.65
 """With under this share of the range left, or this part of it of the link speed, it pulses."""
+_LEARNING_SPEED = 0.3
+"""The share of their speed that links keep while only the filter's doubt would forbid it."""
 _PULSE_SHARE = 0.6
 """The share of each that a surprise in the middle of a pulse may take."""
 _SHIFT_RESERVE = 1.4
@@ -29,6 +31,7 @@ _OVERSHOOT = 2.5
 """The share by which a link passes its planned speed, for each second of its actuator's lag."""
 _PROOF_SAMPLES = 2.0
 """That it takes to name a dead actuator."""
+_TENSION_SHARE = 0.5
 _FAULT_ROOM = 0.6
 """The share of the range by which a link may overshoot before a fault is answered."""
 
@@ -42,6 +45,9 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
     surprise = _LEAST_SURPRISE  # at a crest, a segment's drag can vanish
     for i in range(body.segments):
         surprise = max(surprise, conditions.felt_drags[i] / conditions.masses[i])
+    # Pulses teach the filter next to nothing. So its doubt slows the links, but does not stop them.
+    sure_answer = _ANSWER_LAGS * max(lag - learned.lag_doubt, quiet_time(body) / 1.5)
+    sure_surge = _drift(body, estimate, surprise, sure_answer)[1]
     doubt = GRAVITY * (learned.friction_doubt + learned.model_doubt)
     surprise = math.hypot(surprise, doubt)
     answer = _ANSWER_LAGS * max(lag, quiet_time(body) / 1.5)
@@ -56,8 +62,9 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
         - _SHIFT_RESERVE * shift
         - 4.0 * min(noise, body.position_noise)
     )
-    link_speed = body.max_link_speed - surge - 3.0 * body.velocity_noise
-    link_speed -= 2.0 * math.sqrt(GRAVITY * learned.backlash)  # a pressed segment falls through it
+    calm = body.max_link_speed - 3.0 * body.velocity_noise
+    calm -= 2.0 * math.sqrt(GRAVITY * learned.backlash)  # a pressed segment falls through it
+    link_speed = max(calm - surge, min(calm - sure_surge, _LEARNING_SPEED * body.max_link_speed))
     least = _LEAST_SHARE * (1.3 if limits.pulse else 1.0)
     limits.out_of_hand = body.clamps and min(swing, link_speed) <= 0.0
     if body.clamps:  # they take longer than a pulse, and stop any segment that runs away
@@ -75,7 +82,7 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
         unnoticed = _drift(body, estimate, 2.0, lag + _PROOF_SAMPLES * quiet_time(body))[0]
         room = (1.0 + _FAULT_ROOM) * body.max_swing - limits.swing
         limits.tension = max(
-            0.5 * body.mass * room / unnoticed, 3.0 * max(conditions.masses) * surprise
+            _TENSION_SHARE * body.mass * room / unnoticed, 3.0 * max(conditions.masses) * surprise
         )
         limits.pulse = 0.0
     else:

@@ -27,6 +27,8 @@ _WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
 _WORTH_ENERGY = 1.07
 _LENIENCE = 0.98
 """The gait in use need fit only this share of the drags, or else noise would soon rule it out."""
+_MORE_CAUTION, _MOST_CAUTION = 0.02, 1.1
+"""Where it is all the same ruled out, on the same ground, challengers must fit greater drags."""
 _THRIFTY_SPEED = 0.5
 """The share of its top speed at which a worm saves energy. Per metre, slower is always cheaper."""
 
@@ -38,6 +40,8 @@ class SearchState:
     next_row: int = 0
     owed: int = 0  # turns that are due at once
     offered: bool = False  # a new tailored wave is to have its turn
+    caution: float = 1.0  # on the drags that a challenger must fit
+    chosen_drag: float = 0.0  # [N] of the whole body when the gait in use was chosen
     searched_at: float = 0.0  # the chosen speed when all last had theirs
 
 
@@ -77,16 +81,23 @@ def choose(
     if thrifty:
         rate(search, fastest, fastest.merit.row, conditions, body, learned, math.inf, 0.0)
         cap = _THRIFTY_SPEED * fastest.merit.speed
+    fitted, drag = chosen.merit.speed > 0.0, sum(conditions.drags)
     rate(search, chosen, chosen.merit.row, conditions, body, learned, cap, 0.0)
+    if (
+        fitted
+        and not chosen.merit.speed
+        and state.chosen_drag < drag < _MOST_CAUTION * state.chosen_drag
+    ):
+        state.caution = min(state.caution + _MORE_CAUTION, _MOST_CAUTION)
     if (
         not state.owed
         and abs(chosen.merit.speed - state.searched_at) >= _CHANGE * state.searched_at
     ):
         state.owed = rows
-    conditions.limits.caution = 1.0
     for turn in range(state.owed or min(math.ceil(rows * TICK / _ROUND), _MOST_TURNS)):
         if turn and is_past(state.deadline):
             break
+        conditions.limits.caution = state.caution if chosen.merit.speed else 1.0
         row = rows - 1 if state.offered else state.next_row
         state.next_row, state.offered = (state.next_row + (not state.offered)) % rows, False
         running, candidate = chosen.order.header, search.candidates[row]
@@ -113,6 +124,7 @@ def choose(
             margin = min(margin, _WORTH_ENERGY)
         if reaches and not (capped and margin * challenger.merit.energy >= chosen.merit.energy):
             copy_rating(challenger, chosen)
+            state.chosen_drag = drag
         if state.owed:
             state.owed, state.searched_at = state.owed - 1, chosen.merit.speed
     conditions.limits.caution = _LENIENCE

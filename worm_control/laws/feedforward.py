@@ -44,6 +44,7 @@ _SPIKE_GUARD = 0.94
 """No command asks a spike for more than this share of its limit."""
 _SPARE_SPEED = 0.1
 """The share of a link's speed limit that no gait plans on."""
+_PLANNED = 1.0
 _HALVINGS = 5
 """Steps of the search for how much of the accelerations fits the limits."""
 _CATCH_UP = 0.5 * GRAVITY
@@ -220,9 +221,10 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
     guard = _spike_guard(estimate.header)
     flying = body.clamps and max(work.anchors) == max(work.then.clamps) == 0.0
     for i in range(len(work.anchors)):
-        inertia, speed = estimate.masses[i] * work.accelerations[i], work.twin.speeds[i]
+        planned = _PLANNED * (work.speeds_then[i] - work.speeds_now[i]) / body.period
+        inertia = estimate.masses[i] * (planned + share * (work.accelerations[i] - planned))
+        speed = work.twin.speeds[i]
         forward, backward = contacts.forward[i], contacts.backward[i]
-        inertia *= share
         if flying:
             loads.least[i] = loads.most[i] = inertia + forward
         elif not (work.anchors[i] or (body.clamps and work.speeds_then[i] == 0.0)):

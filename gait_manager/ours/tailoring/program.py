@@ -59,13 +59,13 @@ class Program(NamedTuple):
 
 
 def take_measures(
-    conditions: Conditions, body: Body, learned: EstimateHeader, link_speed: float
+    conditions: Conditions, body: Body, learned: EstimateHeader, link_speed: float, caution: float
 ) -> Measures:
     limits = conditions.limits
     force = min(limits.force_share * body.max_force, limits.tension)
     return Measures(
         masses=np.array(conditions.masses) * limits.haste**2,
-        drags=np.array(conditions.drags),
+        drags=np.array(conditions.drags) * caution,
         holds=np.array(conditions.holds),
         pushes=np.array(conditions.pushes),
         slides=np.array(conditions.slides),

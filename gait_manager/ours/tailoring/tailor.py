@@ -22,8 +22,9 @@ from worm_common.compiling.decorators import uncompiled
 from worm_control.model.body import Body
 from worm_control.model.signals import LONGEST_PATTERN, MOST_TAILORED, EstimateHeader, Order
 
-_STALE = 0.12
-"""The share by which a measure changes before a wave is tailored anew."""
+_STALE, _SETTLED, _LOOK_EVERY = 0.12, 0.06, 4
+"""A wave is tailored anew once a measure has changed by the first share, and has then kept within
+the second for so many ticks. In the first second the filter's doubt still changes them all."""
 _PACE_FACTOR, _WORTH = 1.15, 1.02
 """From one trial to the next, and the gain for which the search goes on that way."""
 _ITERATIONS = 30
@@ -41,14 +42,18 @@ class Wave(NamedTuple):
 
 class Tailor:
     def __init__(self) -> None:
-        self._measures: Measures | None = None
+        self._tailored_for: Measures | None = None
+        self._last_seen: Measures | None = None
+        self._ticks = 0
         self._work: Generator[None, None, Wave] | None = None
 
     def go_on(
         self, search: Search, conditions: Conditions, body: Body, learned: EstimateHeader
     ) -> None:
         """Do one tick's work, and offer a finished wave to the `search`."""
-        self._work = self._work or self._begin(search, conditions, body, learned)
+        self._ticks += 1
+        if not self._work and self._ticks % _LOOK_EVERY == 0:
+            self._work = self._begin(search, conditions, body, learned)
         try:
             for _ in range(_ITERATIONS if self._work else 0):
                 next(self._work)  # type: ignore[arg-type]
@@ -71,10 +76,11 @@ class Tailor:
             return None
         uncompiled(look_ahead)(conditions, body, body.segments)  # it takes that long to set in
         link_speed = uncompiled(wave_link_speed)(conditions, body)
-        measures = take_measures(conditions, body, learned, link_speed)
-        if self._measures and not _differ(measures, self._measures):
+        measures = take_measures(conditions, body, learned, link_speed, search.state.caution)
+        before, self._last_seen = self._last_seen, measures
+        if not _agree(measures, before, _SETTLED) or _agree(measures, self._tailored_for, _STALE):
             return None
-        self._measures = measures
+        self._tailored_for = measures
         rest = list(order.pattern[: ordered.steps]).count(0.0)
         schedule = Schedule(int(ordered.steps), rest, int(ordered.spacing))
         start = Wave(float(merit.speed), float(ordered.pace), schedule)
@@ -82,14 +88,15 @@ class Tailor:
         return _fastest(measures, start, quickest, float(limits.stopping_speed))
 
 
-def _differ(new: Measures, old: Measures) -> bool:
-    # A drag matters as far as it changes what is left of an actuator's force.
-    scale = np.abs(old.drags).sum() + 0.25 * old.force
-    if np.abs(new.drags - old.drags).sum() > _STALE * scale:
-        return True
+def _agree(new: Measures, old: Measures | None, share: float) -> bool:
+    if not old:
+        return False
+    # A small drag matters only as far as it changes what is left of an actuator's force.
+    if np.abs(new.drags - old.drags).sum() > share * (np.abs(old.drags).sum() + 0.25 * old.force):
+        return False
     names = "masses", "holds", "stroke", "link_speed", "force"
     pairs = ((np.sum(getattr(new, name)), np.sum(getattr(old, name))) for name in names)
-    return not all(math.isclose(a, b, rel_tol=_STALE) for a, b in pairs)
+    return all(math.isclose(a, b, rel_tol=share) for a, b in pairs)
 
 
 def _fastest(
@@ -121,7 +128,7 @@ def _solve(
     measures: Measures, schedule: Schedule, pace: float, to_beat: float
 ) -> Generator[None, None, Wave | None]:
     longest = min(LONGEST_PATTERN, MOST_TAILORED // len(measures.masses))
-    if not schedule.spacing < schedule.rest < schedule.steps <= longest:
+    if not schedule.spacing + measures.clamps < schedule.rest < schedule.steps <= longest:
         return None
     program, scale = wave_program(measures, schedule, pace), pace * measures.stroke
     if not program:
