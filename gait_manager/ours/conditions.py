@@ -29,7 +29,7 @@ FORCE_SHARE, ANCHOR_SHARE, RANGE_SHARE, SPEED_SHARE = 0.93, 0.88, 0.95, 0.9
 """The shares of the limits that a gait may plan on. The rest is for the feedback."""
 SERVO_HOLD = 0.63
 """The share of an anchor's strength on servos, where the load rings by a third and more."""
-_SERVO_CLAMP_HOLD = 0.63
+_SERVO_CLAMP_HOLD = 0.85
 """A clamp only slips a little under such a peak."""
 _UNWEIGHED_SLOPE = math.radians(12.0)
 """By which the load cells may be behind the ground, on servos with no IMU."""

@@ -227,8 +227,8 @@ def _stop(planner: Planner, body: Body, estimate: Estimate, gait: Gait, order: O
     if estimate.header.suspect_actuator:  # the controller brakes, and no longer follows the gait
         order.header.fall = gait.state.pace / body.period + order.header.rise
     elif not planner.state.pulsing:
-        pace, learned = gait.state.pace, estimate.header
-        order.header.fall = braking_rate(gait, pace, planner.conditions, body, learned)
+        trial, conditions = planner.search.trial, planner.conditions
+        order.header.fall = braking_rate(gait, order, trial, conditions, body, estimate.header)
 
 
 @kernel

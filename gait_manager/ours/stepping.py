@@ -34,7 +34,7 @@ _EASING = 0.1
 """[s] over which the pace eases into its goal, so that the orders do not shake the body."""
 _SERVO_RIPPLE = 0.12
 """The share by which a servo's link springs past its speed when a spike takes over."""
-_GENTLER, _GENTLER_TRIES = 0.7, 6
+_GENTLER, _GENTLEST_FALL = 0.7, 0.15
 """A change of pace that does not fit is tried again at this share. A stop is never put off."""
 _CLAMPED_FALL = 0.3
 """Clamps brake through links that the steps ahead may need. So those count on this share."""
@@ -109,10 +109,10 @@ def rate_steps(
             if step_misfit(trial, conditions, body, learned, needed, 0.0):
                 return
             pace, merit.limit = _highest_pace(trial, conditions, body, learned, needed, pace), limit
-    work = 0.0
+    work, fall = 0.0, _CLAMPED_FALL * limits.braking / _advance(trial) if body.clamps else 0.0
     for _ in range(ordered.steps):
         next_step(trial, order)
-        if step_misfit(trial, conditions, body, learned, _CREEP * pace, 0.0):
+        if step_misfit(trial, conditions, body, learned, _CREEP * pace, -fall):
             return  # it could not stop
         for k in range(2 if pace * share * ordered.stroke >= AT_CAP * cap else 0):
             phase = 0.25 + 0.5 * k
@@ -171,12 +171,13 @@ def set_pace(
     """Lower the ordered pace to one from which each step ahead can be met, and bound its change."""
     ordered, limits, state = order.header, conditions.limits, gait.state
     steady, pace = ordered.pace, state.pace
+    ordered.fall = braking_rate(gait, order, trial, conditions, body, learned)
     copy_gait(gait, trial)
     if state.steps == 0:
         if ordered.reshapes:
             stand(trial, order.shape)
         next_step(trial, order)
-    ordered.fall = braking_rate(trial, pace, conditions, body, learned)
+        ordered.fall = limits.braking / _advance(trial)
     ordered.rise = (limits.braking if body.position_drive else GRAVITY) / _advance(trial)
     lead, safe = state.phase + 2.0 * TICK * pace, steady
     travel, fall = 0.0, ordered.fall * (_CLAMPED_FALL if body.clamps else 1.0)
@@ -211,14 +212,22 @@ def set_pace(
 
 @kernel
 def braking_rate(
-    gait: Gait, pace: float, conditions: Conditions, body: Body, learned: EstimateHeader
+    gait: Gait,
+    order: Order,
+    trial: Gait,
+    conditions: Conditions,
+    body: Body,
+    learned: EstimateHeader,
 ) -> float:
     """Return how fast the pace may fall. Drag brakes spikes, but clamps brake through the links."""
-    fall = conditions.limits.braking / _advance(gait)
-    for _ in range(_GENTLER_TRIES if body.clamps and not gait.state.ends else 0):
-        if not step_misfit(gait, conditions, body, learned, pace / conditions.limits.haste, -fall):
-            break
-        fall *= _GENTLER
+    state, fall = gait.state, conditions.limits.braking / _advance(gait)
+    if body.clamps and state.steps and not state.ends:
+        least, pace = _GENTLEST_FALL * fall, state.pace / conditions.limits.haste
+        copy_gait(gait, trial)
+        for _ in range(int(state.phase + 2.0 * TICK * state.pace) + 1):
+            while fall > least and step_misfit(trial, conditions, body, learned, pace, -fall):
+                fall *= _GENTLER
+            next_step(trial, order)
     return fall
 
 

@@ -42,7 +42,8 @@ def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -
     if body.clamps:
         limits.braking, limits.stopping_speed = max(limits.braking, _CLAMP_BRAKING), math.inf
         limits.together_speed, limits.coasting = math.inf, max(mean, LEAST_DRAG)
-        limits.may_fly = limits.heading > 0 and min(lead, mean) > LEAST_DRAG
+        least = LEAST_DRAG * (1.0 if limits.may_fly else 2.0)  # or noise would toggle the flights
+        limits.may_fly = limits.heading > 0 and min(lead, mean) > least
         return
     ahead = (sum(drags) - drags[-1]) / mass + lead * masses[-1] / mass
     # Once the head is on ground that does not brake, only the body behind it can stop the worm.
