@@ -58,19 +58,20 @@ class Workspace(NamedTuple):
     speeds_now: Floats
     speeds_then: Floats
     anchors: Floats
-    landed: Floats  # those of them that were down a servo's lag before
+    landed: Floats  # those of them that were down already
     position_errors: Floats
     accelerations: Floats
     moving_times: Floats
     loads: Loads
     forces: Floats  # that the actuators are to give
+    smoothed_forces: Floats  # of servos
 
 
 def new_workspace(body: Body) -> Workspace:
     motions = new_motion(body), new_motion(body)
     each_segment = (zeros(body.segments) for _ in range(7))
-    loads, forces = new_loads(body.segments), zeros(body.segments - 1)
-    return Workspace(*motions, new_twin(body), *each_segment, loads, forces)  # type: ignore[call-arg, arg-type]
+    loads, forces = new_loads(body.segments), (zeros(body.segments - 1) for _ in range(2))
+    return Workspace(*motions, new_twin(body), *each_segment, loads, *forces)  # type: ignore[call-arg, arg-type]
 
 
 @kernel

@@ -9,6 +9,10 @@ from worm_control.model.reference import Reference, motion_at
 from worm_control.model.signals import Command
 from worm_control.model.storage import clip, copy
 
+_SAG_LEAD, _SAG_BOOST, _SAG_SMOOTHING = 0.55, 0.3, 0.15
+"""In lags: how early a sag is asked for, how much more its rate of change makes up, and over how
+long that rate is taken. Asked for a whole lag early and with no boost, a load comes blurred."""
+
 
 @kernel
 def lead_servos(
@@ -21,7 +25,7 @@ def lead_servos(
 ) -> None:
     """A change of load rings through a stiff body, unless the servos' sag comes just with it.
 
-    So the forces are those of one lag ahead. They also make the spikes share the load.
+    So each servo is aimed off by the force that is about to come. That also makes spikes share.
     """
     now, then, aims = work.now, work.then, command.target.lengths
     learned = estimator.estimate.header
@@ -34,16 +38,23 @@ def lead_servos(
         aims[j] = 0.5 * (now.lengths[j] + then.lengths[j]) + body.drive_lag * rate
     follow_reference(work, estimator, body)
     copy(work.anchors, work.landed)
-    motion_at(reference, arrival + body.drive_lag, now)
-    motion_at(reference, arrival + body.drive_lag + body.period, then)
+    loaded_at = arrival + _SAG_LEAD * body.drive_lag
+    motion_at(reference, loaded_at, now)
+    motion_at(reference, loaded_at + body.period, then)
     copy(now.clamps, work.twin.closures)
     follow_reference(work, estimator, body)
     _coast(work, estimator, body)
     _prefer_landed(work)
     find_forces(work, estimator, body)
-    compliance = servo_compliance(body)
+    compliance, smoothing = (
+        servo_compliance(body),
+        max(_SAG_SMOOTHING * body.drive_lag, body.period),
+    )
     for j in range(len(aims)):
-        swing = aims[j] - compliance * work.forces[j] - body.rest_length
+        change = (work.forces[j] - work.smoothed_forces[j]) / smoothing
+        work.smoothed_forces[j] += change * body.period
+        sag = compliance * (work.forces[j] + _SAG_BOOST * body.drive_lag * change)
+        swing = aims[j] - sag - body.rest_length
         aims[j] = body.rest_length + clip(swing, -body.max_swing, body.max_swing)
 
 
