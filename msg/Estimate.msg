@@ -20,6 +20,7 @@ float64 stiffness             # [N/m]
 float64 damping               # [N s/m]
 float64 link_friction         # [N]
 float64 force_lag             # [s]
+float64 drive_lag             # [s] of position servos
 float64 bristle_friction      # as stated, or as low as slipping has shown
 float64 backlash              # [m] as stated, or as much as the spikes' jolts have shown
 float64 friction_doubt        # a standard deviation, as are the next two

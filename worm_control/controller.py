@@ -62,7 +62,7 @@ def new_controller(
     robot: Robot, body: Body, law: int, tracking: Tracking, max_force: float
 ) -> Controller:
     """`tracking` and `max_force` serve the paper's law."""
-    estimator = new_estimator(robot, body, knows_forces=law == OURS and not body.position_drive)
+    estimator = new_estimator(robot, body, our_law=law == OURS)
     parts = new_workspace(body), new_brakes(body), new_gain(robot, tracking, max_force)
     state = scalars(ControllerState(law))
     return Controller(state, body, estimator, *parts, scalars(Helm()), no_route())

@@ -31,9 +31,9 @@ _OVERSHOOT = 2.5
 """The share by which a link passes its planned speed, for each second of its actuator's lag."""
 _PROOF_SAMPLES = 2.0
 """That it takes to name a dead actuator."""
-_TENSION_SHARE = 0.5
-_FAULT_ROOM = 0.6
-"""The share of the range by which a link may overshoot before a fault is answered."""
+_FAULT_ROOM, _UNNOTICED_SHARE = 0.6, 0.5
+"""The share of the range by which a fault may overstretch a link, and how much of that room it may
+take before it is noticed. The rest is for braking."""
 
 
 @kernel
@@ -82,7 +82,7 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
         unnoticed = _drift(body, estimate, 2.0, lag + _PROOF_SAMPLES * quiet_time(body))[0]
         room = (1.0 + _FAULT_ROOM) * body.max_swing - limits.swing
         limits.tension = max(
-            _TENSION_SHARE * body.mass * room / unnoticed, 3.0 * max(conditions.masses) * surprise
+            _UNNOTICED_SHARE * body.mass * room / unnoticed, 3.0 * max(conditions.masses) * surprise
         )
         limits.pulse = 0.0
     else:

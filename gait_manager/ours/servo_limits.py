@@ -29,15 +29,15 @@ _SHORTEST_LAGS, _SHORTEST_SAMPLES, _SHORTEST_RING = 1.5, 3.0, 0.5
 """A change of speed takes so many lags, samples, and times sqrt(the body's mass * compliance)."""
 _SOFT_LANDING = 2.0
 """In actuators' forces: what a reversal may ask of an anchor that gives way, if it lands early."""
-_ALONE, _SHARED_LOAD, _SHARED_SURGE = 0.8, 0.47, 1.25
+_ALONE, _SHARED_LOAD, _SHARED_SURGE = 1.1, 0.54, 1.5
 """Past this share of one spike's hold, several must bear the body. Each then plans on this share
 of its strength, and all together on so many times the drag."""
-_SHARING_LAGS = 4.5
-"""A step then lasts so many lags: a spike takes up its share, and gives it back, in two each."""
+_SHARING_LAGS = 3.0
+"""A step then lasts so many lags: a spike takes up its share, and gives it back."""
 _FREE_SAG, _LONE_PULL = 0.25, 0.4
 """With more backlash than the sag under this share of its limit, one spike bears all that moves.
 That may take this share, as some weight of the others comes on top."""
-_JOLT_LEFT = 0.25
+_JOLT_LEFT = 0.1
 """The share of a jolt's energy that the law's aiming off does not take away."""
 _RIPPLE_LOAD = 0.12
 """The share of a spike's strength for the ripple of slow commands, which may resonate."""
@@ -46,28 +46,27 @@ _RIPPLE_LOAD = 0.12
 @kernel
 def allow_for_servos(conditions: Conditions, body: Body, estimate: Estimate) -> None:
     limits, mass = conditions.limits, sum(conditions.masses)
-    compliance = servo_compliance(body)
+    compliance, lag = servo_compliance(body), estimate.header.drive_lag
     limits.shortest_step = max(
-        _SHORTEST_LAGS * body.drive_lag,
+        _SHORTEST_LAGS * lag,
         _SHORTEST_SAMPLES * body.period,
         _SHORTEST_RING * math.sqrt(body.segments * compliance * mass),
     )
     # A servo that is quicker than its commands goes in jerks, from each to the next.
-    jerkiness = max(0.5 + body.period / body.drive_lag, 1.0)
+    jerkiness = max(0.5 + body.period / lag, 1.0)
     share = _CLAMPED_SPEED_SHARE if body.clamps else _SPEED_SHARE
     if body.clamps:  # it may go over any edge, and a link then springs under a segment's weight
         jolt = GRAVITY * math.sin(body.worst_slope) * math.sqrt(compliance * max(conditions.masses))
         share = clip(1.0 - _EDGE_JOLT * jolt / body.max_link_speed, 0.5 * share, share)
     limits.link_speed = min(share * body.max_link_speed, body.no_load_speed) / jerkiness
-    limits.springing = _SPRINGING * compliance / body.drive_lag
+    limits.springing = _SPRINGING * compliance / lag
     limits.haste *= _HASTE * jerkiness
     limits.force_share, limits.landing = _FORCE_SHARE, _SOFT_LANDING * body.max_force / mass
     limits.whole_reaction, limits.acceleration, limits.shares_load = math.inf, math.inf, False
     limits.whole_pull = math.inf
     grip = estimate.header.bristle_friction * (max(estimate.masses) * GRAVITY + body.preload)
-    if not body.clamps and grip > ANCHOR_SHARE * spike_strength(
-        body, estimate.header
-    ):  # or else it only slips
+    only_slips = grip <= ANCHOR_SHARE * spike_strength(body, estimate.header)
+    if not (body.clamps or only_slips):
         _spare_spikes(conditions, body, estimate, compliance)
 
 
@@ -77,6 +76,7 @@ def _spare_spikes(
 ) -> None:
     """On stiff links the first spike to land takes the whole body, and with a jolt."""
     limits, strength = conditions.limits, spike_strength(body, estimate.header)
+    lag = estimate.header.drive_lag
     mass, drag, hold = sum(conditions.masses), sum(conditions.drags), SERVO_HOLD * strength
     limits.whole_reaction, limits.landing = max(hold, _SHARED_SURGE * drag), strength / mass
     limits.shares_load = drag > _ALONE * hold
@@ -84,14 +84,13 @@ def _spare_spikes(
         shared = _SHARED_LOAD * strength - 0.5 * conditions.drags[i]
         conditions.present_holds[i] = min(conditions.present_holds[i], shared)
     if limits.shares_load:
-        limits.shortest_step = max(limits.shortest_step, _SHARING_LAGS * body.drive_lag)
-    if (
-        estimate.header.backlash > _FREE_SAG * body.max_spike * compliance
-    ):  # then the others hang loose
+        limits.shortest_step = max(limits.shortest_step, _SHARING_LAGS * lag)
+    others_hang_loose = estimate.header.backlash > _FREE_SAG * body.max_spike * compliance
+    if others_hang_loose:
         limits.whole_pull = _LONE_PULL * body.max_spike
     # A body that sags onto its next spike at acceleration a adds sqrt(2 M a load) to the load.
     load = clip(drag, mass * LEAST_DRAG, hold)
     limits.acceleration = (strength - load) ** 2 / (2.0 * _JOLT_LEFT * mass * load)
-    ripple = 2.0 / (1.0 + (math.pi * body.drive_lag / body.period) ** 2)  # of the links' speed
+    ripple = 2.0 / (1.0 + (math.pi * lag / body.period) ** 2)  # of the links' speed
     impedance = math.sqrt(mass / compliance)
     limits.link_speed = min(limits.link_speed, _RIPPLE_LOAD * strength / (ripple * impedance))

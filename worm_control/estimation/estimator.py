@@ -29,6 +29,7 @@ from worm_control.estimation.observer import (
     note_falls,
 )
 from worm_control.estimation.parameters import Learner, apply_learning, learn_friction, new_learner
+from worm_control.estimation.servo_lag import ServoLag, learn_servo_lag
 from worm_control.estimation.terrain import Terrain, new_terrain, survey, walk
 from worm_control.estimation.twin import Contacts, Twin, copy_twin, move_twin, new_twin
 from worm_control.model.body import Body
@@ -62,6 +63,7 @@ _UNLEARNED_DOUBT = 0.4
 @dataclass
 class EstimatorState:
     knows_forces: bool
+    leads_servos: bool
     samples: int = 0
     regular_samples: int = 0  # in a row, under control and one period apart
     error_norm: float = 0.0
@@ -80,6 +82,7 @@ class Estimator(NamedTuple):
     contacts: Contacts
     observer: Observer
     learner: Learner
+    servo_lag: ServoLag
     catches: Catches
     evidence: Evidence
     actuator_test: ActuatorTest
@@ -94,7 +97,8 @@ class Estimator(NamedTuple):
     sent_clamps: Floats
 
 
-def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
+def new_estimator(robot: Robot, body: Body, our_law: bool) -> Estimator:
+    knows_forces = our_law and not body.position_drive
     count, links, depth = body.segments, body.segments - 1, body.delay + body.latency + 1
     estimate, learner = new_estimate(robot), new_learner(body, robot.masses)
     header = estimate.header
@@ -105,7 +109,7 @@ def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
         if robot.expected_friction and not body.has_spike_force:
             header.friction_doubt = _STATED_FRICTION_DOUBT * robot.expected_friction
     return Estimator(
-        state=scalars(EstimatorState(knows_forces)),
+        state=scalars(EstimatorState(knows_forces, our_law and not knows_forces)),
         estimate=estimate,
         wanted=new_motion(body),
         length_errors=zeros(links),
@@ -114,6 +118,7 @@ def new_estimator(robot: Robot, body: Body, knows_forces: bool) -> Estimator:
         contacts=Contacts(zeros(count), zeros(count)),
         observer=new_observer(body),
         learner=learner,
+        servo_lag=scalars(ServoLag()),
         catches=new_catches(body),
         evidence=new_evidence(body),
         actuator_test=scalars(ActuatorTest()),
@@ -303,6 +308,8 @@ def _follow_reference(
             errors[j] = measured - (1.0 - _ERROR_GAINS[0]) * surprise
             rate_errors[j] += _ERROR_GAINS[1] * surprise / elapsed
         twin.lengths[j] = wanted.lengths[j] + errors[j]
+    if estimator.state.leads_servos and estimator.state.regular_samples > 1:
+        learn_servo_lag(estimator.servo_lag, body, estimate.header, errors, wanted.rates, elapsed)
     fill(estimator.observer.leftovers, 0.0)
     copy(estimator.wanted_speeds, twin.speeds)
     weight = normal = way = 0.0

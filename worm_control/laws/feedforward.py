@@ -44,9 +44,8 @@ _SPIKE_GUARD = 0.94
 """No command asks a spike for more than this share of its limit."""
 _SPARE_SPEED = 0.1
 """The share of a link's speed limit that no gait plans on."""
-_PLANNED = 1.0
 _HALVINGS = 5
-"""Steps of the search for how much of the accelerations fits the limits."""
+"""Steps of the search for how much of the feedback fits the limits."""
 _CATCH_UP = 0.5 * GRAVITY
 """[m/s^2] that a segment may need to stop again once it has made up a large error."""
 
@@ -180,7 +179,7 @@ def _place_among_anchors(work: Workspace) -> None:
 
 @kernel
 def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
-    """Write forces that give the accelerations, or as much of them as the limits allow."""
+    """Write forces that give the accelerations, with as much of their feedback as fits the limits."""
     loads, learned, now, then = work.loads, estimator.estimate.header, work.now, work.then
     gearings = estimator.estimate.gearings
     for j in range(len(work.forces)):
@@ -222,7 +221,7 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
     guard = _spike_guard(estimate.header)
     flying = body.clamps and max(work.anchors) == max(work.then.clamps) == 0.0
     for i in range(len(work.anchors)):
-        planned = _PLANNED * (work.speeds_then[i] - work.speeds_now[i]) / body.period
+        planned = (work.speeds_then[i] - work.speeds_now[i]) / body.period
         inertia = estimate.masses[i] * (planned + share * (work.accelerations[i] - planned))
         speed = work.twin.speeds[i]
         forward, backward = contacts.forward[i], contacts.backward[i]

@@ -9,7 +9,7 @@ from worm_control.model.reference import Reference, motion_at
 from worm_control.model.signals import Command
 from worm_control.model.storage import clip, copy
 
-_SAG_LEAD, _SAG_BOOST, _SAG_SMOOTHING = 0.55, 0.3, 0.15
+_SAG_LEAD, _SAG_BOOST, _SAG_SMOOTHING = 0.45, 0.3, 0.15
 """In lags: how early a sag is asked for, how much more its rate of change makes up, and over how
 long that rate is taken. Asked for a whole lag early and with no boost, a load comes blurred."""
 
@@ -32,13 +32,14 @@ def lead_servos(
     if learned.suspect_actuator:  # then every servo stays where it was sent
         aims[learned.suspect_actuator - 1] += estimator.actuator_test.shift
         return
+    lag = learned.drive_lag
     for j in range(len(aims)):
         acceleration = (then.rates[j] - now.rates[j]) / body.period
-        rate = 0.5 * (now.rates[j] + then.rates[j]) + 0.25 * body.drive_lag * acceleration
-        aims[j] = 0.5 * (now.lengths[j] + then.lengths[j]) + body.drive_lag * rate
+        rate = 0.5 * (now.rates[j] + then.rates[j]) + 0.25 * lag * acceleration
+        aims[j] = 0.5 * (now.lengths[j] + then.lengths[j]) + lag * rate
     follow_reference(work, estimator, body)
     copy(work.anchors, work.landed)
-    loaded_at = arrival + _SAG_LEAD * body.drive_lag
+    loaded_at = arrival + _SAG_LEAD * lag
     motion_at(reference, loaded_at, now)
     motion_at(reference, loaded_at + body.period, then)
     copy(now.clamps, work.twin.closures)
@@ -48,12 +49,12 @@ def lead_servos(
     find_forces(work, estimator, body)
     compliance, smoothing = (
         servo_compliance(body),
-        max(_SAG_SMOOTHING * body.drive_lag, body.period),
+        max(_SAG_SMOOTHING * lag, body.period),
     )
     for j in range(len(aims)):
         change = (work.forces[j] - work.smoothed_forces[j]) / smoothing
         work.smoothed_forces[j] += change * body.period
-        sag = compliance * (work.forces[j] + _SAG_BOOST * body.drive_lag * change)
+        sag = compliance * (work.forces[j] + _SAG_BOOST * lag * change)
         swing = aims[j] - sag - body.rest_length
         aims[j] = body.rest_length + clip(swing, -body.max_swing, body.max_swing)
 

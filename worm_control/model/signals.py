@@ -80,6 +80,7 @@ class EstimateHeader:
     damping: float = 0.0
     link_friction: float = 0.0
     force_lag: float = 0.0
+    drive_lag: float = 0.0
     bristle_friction: float = math.inf  # as stated, or as low as slipping has shown
     backlash: float = 0.0  # as stated, or as much as the spikes' jolts have shown
     friction_doubt: float = 0.0  # standard deviations
@@ -189,6 +190,7 @@ def new_estimate(robot: Robot) -> Estimate:
         link_friction=robot.link_friction,
         backlash=0.0 if robot.clamps else robot.backlash,
         force_lag=robot.force_lag if robot.drive == "force" else 0.0,
+        drive_lag=robot.drive_lag,
         bristle_friction=math.inf if robot.bristle_friction is None else robot.bristle_friction,
     )
     return Estimate(
