@@ -29,15 +29,15 @@ _SHORTEST_LAGS, _SHORTEST_SAMPLES, _SHORTEST_RING = 1.5, 3.0, 0.5
 """A change of speed takes so many lags, samples, and times sqrt(the body's mass * compliance)."""
 _SOFT_LANDING = 2.0
 """In actuators' forces: what a reversal may ask of an anchor that gives way, if it lands early."""
-_ALONE, _SHARED_LOAD, _SHARED_SURGE = 1.1, 0.54, 1.5
+_ALONE, _SHARED_LOAD, _SHARED_SURGE = 1.0, 0.51, 1.35
 """Past this share of one spike's hold, several must bear the body. Each then plans on this share
 of its strength, and all together on so many times the drag."""
-_SHARING_LAGS = 3.0
+_SHARING_LAGS = 3.6
 """A step then lasts so many lags: a spike takes up its share, and gives it back."""
 _FREE_SAG, _LONE_PULL = 0.25, 0.4
 """With more backlash than the sag under this share of its limit, one spike bears all that moves.
 That may take this share, as some weight of the others comes on top."""
-_JOLT_LEFT = 0.1
+_JOLT_LEFT = 0.13
 """The share of a jolt's energy that the law's aiming off does not take away."""
 _RIPPLE_LOAD = 0.12
 """The share of a spike's strength for the ripple of slow commands, which may resonate."""
@@ -46,7 +46,7 @@ _RIPPLE_LOAD = 0.12
 @kernel
 def allow_for_servos(conditions: Conditions, body: Body, estimate: Estimate) -> None:
     limits, mass = conditions.limits, sum(conditions.masses)
-    compliance, lag = servo_compliance(body), estimate.header.drive_lag
+    compliance, lag = servo_compliance(body), max(body.drive_lag, estimate.header.drive_lag)
     limits.shortest_step = max(
         _SHORTEST_LAGS * lag,
         _SHORTEST_SAMPLES * body.period,
@@ -67,16 +67,15 @@ def allow_for_servos(conditions: Conditions, body: Body, estimate: Estimate) -> 
     grip = estimate.header.bristle_friction * (max(estimate.masses) * GRAVITY + body.preload)
     only_slips = grip <= ANCHOR_SHARE * spike_strength(body, estimate.header)
     if not (body.clamps or only_slips):
-        _spare_spikes(conditions, body, estimate, compliance)
+        _spare_spikes(conditions, body, estimate, compliance, lag)
 
 
 @kernel
 def _spare_spikes(
-    conditions: Conditions, body: Body, estimate: Estimate, compliance: float
+    conditions: Conditions, body: Body, estimate: Estimate, compliance: float, lag: float
 ) -> None:
     """On stiff links the first spike to land takes the whole body, and with a jolt."""
     limits, strength = conditions.limits, spike_strength(body, estimate.header)
-    lag = estimate.header.drive_lag
     mass, drag, hold = sum(conditions.masses), sum(conditions.drags), SERVO_HOLD * strength
     limits.whole_reaction, limits.landing = max(hold, _SHARED_SURGE * drag), strength / mass
     limits.shares_load = drag > _ALONE * hold
