@@ -8,7 +8,7 @@ from worm_control.estimation.faults.cells import watch_cells
 from worm_control.estimation.faults.spike_test import try_spike
 from worm_control.estimation.faults.spikes import clear_link
 from worm_control.model.body import SERVO_SAG, Body
-from worm_control.model.signals import Reading
+from worm_control.model.signals import Reading, spike_in_doubt
 from worm_control.model.storage import fill
 
 _LOST = 0.45
@@ -35,8 +35,10 @@ def examine_parts(estimator: Estimator, body: Body, reading: Reading, elapsed: f
                 clear_link(estimator.evidence, estimate, errors, link - 1)
         elif state.tracks and excess > _LOST * body.max_swing:
             suspect_near(estimator.evidence, estimate, errors, worst)
-        # A user's gait may begin far from the shape at rest.
-        state.tracks = not rests and (state.tracks or excess < 0.5 * _LOST * body.max_swing)
+        # A user's gait may begin far from the shape at rest. And a dead link can pass for a loose
+        # spike, whose test it would turn into a runaway.
+        watches = not rests or (spike_in_doubt(estimate) >= 0 and not link)
+        state.tracks = watches and (state.tracks or excess < 0.5 * _LOST * body.max_swing)
     if header.failed_actuator:  # it has misled the watch on the spikes
         fill(estimate.loose_spikes, 0.0)
         fill(estimate.failed_spikes, 0.0)

@@ -19,6 +19,9 @@ from worm_control.model.signals import EstimateHeader
 
 _LEAST_ADVANCE, _MOST_ADVANCE = 0.02, 3.0
 """In strokes. A segment that paused in the middle of its move would be taken for an anchor."""
+_LEAST_REACTION = 0.4
+"""The share of the body's drag that the spikes bear at all times. With none the body would hop on
+slicker ground, and a spike that has failed could go unseen."""
 _NO_ROOM = 1e-3
 """An anchor with under this share of an actuator's force to give counts as giving none."""
 
@@ -127,7 +130,9 @@ def wave_program(measures: Measures, schedule: Schedule, pace: float) -> Program
         keep(actuators - measures.force_per_speed * rates, -force, force)
     if measures.acceleration < _MOST_ADVANCE * stroke * pace**2:
         keep(accelerations, -measures.acceleration, measures.acceleration)
-    keep(whole, 0.0, measures.whole_reaction)
+    if not measures.clamps:
+        drag = measures.drags.sum()
+        keep(whole, _LEAST_REACTION * drag, min(measures.whole_reaction, room.sum(axis=2).max()))
     return Program(stride[0, :-1] / schedule.steps, np.concatenate(rows), advances)
 
 
