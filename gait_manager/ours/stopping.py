@@ -19,7 +19,7 @@ _BRAKING_SHARE, _BRAKING_DELAY = 0.8, 0.12
 """The share of the drag that a stop uses, and the time [s] until it begins."""
 _RESERVE = 0.5
 """The share of the tail's drag that the whole body must keep, as it goes over an edge."""
-_TOGETHER_ROOM, _WAVE_ROOM = 0.25, 0.68
+_TOGETHER_ROOM, _WAVE_ROOM = 0.25, 0.72
 """A dead link parts the body by speed^2 / drag. The others give this share of their ranges."""
 _SERVO_BRAKING, _SHARED_BRAKING = 0.6, 0.25
 """The share of that braking on servos, and where their spikes share the load: a stiff body that

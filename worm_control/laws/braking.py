@@ -23,7 +23,7 @@ _LEAST_DAMPING, _MOST_DAMPING = 0.02, 0.4
 """Of a link's rate, in each lag of the loop. More would be unstable."""
 _LOOK_AHEAD = 12.0
 """Lags after which a link's room is judged."""
-_DEAD_LINK_GIVE, _LOCALITY = 0.15, 6
+_DEAD_LINK_GIVE, _LOCALITY = 0.15, 3
 """The dead link gives least, and its neighbours most: they act on it with the least force."""
 
 

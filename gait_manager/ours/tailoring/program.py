@@ -17,9 +17,9 @@ from worm_common.arrays import Bools, Floats
 from worm_control.model.body import Body
 from worm_control.model.signals import EstimateHeader
 
-_LEAST_ADVANCE, _MOST_ADVANCE = 0.02, 3.0
+_LEAST_ADVANCE, _MOST_ADVANCE = 0.06, 3.0
 """In strokes. A segment that paused in the middle of its move would be taken for an anchor."""
-_LEAST_REACTION = 0.4
+_LEAST_REACTION = 0.5
 """The share of the body's drag that the spikes bear at all times. With none the body would hop on
 slicker ground, and a spike that has failed could go unseen."""
 _NO_ROOM = 1e-3

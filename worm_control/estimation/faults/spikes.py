@@ -16,6 +16,9 @@ from worm_control.model.storage import fill
 
 UNSTATED_PLAY = 1.5 * SPIKE_GIVE
 """Rest lengths that a sound spike may give way, beyond its stated backlash."""
+_UNANSWERED = 1.5
+"""When the only anchor gives way, the whole body seems to go downhill, and the law presses no more.
+With no cell to ask, a slip of so many plays then makes a suspect."""
 
 
 @kernel
@@ -45,6 +48,9 @@ def watch_spikes(
         leaving = abs(twin.speeds[i]) * (1.0 - twin.closures[i]) if body.clamps else twin.speeds[i]
         if leaving > speeds[i] + noise:
             speeds[i] = slips[i] = 0.0
+        if slips[i] > _UNANSWERED * play and not (body.has_spike_force or body.clamps):
+            estimate.loose_spikes[i], slips[i] = 1.0, 0.0
+            fill(estimate.drag_offsets, 0.0)
         if twin.reserves[i] == 0.0 or observer.jolts[i] or load <= 0.0:
             # The twin's bristles slide too, but not without force on their cells.
             idle = body.has_spike_force and not (body.clamps or bears_load(body, estimate, i))
