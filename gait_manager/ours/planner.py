@@ -97,7 +97,7 @@ class OurManager(Manager):
             scalars(Turning()),
             zeros(TURN + 1),
         )
-        self._tailor = Tailor() if kind == WAVE and not pacing.max_stroke else None
+        self._tailor = Tailor() if kind == WAVE else None
         self._plan: Callable[..., None] | None = None
 
     def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:

@@ -17,7 +17,7 @@ from worm_control.model.gaits.state import Gait, new_gait
 from worm_control.model.signals import TICK, EstimateHeader, Order, new_order
 from worm_control.model.storage import scalars
 
-_ROUND, _MOST_TURNS = 1.5, 28
+_ROUND, _MOST_TURNS = 2.5, 18
 """[s] in which every candidate has its turn, while nothing changes. A long body has more of them
 and takes longer, so that a tick's work is linear in its segments."""
 _CHANGE = 0.1
@@ -25,6 +25,7 @@ _CHANGE = 0.1
 _WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
 """How much better a gait must be than the one in use. Some can begin only from rest."""
 _WORTH_ENERGY = 1.07
+"""The most that is asked of a thriftier gait, as the time of a stop then matters little."""
 _LENIENCE = 0.98
 """The gait in use need fit only this share of the drags, or else noise would soon rule it out."""
 _MORE_CAUTION, _MOST_CAUTION = 0.02, 1.1
@@ -70,64 +71,64 @@ def choose(
     cap: float,
 ) -> None:
     """Leave in `chosen` the fastest gait or, among those that reach the `cap`, the thriftiest."""
-    state, chosen, challenger, fastest = (
-        search.state,
-        search.chosen,
-        search.challenger,
-        search.fastest,
-    )
-    moving, rows = gait.state.steps > 0, len(search.candidates)
+    state, chosen, fastest = search.state, search.chosen, search.fastest
+    rows, drag = len(search.candidates), sum(conditions.drags)
     thrifty = state.saves_energy and cap == math.inf
     if thrifty:
         rate(search, fastest, fastest.merit.row, conditions, body, learned, math.inf, 0.0)
         cap = _THRIFTY_SPEED * fastest.merit.speed
-    fitted, drag = chosen.merit.speed > 0.0, sum(conditions.drags)
+    fitted = chosen.merit.speed > 0.0
     rate(search, chosen, chosen.merit.row, conditions, body, learned, cap, 0.0)
-    if (
-        fitted
-        and not chosen.merit.speed
-        and state.chosen_drag < drag < _MOST_CAUTION * state.chosen_drag
-    ):
+    same_ground = state.chosen_drag < drag < _MOST_CAUTION * state.chosen_drag
+    if fitted and same_ground and not chosen.merit.speed:
         state.caution = min(state.caution + _MORE_CAUTION, _MOST_CAUTION)
-    if (
-        not state.owed
-        and abs(chosen.merit.speed - state.searched_at) >= _CHANGE * state.searched_at
-    ):
-        state.owed = rows
+    if abs(chosen.merit.speed - state.searched_at) >= _CHANGE * state.searched_at:
+        state.owed = state.owed or rows
     for turn in range(state.owed or min(math.ceil(rows * TICK / _ROUND), _MOST_TURNS)):
         if turn and is_past(state.deadline):
             break
-        conditions.limits.caution = state.caution if chosen.merit.speed else 1.0
         row = rows - 1 if state.offered else state.next_row
         state.next_row, state.offered = (state.next_row + (not state.offered)) % rows, False
-        running, candidate = chosen.order.header, search.candidates[row]
-        spacing = candidate[SPACING]
-        if row == rows - 1:
-            copy_order(search.tailored, challenger.order)
-            spacing = search.tailored.header.spacing
-        if thrifty and row < rows - 1:
-            rate(search, challenger, row, conditions, body, learned, math.inf, fastest.merit.speed)
-            if challenger.merit.speed > fastest.merit.speed:
-                copy_rating(challenger, fastest)
-        margin = _WORTH_A_CHANGE if moving else 1.0
-        if moving and (candidate[ENDS] != running.ends or spacing != running.spacing):
-            margin = _WORTH_A_STOP
-        capped = chosen.merit.speed >= AT_CAP * cap
-        to_beat = (
-            0.5 * (1.0 + AT_CAP) * cap
-            if capped
-            else min(margin * chosen.merit.speed, 0.5 * (1.0 + AT_CAP) * cap)
-        )
-        rate(search, challenger, row, conditions, body, learned, cap, to_beat)
-        reaches = challenger.merit.speed >= to_beat and challenger.merit.speed > 0.0
-        if thrifty:  # then the time that a stop takes matters little
-            margin = min(margin, _WORTH_ENERGY)
-        if reaches and not (capped and margin * challenger.merit.energy >= chosen.merit.energy):
-            copy_rating(challenger, chosen)
+        conditions.limits.caution = state.caution if chosen.merit.speed else 1.0
+        if _wins(search, row, conditions, body, learned, gait.state.steps > 0, thrifty, cap):
+            copy_rating(search.challenger, chosen)
             state.chosen_drag = drag
         if state.owed:
             state.owed, state.searched_at = state.owed - 1, chosen.merit.speed
     conditions.limits.caution = _LENIENCE
+
+
+@kernel
+def _wins(
+    search: Search,
+    row: int,
+    conditions: Conditions,
+    body: Body,
+    learned: EstimateHeader,
+    moving: bool,
+    thrifty: bool,
+    cap: float,
+) -> bool:
+    """Rate a candidate as the `challenger`, and say whether it is worth a change."""
+    challenger, chosen, running = search.challenger, search.chosen.merit, search.chosen.order.header
+    candidate, spacing = search.candidates[row], search.candidates[row][SPACING]
+    if row == len(search.candidates) - 1:
+        copy_order(search.tailored, challenger.order)
+        spacing = search.tailored.header.spacing
+    elif thrifty:
+        fastest = search.fastest.merit.speed
+        rate(search, challenger, row, conditions, body, learned, math.inf, fastest)
+        if challenger.merit.speed > fastest:
+            copy_rating(challenger, search.fastest)
+    takes_a_stop = candidate[ENDS] != running.ends or spacing != running.spacing
+    margin = (_WORTH_A_STOP if takes_a_stop else _WORTH_A_CHANGE) if moving else 1.0
+    capped, to_beat = chosen.speed >= AT_CAP * cap, 0.5 * (1.0 + AT_CAP) * cap
+    to_beat = to_beat if capped else min(margin * chosen.speed, to_beat)
+    rate(search, challenger, row, conditions, body, learned, cap, to_beat)
+    if challenger.merit.speed < to_beat or challenger.merit.speed == 0.0:
+        return False
+    margin = min(margin, _WORTH_ENERGY) if thrifty else margin
+    return not capped or margin * challenger.merit.energy < chosen.energy
 
 
 @kernel
