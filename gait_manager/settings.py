@@ -57,8 +57,9 @@ class Transition(Settings):
 
 @dataclass(frozen=True)
 class Pacing(Settings):
-    """Bounds for either manager. With none, the worm goes as fast as its limits allow."""
+    """Bounds on the gait. With none, the worm goes as fast as its limits allow."""
 
     max_stroke: Positive | None = None
+    max_link_speed: Positive | None = None  # for our manager. Unlike the robot's, it is not judged
     max_speed: NonNegative | None = None
     objective: Literal["speed", "energy"] = "speed"

@@ -68,6 +68,7 @@ _STRAY, _BACK_OFF, _RECOVERY = 0.8, 1.0, 0.1
 @dataclass
 class PlannerState:
     max_swing: float
+    max_link_speed: float
     trust: float = 1.0
     recent_error: float = 0.0
     sliding_for: float = 0.0
@@ -90,14 +91,14 @@ class OurManager(Manager):
         super().__init__(body, speed)
         swing = (pacing.max_stroke or math.inf) * swing_per_stroke(kind)
         self.planner = Planner(
-            scalars(PlannerState(swing)),
+            scalars(PlannerState(swing, pacing.max_link_speed or math.inf)),
             scalars(Recovery()),
             new_conditions(body),
             new_search(body, kind, pacing.objective == "energy"),
             scalars(Turning()),
             zeros(TURN + 1),
         )
-        self._tailor = Tailor() if kind == WAVE else None
+        self.tailor = Tailor() if kind == WAVE else None
         self._plan: Callable[..., None] | None = None
 
     def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:
@@ -105,9 +106,9 @@ class OurManager(Manager):
         self._plan = self._plan or precompile(plan, *arguments)
         self.planner.search.state.deadline = time.monotonic() + self.time_allowed
         self._plan(*arguments)
-        if self._tailor and order.header.pace:
+        if self.tailor and order.header.pace:
             planner = self.planner
-            self._tailor.go_on(planner.search, planner.conditions, self.body, estimate.header)
+            self.tailor.go_on(planner.search, planner.conditions, self.body, estimate.header)
 
     def restart(self) -> None:
         super().restart()
@@ -210,11 +211,12 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     else:
         allow_for_force_drives(conditions, body, estimate)
     allow_for_stopping(conditions, body, estimate)
+    limits.link_speed = min(limits.link_speed, state.max_link_speed)
     if cramped:
-        conditions.limits.tension = math.inf
+        limits.tension = math.inf
     state.recent_error = max(learned.error, state.recent_error * (1.0 - TICK / _ERROR_MEMORY))
-    clear = max(body.max_swing - state.recent_error + noise, 0.5 * conditions.limits.swing)
-    conditions.limits.swing = min(conditions.limits.swing, state.max_swing, clear)
+    clear = max(body.max_swing - state.recent_error + noise, 0.5 * limits.swing)
+    limits.swing = min(limits.swing, state.max_swing, clear)
     if body.steers:
         shift_stroke(planner.turning, conditions, body, estimate)
         allow_for_turning(conditions, body, estimate, planner.search.chosen.merit.speed)

@@ -19,6 +19,8 @@ _FORCE_SHARE = 0.78
 _SPEED_SHARE, _CLAMPED_SPEED_SHARE = 0.975, 0.93
 """No feedback needs any of a servo's speed, and each gait leaves room for its own ringing. But a
 clamp that closes shakes the body too."""
+_CLAMPED_RANGE_SHARE = 0.92
+"""Between clamps a servo brakes the body at the end of its stroke, and may saturate there."""
 _EDGE_JOLT = 0.45
 """The share of the springing at an edge that a servo's damping leaves."""
 _SPRINGING = 0.75
@@ -29,7 +31,7 @@ _SHORTEST_LAGS, _SHORTEST_SAMPLES, _SHORTEST_RING = 1.5, 3.0, 0.5
 """A change of speed takes so many lags, samples, and times sqrt(the body's mass * compliance)."""
 _SOFT_LANDING = 2.0
 """In actuators' forces: what a reversal may ask of an anchor that gives way, if it lands early."""
-_ALONE, _SHARED_LOAD, _SHARED_SURGE = 1.0, 0.51, 1.35
+_ALONE, _SHARED_LOAD, _SHARED_SURGE = 0.95, 0.5, 1.3
 """Past this share of one spike's hold, several must bear the body. Each then plans on this share
 of its strength, and all together on so many times the drag."""
 _SHARING_LAGS = 3.6
@@ -58,6 +60,7 @@ def allow_for_servos(conditions: Conditions, body: Body, estimate: Estimate) -> 
     if body.clamps:  # it may go over any edge, and a link then springs under a segment's weight
         jolt = GRAVITY * math.sin(body.worst_slope) * math.sqrt(compliance * max(conditions.masses))
         share = clip(1.0 - _EDGE_JOLT * jolt / body.max_link_speed, 0.5 * share, share)
+        limits.swing = min(limits.swing, _CLAMPED_RANGE_SHARE * body.max_swing)
     limits.link_speed = min(share * body.max_link_speed, body.no_load_speed) / jerkiness
     limits.springing = _SPRINGING * compliance / lag
     limits.haste *= _HASTE * jerkiness

@@ -37,16 +37,20 @@ _LEAST_PAPER_RATE = 2000.0
 
 
 def for_hardware(scenario: Scenario) -> Scenario:
-    """Refuse what real drives cannot run, and shorten the stroke unless the user has set it."""
+    """Refuse what real drives cannot run, and leave room for a stop unless the user has set it."""
     robot, rate = scenario.robot, scenario.sensors.rate
     if scenario.law_name == "paper" and rate < _LEAST_PAPER_RATE:
         problem = f"needs drives at {_LEAST_PAPER_RATE:g} Hz or more, and sensors.rate is {rate:g}"
         raise InputError(f"The paper's control law {problem}. Use `method: wave`.")
     margin = STOPPING_MARGIN * (_SERVOS_SHARE if robot.drive == "position" else 1.0)
     stroke = scenario.pacing.max_stroke or (1.0 - margin) * _longest_stroke(scenario)
-    return dataclasses.replace(
-        scenario, pacing=dataclasses.replace(scenario.pacing, max_stroke=stroke)
-    )
+    link_speed = scenario.pacing.max_link_speed
+    if robot.drive == "force":  # the drives' own loop must stop a segment within that margin
+        body = body_of(scenario)
+        braking = body.max_drive_feedback / max(robot.masses)
+        link_speed = link_speed or math.sqrt(2.0 * braking * margin * body.max_swing)
+    pacing = dataclasses.replace(scenario.pacing, max_stroke=stroke, max_link_speed=link_speed)
+    return dataclasses.replace(scenario, pacing=pacing)
 
 
 def without_truth(scenario: Scenario) -> Scenario:

@@ -115,8 +115,9 @@ def correct(
         corrections[i] = change
     length_gain = _kalman_gain((body.velocity_noise + 0.5 * drift) * elapsed, body.position_noise)
     for j in range(len(twin.lengths)):
+        # Near rest the twin's speeds are biased, so a length follows the measured rates alone.
+        twin.lengths[j] += 0.5 * elapsed * (observer.leftovers[j] + observer.misfits[j])
         observer.leftovers[j] = reading.rates[j] - link_rate(estimate, v, j)
-        twin.lengths[j] += 0.5 * elapsed * observer.misfits[j]
         twin.lengths[j] += length_gain * (reading.lengths[j] - twin.lengths[j])
 
 

@@ -99,6 +99,8 @@ def move_twin(
                 speed, twin.reserves[i] = 0.0, min(forward - push, backward + push)
                 twin.presses[i] -= push / steps
             moved = 0.5 * step * (v[i] + speed)
+            if speed == 0.0 < v[i]:  # it lands before the step is over, or odometry would gain
+                moved /= 1.0 + (forward - push) * step / (masses[i] * v[i])
             if learned.backlash > 0.0:
                 twin.play[i] = clip(twin.play[i] + moved, 0.0, learned.backlash)
             if i:

@@ -179,7 +179,7 @@ def _place_among_anchors(work: Workspace) -> None:
 
 @kernel
 def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
-    """Write forces that give the accelerations, with as much of their feedback as fits the limits."""
+    """Write forces that give the accelerations, with as much of their feedback as fits."""
     loads, learned, now, then = work.loads, estimator.estimate.header, work.now, work.then
     gearings = estimator.estimate.gearings
     for j in range(len(work.forces)):

@@ -72,6 +72,19 @@ def test_any_start_stop_or_change_of_wave_is_smooth_and_in_range(segments, chang
     assert np.abs(np.diff(rates, axis=0)).max() <= 0.004 * (2 * 0.7 * 4**2 + 0.7 * 10)
 
 
+@given(st.integers(3, 12), st.integers(100, 400))
+def test_a_spaced_wave_changes_on_the_move_and_a_second_change_waits(segments, samples):
+    first, second = [0, 0, 0, 0.5, 0.5], [0, 0, 0, 0, 0.5, 0.5, 0.5, 0.5]
+    walker, parts = Walker(segments, WAVE, 0.7), []
+    for pattern, count in (first, samples), (second, 130), (first, 130), (second, 2500):
+        walker.follow(pattern, spacing=2)
+        parts.append(list(walker.go(count)))
+    lengths, rates, *_ = map(np.vstack, zip(*parts, strict=True))
+    assert np.abs(lengths - 1).max() <= 0.35 + 1e-9
+    assert np.diff(lengths, axis=0) == pytest.approx(0.005 * (rates[1:] + rates[:-1]), abs=3e-4)
+    assert walker.gait.state.period_steps == len(second)
+
+
 @given(st.integers(2, 12), st.booleans())
 def test_the_gentlest_wave_moves_one_segment_at_a_time(segments, clamps):
     walker = Walker(segments, WAVE, 0.7, anchor="clamp" if clamps else "spike")

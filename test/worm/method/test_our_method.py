@@ -1,8 +1,11 @@
 """Our method on whole runs, with imperfect sensors and parts."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from worm.random_worms import blames_a_sound_part, random_scenario
+from worm.steady_worms import steady_scenario
 
 from worm_bringup import load_scenario, simulate
 from worm_bringup.closed_loop import assembly
@@ -35,14 +38,17 @@ def crawl(scenario, duration):
 
 def test_the_ramp(run):
     result = run()
-    assert_finishes(result, within=25)
+    assert_finishes(result, within=22)
     assert result.peak_error_m < result.tube_m
 
 
-def test_the_odometry_drifts_by_under_2_cm_on_the_ramp_on_average(run):
-    """Noise makes it 12 to 21 mm, by the seed."""
-    errors = [run(f"sensors.seed={seed}").odometry_error_m for seed in range(3)]
-    assert np.abs(errors).mean() < 0.02
+def test_the_ramp_at_the_papers_link_speed(run):
+    assert_finishes(run("robot.max_link_speed=2.46"), within=25)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_odometry_drifts_by_under_2_cm_on_the_ramp(run, compiled, seed):
+    assert abs(run(f"sensors.seed={seed}").odometry_error_m) < 0.02
 
 
 def test_the_built_in_desk_robot(run):
@@ -232,6 +238,31 @@ def test_it_learns_the_masses_the_links_the_friction_and_the_cells_bias():
     assert list(estimator.spike_biases) == pytest.approx(biases, abs=0.2)
 
 
+@pytest.mark.parametrize("lag", [0.02, 0.03, 0.045])
+def test_it_learns_the_servos_lag(lag):
+    """With a lag a quarter under the stated one, a fifth of random robots once passed a limit."""
+    scenario = load_scenario("desk", ["robot.drive_lag=0.03", f"plant.drive_lag={lag}"])
+    learned = crawl(scenario, 3).controller.estimator.estimate.header
+    assert learned.drive_lag == pytest.approx(lag, abs=0.005)
+
+
+@pytest.mark.parametrize("factor", [0.75, 1.3])
+@pytest.mark.parametrize("seed", range(6))
+def test_servos_that_are_quicker_or_slower_than_stated_keep_the_limits(compiled, seed, factor):
+    scenario, _ = random_scenario(seed, None, ["servos"])
+    plant = dataclasses.replace(scenario.plant, drive_lag=factor * scenario.robot.drive_lag)
+    assert_finishes(simulate(dataclasses.replace(scenario, plant=plant)))
+
+
+def test_on_clamps_it_stops_promptly_where_the_descent_just_cancels_the_friction(compiled):
+    """It once took a wave in which no clamp was ever fully closed, and needed 7 s to stop."""
+    run = Run(steady_scenario(183))
+    run.advance(2400)
+    run.manager.speed = 0.0
+    run.advance(600)
+    assert (max(run.loop.simulator.chain.speeds) < 0.01, run.result().limits_passed) == (True, [])
+
+
 def test_it_keeps_to_a_speed_that_it_is_given(run):
     trace = run("pacing.max_speed=0.7", "duration=16", trace=True).trace
     assert trace["v"][-2400:].mean() == pytest.approx(0.7, rel=0.02)
@@ -260,6 +291,22 @@ def test_it_carries_on_with_any_spike_failed(run, spike, time):
     assert (result.distance_m >= 30, result.failed_spikes) == (True, (spike,))
     assert result.peak_spike_n <= 100
     assert result.peak_strain <= 1.6 * 0.4
+
+
+@pytest.mark.parametrize("spike", range(10))
+def test_without_cells_a_lone_anchor_that_gives_way_is_no_descent(run, compiled, spike):
+    result = run("sensors.spike_force=false", f"faults=[{{time: 4, spike: {spike}}}]")
+    assert (result.distance_m >= 75, result.failed_spikes) == (True, (spike,))
+    assert result.peak_strain <= 1.6 * 0.4
+
+
+def test_a_dead_link_beside_a_spike_under_test_does_not_run_away(compiled):
+    run = Run(load_scenario("ramp", [SMALL, "duration=6", "faults=[{time: 2.1, actuator: 1}]"]))
+    run.advance(300)
+    run.loop.controller.estimator.estimate.loose_spikes[0] = 1.0
+    run.advance(10**4)
+    assert run.result().reason == "actuator 1 has failed"
+    assert run.result().peak_strain <= 1.6 * 0.4
 
 
 @pytest.mark.parametrize(
@@ -310,7 +357,7 @@ def test_a_course_that_cannot_be_crawled_ends_with_the_cause(run, overrides, cau
     assert (np.abs(result.trace["v"][-1]).max() < 0.02) == at_rest
 
 
-@pytest.mark.parametrize("time", np.linspace(3, 4, 24)[SOME])
+@pytest.mark.parametrize("time", [*np.linspace(3, 4, 24), *np.linspace(14, 15, 12 * JIT)][SOME])
 def test_when_commands_cease_the_drives_stop_it_within_the_hardware_margin(time):
     scenario = assembly.for_hardware(load_scenario())
     simulator = crawl(scenario, time).simulator
