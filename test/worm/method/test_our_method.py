@@ -220,6 +220,11 @@ def test_it_moves_one_segment_at_a_time_where_two_are_too_many(run, overrides):
     assert_finishes(run("course.length=1", "robot.stiffness=1", "robot.damping=1", *overrides))
 
 
+def test_it_climbs_where_only_nine_spikes_together_bear_the_body(run, compiled):
+    """Nine spikes of 11 N hold 85 N. Nine of 9 N do not, and that course is refused."""
+    assert_finishes(run("robot.max_spike_force=11", "course.length=14", slopes((0, 20), (3, 60))))
+
+
 def test_a_run_that_passes_a_limit_is_not_finished(run):
     result = run("robot.max_spike_force=3", slopes((0, 30)), "course.length=0.2", source="desk")
     assert (result.status, result.limits_passed) == ("over_limit", ["spike"])
@@ -343,7 +348,7 @@ def test_a_motor_that_is_weaker_at_speed_than_stated_is_not_blamed(run, compiled
             "actuators on 6",
             True,
         ),
-        (("robot.max_spike_force=11", slopes((0, 20), (3, 60))), "spikes on 6", True),
+        (("robot.max_spike_force=9", slopes((0, 20), (3, 60))), "spikes on 6", True),
         (("course.friction=0.3", slopes((0, 0), (20, -30))), "descent of", True),
         ((slopes((0, 30), (20, 0)),), "no friction", True),
         ((slopes((0, 0)),), "sliding", False),
