@@ -11,8 +11,9 @@ from worm_control.model.body import SERVO_SAG, Body
 from worm_control.model.signals import Reading, spike_in_doubt
 from worm_control.model.storage import fill
 
-_LOST = 0.45
-"""The error, in ranges, at which a force drive is a suspect whatever the twin says."""
+_LOST, _LOST_OUT_OF_RANGE = 0.45, 0.1
+"""The error, in ranges, at which a force drive is a suspect whatever the twin says. Each new start
+forgets it, so less must do for a link that has crept past its range."""
 
 
 @kernel
@@ -28,12 +29,15 @@ def examine_parts(estimator: Estimator, body: Body, reading: Reading, elapsed: f
     elif not (body.clamps or header.failed_actuator):  # closed clamps allow no test
         state, link = estimator.state, header.suspect_actuator
         excess = abs(errors[worst]) - 3.0 * body.position_noise
+        swing = estimate.lengths[worst] - body.rest_length
+        creeps_out = abs(swing) > body.max_swing and swing * errors[worst] > 0.0
+        lost = _LOST_OUT_OF_RANGE if creeps_out and not max(estimate.loose_spikes) else _LOST
         if link:
             test, twin = estimator.actuator_test, estimator.twin
             try_actuator(test, twin, body, estimate, reading.rates, rests, elapsed)
             if not header.suspect_actuator:
                 clear_link(estimator.evidence, estimate, errors, link - 1)
-        elif state.tracks and excess > _LOST * body.max_swing:
+        elif state.tracks and excess > lost * body.max_swing:
             suspect_near(estimator.evidence, estimate, errors, worst)
         # A user's gait may begin far from the shape at rest. And a dead link can pass for a loose
         # spike, whose test it would turn into a runaway.

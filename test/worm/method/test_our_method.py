@@ -182,10 +182,12 @@ def test_a_failed_spike_that_others_stand_in_for_is_named(compiled, seed):
     assert result.peak_strain <= 1.6 * scenario.robot.max_strain
 
 
-@pytest.mark.parametrize("seed", [500017, 500090, 500168, 500303, 500324])
+@pytest.mark.parametrize("seed", [500017, 500090, 500168, 500303, 500324, 1600092])
 def test_a_dead_actuator_is_named_in_pulses_too(compiled, seed):
     scenario, _ = random_scenario(seed, "actuator")
-    assert simulate(scenario).reason == f"actuator {scenario.faults[0].actuator} has failed"
+    result = simulate(scenario)
+    assert result.reason == f"actuator {scenario.faults[0].actuator} has failed"
+    assert result.peak_strain <= 1.6 * scenario.robot.max_strain
 
 
 @pytest.mark.parametrize("source", ["ramp", "desk"])
