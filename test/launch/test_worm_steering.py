@@ -17,7 +17,7 @@ from worm_bringup import load_scenario
 from worm_common.ros.messages import point, quaternion
 from worm_common.ros.node import LATCHED
 from worm_common.settings.records import to_yaml
-from worm_control.estimation.inclinometer import attitude
+from worm_control.model.rotations import attitude
 
 LONG = 240
 

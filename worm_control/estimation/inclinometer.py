@@ -6,13 +6,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from worm_common.safety.interlock import JointError
+from worm_control.model.rotations import (
+    NO_TURN,
+    Quaternion,
+    Vector,
+    from_rpy,
+    inverse,
+    is_rotation,
+    multiply,
+    rotate,
+    yaw_of,
+)
+from worm_control.model.settings import GRAVITY
 
-Vector = tuple[float, float, float]
-Quaternion = tuple[float, float, float, float]
-"""x, y, z and w."""
 HEAD = "base_link"
-NO_TURN: Quaternion = (0.0, 0.0, 0.0, 1.0)
-GRAVITY = 9.81
 SMOOTHING = 0.15
 """[s] of each of two lags. It averages out a hop; without a gyro the slope is twice this late."""
 _SETTLING = 4.0 * SMOOTHING
@@ -50,7 +57,7 @@ class Mounting:
             if name != HEAD and name in self._parents:
                 name, step = self._parents[name]
                 rotation = multiply(step, rotation)
-        if name != HEAD or not _is_rotation(rotation):
+        if name != HEAD or not is_rotation(rotation):
             raise JointError(
                 f"the mounting of the imu's frame `{frame}` is unknown: give imu_rpy_deg, or"
                 f" publish its transform from {HEAD} on this namespace's tf_static"
@@ -79,7 +86,7 @@ class Inclinometer:
         """
         mounting = self._mounting.rotation(sample.frame)
         if sample.orientation is not None:
-            if not _is_rotation(sample.orientation):
+            if not is_rotation(sample.orientation):
                 raise JointError("the orientation on imu is NaN, or no unit quaternion")
             self.yaw = yaw_of(multiply(sample.orientation, inverse(mounting)))
             return self._tilt(
@@ -133,48 +140,6 @@ class _TwoLags:
         self._middle += share * (target - self._middle)
         self.value += share * (self._middle - self.value)
         self.acceleration = (target - 2.0 * self._middle + self.value) / SMOOTHING**2
-
-
-def from_rpy(roll: float, pitch: float, yaw: float) -> Quaternion:
-    """Return the rotation that URDF writes as these angles [rad]."""
-    (a, b), (c, d), (e, f) = ((math.sin(x / 2.0), math.cos(x / 2.0)) for x in (roll, pitch, yaw))
-    return multiply((0.0, 0.0, e, f), multiply((0.0, c, 0.0, d), (a, 0.0, 0.0, b)))
-
-
-def attitude(slope: float, bank: float, yaw: float) -> Quaternion:
-    """Return the head's orientation: turned by `yaw` on ground that was then tilted."""
-    ahead, left = math.sin(slope), math.sin(bank)
-    up = 1.0 + math.sqrt(max(1.0 - ahead**2 - left**2, 0.0))
-    size = math.hypot(ahead, left, up)
-    return multiply(from_rpy(0.0, 0.0, yaw), (left / size, -ahead / size, 0.0, up / size))
-
-
-def yaw_of(orientation: Quaternion) -> float:
-    """Return the `yaw` of `attitude`. On level ground it is that of roll, pitch and yaw."""
-    return math.remainder(2.0 * math.atan2(orientation[2], orientation[3]), math.tau)
-
-
-def inverse(rotation: Quaternion) -> Quaternion:
-    x, y, z, w = rotation
-    return -x, -y, -z, w
-
-
-def multiply(first: Quaternion, second: Quaternion) -> Quaternion:
-    (a, b, c, d), (x, y, z, w) = first, second
-    return (
-        d * x + a * w + b * z - c * y,
-        d * y - a * z + b * w + c * x,
-        d * z + a * y - b * x + c * w,
-        d * w - a * x - b * y - c * z,
-    )
-
-
-def rotate(rotation: Quaternion, vector: Vector) -> Vector:
-    return multiply(multiply(rotation, (*vector, 0.0)), inverse(rotation))[:3]
-
-
-def _is_rotation(rotation: Quaternion) -> bool:
-    return 0.9 < math.hypot(*rotation) < 1.1
 
 
 def _slope_of(up: Vector) -> float:

@@ -6,9 +6,10 @@ from worm_control.model.body import Body
 from worm_control.model.signals import new_command
 
 FORCE_SHARE = 0.25
-_REACH = 0.9  # of the range
-_SWEEP_TIME = 6.0
-_WRONG_WAY = 0.15
+_REACH, _SWEEP_TIME = 0.9, 6.0
+"""The share of its range that a link is sent through, and the time [s] for that."""
+_ENOUGH, _WRONG_WAY = 0.6, 0.15
+"""It passes if it goes this share of the way, and fails if it shortens by so many ranges first."""
 
 
 class DriveCheck:
@@ -42,21 +43,16 @@ class DriveCheck:
         command.target.lengths[link] = aim if body.position_drive else lengths[link]
         if not body.position_drive:
             spring = body.stiffness * (aim - body.rest_length)
-            force, limit = (
-                body.p_gain * (lengths[link] - aim) - spring,
-                FORCE_SHARE * body.max_force,
-            )
+            force = body.p_gain * (lengths[link] - aim) - spring
+            limit = FORCE_SHARE * body.max_force
             command.forces[link] = min(max(force, -limit), limit)
-        if (
-            leg == 0
-            and lengths[link]
-            < self._first - _WRONG_WAY * body.max_swing - 4.0 * body.position_noise
-        ):
+        shortened = self._first - lengths[link] - 4.0 * body.position_noise
+        if leg == 0 and shortened > _WRONG_WAY * body.max_swing:
             self._conclude("FAILED: it shortens when told to lengthen", passed=False)
         elif leg == 3:
             reached = min(self._longest - body.rest_length, body.rest_length - self._shortest)
             span = f"{self._shortest:.4g} m to {self._longest:.4g} m"
-            enough = reached > 0.6 * _REACH * body.max_swing
+            enough = reached > _ENOUGH * _REACH * body.max_swing
             self._conclude(f"ok, {span}" if enough else f"FAILED: it only goes from {span}", enough)
 
     def _aim(self, travel: float) -> tuple[float, int]:

@@ -14,19 +14,12 @@ from worm_bringup.msg import Estimate
 from worm_common.ros.messages import joint_state, point, quaternion, stamp
 from worm_common.ros.node import OK, WARN, Health, HealthNode
 from worm_common.ros.parameters import launch_folder
-from worm_control.estimation.inclinometer import (
-    HEAD,
-    NO_TURN,
-    Quaternion,
-    attitude,
-    inverse,
-    multiply,
-    rotate,
-)
+from worm_control.estimation.inclinometer import HEAD
 from worm_control.estimation.odometer import Odometer
 from worm_control.estimation.travel import Travel
 from worm_control.model.body import Body
 from worm_control.model.joints import JointMap
+from worm_control.model.rotations import NO_TURN, Quaternion, attitude, inverse, multiply, rotate
 from worm_control.model.settings import Robot
 from worm_control.model.signals import new_estimate
 from worm_control.pose import Track, bend_names, swivel_names

@@ -16,9 +16,10 @@ from worm_bringup.msg import Estimate, Route
 from worm_common.errors import InfeasibleError, InputError, WormError
 from worm_common.ros.messages import floats, point, quaternion
 from worm_common.ros.node import LATCHED, NEWEST, OK, WARN, Health, HealthNode
-from worm_control.estimation.inclinometer import HEAD, attitude, yaw_of
+from worm_control.estimation.inclinometer import HEAD
 from worm_control.laws.paths import Pose, onto_path, to_goal
 from worm_control.model.body import Body
+from worm_control.model.rotations import attitude, yaw_of
 from worm_control.model.route import Points, distances_along
 from worm_control.ros.frames import MAP, frame_prefix
 

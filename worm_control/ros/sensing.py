@@ -13,15 +13,9 @@ from sensor_msgs.msg import Imu, JointState
 from worm_common.ros.messages import seconds
 from worm_common.ros.parameters import setting
 from worm_common.safety.interlock import JointError, by_name
-from worm_control.estimation.inclinometer import (
-    HEAD,
-    ImuSample,
-    Inclinometer,
-    Mounting,
-    Vector,
-    yaw_of,
-)
+from worm_control.estimation.inclinometer import HEAD, ImuSample, Inclinometer, Mounting
 from worm_control.model.body import Body
+from worm_control.model.rotations import Vector, yaw_of
 from worm_control.model.signals import Reading
 from worm_control.ros.frames import frame_prefix
 

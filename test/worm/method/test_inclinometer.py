@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from worm_common.safety.interlock import JointError
-from worm_control.estimation.inclinometer import GRAVITY, NO_TURN, ImuSample, Inclinometer, Mounting
+from worm_control.estimation.inclinometer import ImuSample, Inclinometer, Mounting
+from worm_control.model.rotations import NO_TURN
+from worm_control.model.settings import GRAVITY
 
 ANGLE = st.floats(-180, 180)
 PERIOD = 0.01

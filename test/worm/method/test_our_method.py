@@ -198,7 +198,7 @@ def test_a_sound_spike_passes_its_test_and_the_worm_goes_on(source):
     estimator.estimate.loose_spikes[2] = 1.0
     run.advance(900)
     result = run.result()
-    assert (estimator.evidence.acquittals[2], result.failed_spikes) == (1, ())
+    assert (estimator.evidence.spike_passes[2], result.failed_spikes) == (1, ())
     assert (result.limits_passed, run.distance() > 2 * before) == ([], True)
 
 

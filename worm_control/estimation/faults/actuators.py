@@ -83,7 +83,7 @@ def suspect_near(evidence: Evidence, estimate: Estimate, errors: Floats, lost: i
         near = 0.0
         for k in range(max(j - 1, 0), min(j + 2, len(errors))):
             near += abs(errors[k])
-        score = (near + abs(errors[j])) / (1.0 + evidence.passes[j])
+        score = (near + abs(errors[j])) / (1.0 + evidence.actuator_passes[j])
         if score > best:
             best, estimate.header.suspect_actuator = score, j + 1
 

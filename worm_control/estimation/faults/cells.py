@@ -57,11 +57,11 @@ def watch_cells(
         if load < leasts[i]:
             leasts[i] = load
         if load - leasts[i] > least_rise(body, estimate, i) or bears_load(body, estimate, i):
-            evidence.acquittals[i] += estimate.loose_spikes[i]
+            evidence.spike_passes[i] += estimate.loose_spikes[i]
             leasts[i] = load
             estimate.loose_spikes[i] = estimate.failed_spikes[i] = idleness[i] = 0.0
         elif planned[i] == 0.0:
-            idleness[i] += idle / _PATIENCE_AFTER_A_TEST ** evidence.acquittals[i]
+            idleness[i] += idle / _PATIENCE_AFTER_A_TEST ** evidence.spike_passes[i]
             if idleness[i] > 1.0:
                 drag, idleness[i] = body.segments * resistances(body, estimate, i)[0], 0.0
                 if cell_would_show(body, estimate, i, 0.5 * drag):

@@ -22,7 +22,7 @@ class Evidence(NamedTuple):
     state: EvidenceState
     sure_forces: Floats  # each actuator's force if its lag were as long as it may be
     dead: Floats  # the log-likelihood ratio of each actuator
-    passes: Floats  # tests that each actuator has passed
+    actuator_passes: Floats  # tests that each actuator has passed
     stretches: Floats  # [m] of each link since the test of a spike began
     slip_speeds: Floats
     slips: Floats  # [m]
@@ -32,7 +32,7 @@ class Evidence(NamedTuple):
     mean_loads: Floats  # [N] on each cell, over its last readings
     least_loads: Floats  # and the lowest of those since it last rose
     idleness: Floats  # of each cell. At 1 its spike is a suspect
-    acquittals: Floats  # tests that each spike has passed
+    spike_passes: Floats  # tests that each spike has passed
 
 
 def new_evidence(body: Body) -> Evidence:

@@ -102,7 +102,7 @@ def try_spike(
             estimate.failed_spikes[spike] = 1.0
         else:
             estimate.loose_spikes[spike] = 0.0
-            evidence.acquittals[spike] += 1.0
+            evidence.spike_passes[spike] += 1.0
         evidence.slips[spike] = evidence.slip_speeds[spike] = 0.0
 
 

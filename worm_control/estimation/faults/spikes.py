@@ -91,9 +91,9 @@ def watch_spikes(
 @kernel
 def clear_link(evidence: Evidence, estimate: Estimate, errors: Floats, link: int) -> None:
     """The link's actuator is sound. So doubt its less tested spike, or the one further astray."""
-    evidence.passes[link] += 1.0
-    front = evidence.acquittals[link], -abs(giving_way(errors, link))
-    rear = evidence.acquittals[link + 1], -abs(giving_way(errors, link + 1))
+    evidence.actuator_passes[link] += 1.0
+    front = evidence.spike_passes[link], -abs(giving_way(errors, link))
+    rear = evidence.spike_passes[link + 1], -abs(giving_way(errors, link + 1))
     estimate.loose_spikes[link if front < rear else link + 1] = 1.0
 
 

@@ -11,9 +11,10 @@ from visualization_msgs.msg import MarkerArray
 from worm_common.ros.messages import floats, joint_state, point, quaternion, stamp
 from worm_common.ros.node import LATCHED, HealthNode
 from worm_common.ros.parameters import setting
-from worm_control.estimation.inclinometer import GRAVITY, HEAD, attitude
+from worm_control.estimation.inclinometer import HEAD
 from worm_control.model.joints import JointMap
-from worm_control.model.settings import Robot
+from worm_control.model.rotations import attitude
+from worm_control.model.settings import GRAVITY, Robot
 from worm_control.ros.frames import MAP, frame_prefix, with_prefix
 from worm_control.ros.simulator.course import course_markers
 from worm_control.ros.simulator.referee import Judging
