@@ -40,11 +40,8 @@ def candidates(body: Body, kind: int) -> Floats:
     for rest, ramp, cruise in itertools.product(_COUNTS, ramps, _COUNTS):
         moving = uncompiled(moving_steps)(ramp, cruise, 1)
         # Long rests are for heavy loads, and those need few segments in motion.
-        if (
-            moving < count
-            and least_rest(body, 1) <= rest <= longest - moving
-            and (rest <= 4 or cruise <= 5)
-        ):
+        useful = moving < count and (rest <= 4 or cruise <= 5)
+        if useful and least_rest(body, 1) <= rest <= longest - moving:
             rows += [(0, rest, ramp, cruise, stroke, 1.0, 0, 1) for stroke in strokes]
     if kind == WAVE:
         for ends in (ends for ends in _COUNTS if 2 * ends <= count):

@@ -1,6 +1,6 @@
 """What a gait must fit just now: the ground under each segment, and the robot's usable limits.
 
-Poorer parts show here as tighter limits, which `servo_limits`, `force_limits` and `stopping` set.
+Poorer parts show here as tighter limits, which the modules in `limits/` set.
 Arrays run in the order of travel: item 0 leads.
 """
 

@@ -26,17 +26,11 @@ from gait_manager.ours.conditions import (
     look_ahead,
     new_conditions,
 )
-from gait_manager.ours.force_limits import allow_for_force_drives
 from gait_manager.ours.instant import ANCHOR, LIMIT_NAMES, SPEED_CAP, TURN
-from gait_manager.ours.rating import copy_order
-from gait_manager.ours.recovery import LEAST_TRUST, Recovery, recovers
-from gait_manager.ours.search import Search, choose, new_search
-from gait_manager.ours.servo_limits import allow_for_servos
-from gait_manager.ours.stepping import braking_rate, set_pace
-from gait_manager.ours.stopping import allow_for_stopping
-from gait_manager.ours.tailoring.tailor import Tailor
-from gait_manager.ours.together import hold_to_cap
-from gait_manager.ours.turning import (
+from gait_manager.ours.limits.force_drives import allow_for_force_drives
+from gait_manager.ours.limits.servos import allow_for_servos
+from gait_manager.ours.limits.stopping import allow_for_stopping
+from gait_manager.ours.limits.turning import (
     Turning,
     allow_for_turning,
     goal_share,
@@ -44,6 +38,12 @@ from gait_manager.ours.turning import (
     straight_shape,
     turn_binds,
 )
+from gait_manager.ours.rating import copy_order
+from gait_manager.ours.recovery import LEAST_TRUST, Recovery, recovers
+from gait_manager.ours.search import Search, choose, new_search
+from gait_manager.ours.together import hold_to_cap
+from gait_manager.ours.waves.pace import braking_rate, set_pace
+from gait_manager.ours.waves.tailor import Tailor
 from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
 from worm_common.compiling.decorators import kernel, precompile

@@ -8,8 +8,8 @@ from gait_manager.ours.candidates import ENDS, SPACING, candidates
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.deadline import is_past
 from gait_manager.ours.rating import AT_CAP, Rating, copy_order, copy_rating, new_rating
-from gait_manager.ours.stepping import rate_steps
 from gait_manager.ours.together import rate_together
+from gait_manager.ours.waves.rate import rate_steps
 from worm_common.arrays import Floats
 from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body

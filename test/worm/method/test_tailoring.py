@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from gait_manager.ours.tailoring.program import Measures, Schedule, wave_program
-from gait_manager.ours.tailoring.solver import maximise
+from gait_manager.ours.waves.program import Measures, Schedule, wave_program
+from gait_manager.ours.waves.solver import maximise
 from worm_bringup import load_scenario
 from worm_bringup.closed_loop.simulation import Run
 

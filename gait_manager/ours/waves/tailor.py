@@ -14,9 +14,10 @@ import numpy as np
 from gait_manager.ours.conditions import Conditions, look_ahead
 from gait_manager.ours.instant import SPEED_CAP, STOPPING
 from gait_manager.ours.search import Search
-from gait_manager.ours.stepping import quickest_pace, wave_link_speed
-from gait_manager.ours.tailoring.program import Measures, Schedule, take_measures, wave_program
-from gait_manager.ours.tailoring.solver import maximise
+from gait_manager.ours.waves.program import Measures, Schedule, take_measures, wave_program
+from gait_manager.ours.waves.rate import quickest_pace
+from gait_manager.ours.waves.solver import maximise
+from gait_manager.ours.waves.step_fit import wave_link_speed
 from worm_common.arrays import Floats
 from worm_common.compiling.decorators import uncompiled
 from worm_control.model.body import Body

@@ -1,0 +1,1 @@
+"""What the drives, the need to stop and a turn each leave of the robot's limits."""

@@ -1,0 +1,151 @@
+"""How fast a gait in steps can go steadily."""
+
+import math
+
+from gait_manager.ours.candidates import CRUISE, RAMP, REST, SPACING, STROKE, moving_steps
+from gait_manager.ours.conditions import Conditions
+from gait_manager.ours.instant import (
+    CLAMPS,
+    HELD,
+    LINK_SPEED,
+    SENSORS,
+    SPEED_CAP,
+    STOPPING,
+    misfit,
+    power,
+)
+from gait_manager.ours.rating import AT_CAP, Rating
+from gait_manager.ours.waves.step_fit import (
+    CLAMPED_FALL,
+    CREEP,
+    body_advance,
+    highest_pace,
+    pose_step,
+    step_misfit,
+    wave_link_speed,
+)
+from worm_common.arrays import Floats
+from worm_common.compiling.decorators import kernel
+from worm_control.model.body import Body
+from worm_control.model.gaits.state import WAVE, Gait, swing_per_stroke
+from worm_control.model.gaits.steps import next_step, settle
+from worm_control.model.signals import LONGEST_PATTERN, EstimateHeader, Order
+from worm_control.model.storage import clip
+
+_LEEWAY = 1.02
+"""By which a link may be too fast before a step is cut short, as when a new pattern comes early."""
+
+
+@kernel
+def rate_steps(
+    rating: Rating,
+    row: Floats,
+    trial: Gait,
+    conditions: Conditions,
+    body: Body,
+    learned: EstimateHeader,
+    cap: float,
+    to_beat: float,
+) -> None:
+    """Rate one candidate at up to the speed `cap`. It gets 0 if it cannot reach `to_beat`.
+
+    A tailored wave's pattern is already in the rating's order.
+    """
+    merit, order, limits, kind = rating.merit, rating.order, conditions.limits, trial.state.kind
+    ordered, tailored = order.header, row[REST] == 0.0
+    merit.speed, merit.pulsed = 0.0, limits.pulse > 0.0
+    rest, moving = int(row[REST]), moving_steps(row[RAMP], row[CRUISE], row[SPACING])
+    if tailored and (merit.pulsed or ordered.rows == 1):
+        return
+    if merit.pulsed:
+        if moving > 1 or (row[SPACING] > 1 and rest < body.segments):
+            return
+        rest = min(max(rest, math.ceil(limits.pulse_rest / limits.pulse) + 1), LONGEST_PATTERN - 1)
+    if not tailored:
+        _write_pattern(row, rest, moving, order)
+    ordered.link_speed = _LEEWAY * wave_link_speed(conditions, body)
+    ordered.ends, ordered.heading = 0, limits.heading
+    ordered.stroke = row[STROKE] * limits.swing / swing_per_stroke(kind)
+    share, rate, acceleration = _proportions(order, kind)
+    pace, merit.limit = quickest_pace(conditions, body)
+    if merit.pulsed:
+        pace = 1.0 / limits.pulse
+        ordered.stroke = row[STROKE] * min(
+            2.0 * limits.swing,
+            limits.link_speed / (rate * pace),
+            limits.acceleration / (acceleration * pace**2),
+            min(cap, limits.stopping_speed) / (share * pace),
+        )
+    for most, limit in (
+        (math.sqrt(limits.acceleration / (acceleration * ordered.stroke)), SENSORS),
+        (wave_link_speed(conditions, body) / (rate * ordered.stroke), LINK_SPEED),
+        (limits.stopping_speed / (share * ordered.stroke), STOPPING),
+        (cap / (share * ordered.stroke), SPEED_CAP),
+    ):
+        if most < pace * (1.0 - 1e-9):
+            pace, merit.limit = most, limit
+    needed = max(to_beat / (share * ordered.stroke), CREEP * pace)
+    if needed > pace:
+        return
+    ordered.pace = pace
+    settle(trial, order)
+    # Most challengers fail, and this finds that out before any bisection.
+    for _ in range(ordered.steps if to_beat > 0.0 else 0):
+        next_step(trial, order)
+        if step_misfit(trial, conditions, body, learned, needed, 0.0):
+            return
+    for _ in range(ordered.steps):
+        next_step(trial, order)
+        limit = step_misfit(trial, conditions, body, learned, pace, 0.0)
+        if limit:
+            if step_misfit(trial, conditions, body, learned, needed, 0.0):
+                return
+            pace, merit.limit = highest_pace(trial, conditions, body, learned, needed, pace), limit
+    work, fall = 0.0, CLAMPED_FALL * limits.braking / body_advance(trial) if body.clamps else 0.0
+    for _ in range(ordered.steps):
+        next_step(trial, order)
+        if step_misfit(trial, conditions, body, learned, CREEP * pace, -fall):
+            return  # it could not stop
+        for k in range(2 if pace * share * ordered.stroke >= AT_CAP * cap else 0):
+            phase = 0.25 + 0.5 * k
+            pose_step(trial, conditions, phase, pace, 0.0)
+            misfit(conditions, body, learned, HELD)
+            work += 0.5 * power(conditions, body, learned) / pace
+    ordered.pace, merit.speed = pace, pace * share * ordered.stroke
+    merit.energy = work / (ordered.steps * share * ordered.stroke)
+
+
+@kernel
+def quickest_pace(conditions: Conditions, body: Body) -> tuple[float, int]:
+    """Return the most steps a second of any gait, and what bounds them."""
+    if body.clamps and 2.0 * body.clamp_time > conditions.limits.shortest_step:
+        return 0.5 / body.clamp_time, CLAMPS
+    return 1.0 / conditions.limits.shortest_step, SENSORS
+
+
+@kernel
+def _write_pattern(row: Floats, rest: int, moving: int, order: Order) -> None:
+    ordered, ramp, spacing = order.header, row[RAMP], row[SPACING]
+    ordered.steps, ordered.rows, ordered.spacing = rest + moving, 1, int(spacing)
+    # A link is as long as the last `spacing` advances ahead of it, and those fill its stroke.
+    levels = spacing * ramp - max(spacing - row[CRUISE], 0.0)
+    for k in range(ordered.steps):
+        level = math.ceil(min(k - rest + 1, ordered.steps - k) / spacing)
+        order.pattern[k] = clip(level, 0.0, ramp) / levels
+
+
+@kernel
+def _proportions(order: Order, kind: int) -> tuple[float, float, float]:
+    """Return the mean advance, fastest link and hardest acceleration, at a stroke and pace of 1."""
+    ordered, pattern = order.header, order.pattern
+    steps, total, rate, acceleration = ordered.steps, 0.0, 0.0, 0.0
+    for row in range(ordered.rows):
+        first, behind = row * steps, (row + 1) % ordered.rows * steps
+        for k in range(steps):
+            advance = pattern[first + k]
+            total += advance
+            acceleration = max(acceleration, abs(advance - pattern[first + (k + 1) % steps]))
+            if behind or ordered.rows == 1:
+                rate = max(rate, abs(advance - pattern[behind + (k + ordered.spacing) % steps]))
+    share = total / (ordered.rows * steps)
+    return (share, rate, acceleration) if kind == WAVE else (share, 2.0, 2.0 * math.pi)
