@@ -114,7 +114,7 @@ def react(
         return
     state, counts, count = manager.state, manager.counts, len(gait.advances)
     sine, stroke, slowest = estimate.slope_sines[0], state.stroke, len(counts) - 1
-    if gait.state.steps == 0:
+    if gait.state.steps == 0 or gait.state.target_pace == 0.0:  # as after a part's test
         row = slowest
         frequency = state.fixed_frequency or max_frequency(count, counts[row], stroke, sine)
     else:

@@ -45,7 +45,7 @@ _SPIKE_GUARD = 0.94
 _SPARE_SPEED = 0.1
 """The share of a link's speed limit that no gait plans on."""
 _HALVINGS = 5
-"""Steps of the search for how much of the feedback fits the limits."""
+"""Steps of the search for how much of the accelerations fits the limits."""
 _CATCH_UP = 0.5 * GRAVITY
 """[m/s^2] that a segment may need to stop again once it has made up a large error."""
 
@@ -179,7 +179,7 @@ def _place_among_anchors(work: Workspace) -> None:
 
 @kernel
 def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
-    """Write forces that give the accelerations, with as much of their feedback as fits."""
+    """Write forces that give the accelerations, or as much of them as the limits allow."""
     loads, learned, now, then = work.loads, estimator.estimate.header, work.now, work.then
     gearings = estimator.estimate.gearings
     for j in range(len(work.forces)):
@@ -190,13 +190,16 @@ def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
         loads.slackest[j] *= gearings[j + 1]
         loads.tightest[j] *= gearings[j + 1]
         work.forces[j] = -passive
-    _bound_segments(work, estimator, body, 1.0)
-    if not fits(loads):
+    if not _fits_with(work, estimator, body, 1.0, 1.0):
+        # The feedback gives way first. The plan does too only where less of it fits: a link that
+        # its damper holds back needs the plan's decelerations.
+        keeps_plan = _fits_with(work, estimator, body, 1.0, 0.0)
+        keeps_plan = keeps_plan or not _fits_with(work, estimator, body, 0.0, 0.0)
         low, high = 0.0, 1.0
         for halving in range(_HALVINGS + 1):
             share = 0.5 * (low + high) if halving < _HALVINGS else low
-            _bound_segments(work, estimator, body, share)
-            low, high = (share, high) if fits(loads) else (low, share)
+            fitting = _fits_with(work, estimator, body, 1.0 if keeps_plan else share, share)
+            low, high = (share, high) if fitting else (low, share)
     share_load(loads)
     for j in range(len(work.forces)):
         force = work.forces[j] + loads.tensions[j] / gearings[j + 1]
@@ -216,13 +219,18 @@ def hasten(work: Workspace, estimator: Estimator, body: Body) -> None:
 
 
 @kernel
-def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: float) -> None:
+def _fits_with(
+    work: Workspace, estimator: Estimator, body: Body, of_plan: float, of_feedback: float
+) -> bool:
+    """Bound the segments' loads for these shares of their accelerations, and say if they fit."""
     loads, estimate, contacts = work.loads, estimator.estimate, estimator.contacts
     guard = _spike_guard(estimate.header)
     flying = body.clamps and max(work.anchors) == max(work.then.clamps) == 0.0
     for i in range(len(work.anchors)):
         planned = (work.speeds_then[i] - work.speeds_now[i]) / body.period
-        inertia = estimate.masses[i] * (planned + share * (work.accelerations[i] - planned))
+        inertia = estimate.masses[i] * (
+            of_plan * planned + of_feedback * (work.accelerations[i] - planned)
+        )
         speed = work.twin.speeds[i]
         forward, backward = contacts.forward[i], contacts.backward[i]
         if flying:
@@ -259,6 +267,7 @@ def _bound_segments(work: Workspace, estimator: Estimator, body: Body, share: fl
             relief = excess * estimate.masses[i] * abs(work.speeds_then[i]) / momentum
             loads.least[i] -= relief
             loads.most[i] -= relief
+    return fits(loads)
 
 
 @kernel

@@ -227,6 +227,13 @@ def test_it_climbs_where_only_nine_spikes_together_bear_the_body(run, compiled):
     assert_finishes(run("robot.max_spike_force=11", "course.length=14", slopes((0, 20), (3, 60))))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_our_law_spares_the_spikes_when_a_manager_asks_too_much(run, compiled, seed):
+    """It also stops to test them, after which the paper's manager must go on."""
+    result = run("method=paper", "parts.law=feedforward", f"sensors.seed={seed}")
+    assert (result.distance_m >= 75, result.peak_spike_n <= 100) == (True, True)
+
+
 def test_a_run_that_passes_a_limit_is_not_finished(run):
     result = run("robot.max_spike_force=3", slopes((0, 30)), "course.length=0.2", source="desk")
     assert (result.status, result.limits_passed) == ("over_limit", ["spike"])
