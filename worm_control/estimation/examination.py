@@ -1,5 +1,6 @@
 """After each reading under control: which part is a suspect, and how its test goes on."""
 
+from worm_common.arrays import Floats
 from worm_common.compiling.decorators import inlined, kernel
 from worm_control.estimation.estimator import Estimator
 from worm_control.estimation.faults.actuator_test import RETURN_LAGS, try_actuator, try_servo
@@ -8,12 +9,14 @@ from worm_control.estimation.faults.cells import watch_cells
 from worm_control.estimation.faults.spike_test import try_spike
 from worm_control.estimation.faults.spikes import clear_link
 from worm_control.model.body import SERVO_SAG, Body
-from worm_control.model.signals import Reading, spike_in_doubt
+from worm_control.model.signals import Estimate, Reading, spike_in_doubt
 from worm_control.model.storage import fill
 
-_LOST, _LOST_OUT_OF_RANGE = 0.45, 0.1
+_LOST, _LOST_FAR_OUT, _FAR_OUT = 0.45, 0.1, 1.25
 """The error, in ranges, at which a force drive is a suspect whatever the twin says. Each new start
-forgets it, so less must do for a link that has crept past its range."""
+forgets it, so less must do for a link that has crept out as far as the last figure."""
+_RAN_OFF = 0.6
+"""The share of the worst error from which a second link's shows that a sound segment has moved."""
 
 
 @kernel
@@ -30,14 +33,15 @@ def examine_parts(estimator: Estimator, body: Body, reading: Reading, elapsed: f
         state, link = estimator.state, header.suspect_actuator
         excess = abs(errors[worst]) - 3.0 * body.position_noise
         swing = estimate.lengths[worst] - body.rest_length
-        creeps_out = abs(swing) > body.max_swing and swing * errors[worst] > 0.0
-        lost = _LOST_OUT_OF_RANGE if creeps_out and not max(estimate.loose_spikes) else _LOST
+        creeps_out = abs(swing) > _FAR_OUT * body.max_swing and swing * errors[worst] > 0.0
+        lost = _LOST_FAR_OUT if creeps_out and not max(estimate.loose_spikes) else _LOST
+        is_lost = state.tracks and excess > lost * body.max_swing
         if link:
             test, twin = estimator.actuator_test, estimator.twin
             try_actuator(test, twin, body, estimate, reading.rates, rests, elapsed)
             if not header.suspect_actuator:
                 clear_link(estimator.evidence, estimate, errors, link - 1)
-        elif state.tracks and excess > lost * body.max_swing:
+        elif is_lost and not (rests and _slides(estimate, errors, worst)):
             suspect_near(estimator.evidence, estimate, errors, worst)
         # A user's gait may begin far from the shape at rest. And a dead link can pass for a loose
         # spike, whose test it would turn into a runaway.
@@ -50,6 +54,16 @@ def examine_parts(estimator: Estimator, body: Body, reading: Reading, elapsed: f
     try_spike(
         estimator.spike_test, estimator.evidence, body, estimate, reading.rates, rests, elapsed
     )
+
+
+@kernel
+def _slides(estimate: Estimate, errors: Floats, worst: int) -> bool:
+    """Say whether the worst error is that of a loose segment alone, and of none that ran off."""
+    loose = estimate.loose_spikes
+    for j in range(len(errors)):
+        if abs(errors[j]) > _RAN_OFF * abs(errors[worst]) and not (loose[j] or loose[j + 1]):
+            return False
+    return True
 
 
 @inlined

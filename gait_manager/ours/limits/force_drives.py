@@ -31,6 +31,8 @@ _OVERSHOOT = 2.5
 """The share by which a link passes its planned speed, for each second of its actuator's lag."""
 _PROOF_SAMPLES = 2.0
 """That it takes to name a dead actuator."""
+_RUN_ON = 0.36
+"""Ranges that a link of a tailored wave, far quicker than a plain one's, may run on unnoticed."""
 _FAULT_ROOM, _UNNOTICED_SHARE = 0.6, 0.5
 """The share of the range by which a fault may overstretch a link, and how much of that room it may
 take before it is noticed. The rest is for braking."""
@@ -79,7 +81,9 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
             / (1.0 + _OVERSHOOT * learned.force_lag),
         )
         limits.acceleration = _FAULT_ROOM * body.max_swing / _drift(body, estimate, 1.0, answer)[0]
-        unnoticed = _drift(body, estimate, 2.0, lag + _PROOF_SAMPLES * quiet_time(body))[0]
+        notice = lag + _PROOF_SAMPLES * quiet_time(body)
+        unnoticed = _drift(body, estimate, 2.0, notice)[0]
+        limits.tailored_link_speed = _RUN_ON * body.max_swing / (notice + learned.force_lag)
         room = (1.0 + _FAULT_ROOM) * body.max_swing - limits.swing
         limits.tension = max(
             _UNNOTICED_SHARE * body.mass * room / unnoticed, 3.0 * max(conditions.masses) * surprise

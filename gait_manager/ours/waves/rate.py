@@ -79,6 +79,7 @@ def rate_steps(
     for most, limit in (
         (math.sqrt(limits.acceleration / (acceleration * ordered.stroke)), SENSORS),
         (wave_link_speed(conditions, body) / (rate * ordered.stroke), LINK_SPEED),
+        (limits.tailored_link_speed / (rate * ordered.stroke) if tailored else math.inf, SENSORS),
         (limits.stopping_speed / (share * ordered.stroke), STOPPING),
         (cap / (share * ordered.stroke), SPEED_CAP),
     ):

@@ -76,7 +76,7 @@ class Tailor:
         if ordered.steps * body.segments > MOST_TAILORED or search.state.owed:
             return None
         uncompiled(look_ahead)(conditions, body, body.segments)  # it takes that long to set in
-        link_speed = uncompiled(wave_link_speed)(conditions, body)
+        link_speed = min(uncompiled(wave_link_speed)(conditions, body), limits.tailored_link_speed)
         measures = take_measures(conditions, body, learned, link_speed, search.state.caution)
         before, self._last_seen = self._last_seen, measures
         if not _agree(measures, before, _SETTLED) or _agree(measures, self._tailored_for, _STALE):
