@@ -54,7 +54,10 @@ def test_the_simulation_climbs_the_ramp_as_worm_sim_does_and_ends_quietly(tmp_pa
         time = finish(rig)
         assert rig.interrupt(launch) == 0
     assert time == pytest.approx(simulate(load_scenario()).time_s, rel=0.1)
-    assert odometry[-1].pose.pose.position.z == pytest.approx(46.65, abs=1.5)
+    # It goes on until it has braked, so it ends somewhere on the last slope, past the end.
+    head = odometry[-1].pose.pose.position
+    assert head.z > 45.5
+    assert head.z == pytest.approx(34.15 + (head.x - 34.15) / 3**0.5, abs=1.0)
     assert {"base_link", "segment_9"} < {t.child_frame_id for m in transforms for t in m.transforms}
     assert "Traceback" not in rig.log
     assert "has died" not in rig.log
