@@ -15,6 +15,7 @@ from gait_manager.paper.reactive import max_frequency
 from gait_manager.settings import StepGait
 from worm_common.arrays import Bools, Floats
 from worm_common.compiling.decorators import uncompiled
+from worm_control.model.links import on_segments
 from worm_control.model.settings import GRAVITY, Robot, Tracking
 
 _SLOPE_SINE = 0.5
@@ -89,7 +90,7 @@ class _Worms:
         tensions = robot.stiffness * self._stretches + stiffness * self._errors
         tensions += self._stretching * (stretched + (robot.damping - damping) * rate)
         carried = (wanted + self._speed_errors) / interval - self._advances * change
-        pushes = _on_segments(tensions) + self._masses * (carried - GRAVITY * _SLOPE_SINE)
+        pushes = on_segments(tensions) + self._masses * (carried - GRAVITY * _SLOPE_SINE)
         inertias = self._masses / (interval * damping)
         speeds, spikes = _forward_only(inertias, pushes / damping, self._held)
         self._speed_errors = speeds - wanted
@@ -126,7 +127,7 @@ def _forward_only(inertias: Floats, pushes: Floats, held: Bools) -> tuple[Floats
         links[count - 1 :: count] = False
         solved = dptsv(diagonals[rows].ravel(), -1.0 * links, (pushes[rows] * free).ravel())[2]
         speeds[rows] = found = solved.reshape(free.shape)
-        lacking = inertias[rows] * found - _on_segments(_across_links(found)) - pushes[rows]
+        lacking = inertias[rows] * found - on_segments(_across_links(found)) - pushes[rows]
         spikes[rows] = lacking
         wrong = np.where(free, found, lacking) < 0.0
         held[rows] ^= wrong
@@ -138,11 +139,3 @@ def _forward_only(inertias: Floats, pushes: Floats, held: Bools) -> tuple[Floats
 
 def _across_links(values: Floats) -> Floats:
     return values[:, :-1] - values[:, 1:]
-
-
-def _on_segments(tensions: Floats) -> Floats:
-    """Return the links' net forward pull."""
-    pulls = np.zeros((len(tensions), tensions.shape[1] + 1))
-    pulls[:, 1:] = tensions
-    pulls[:, :-1] -= tensions
-    return pulls

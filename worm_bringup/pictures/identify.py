@@ -7,8 +7,8 @@ import numpy as np
 
 from worm_bringup.studies.identify.balance import Balance
 from worm_bringup.studies.identify.fit import Identification
-from worm_bringup.studies.identify.view import on_segments
 from worm_common.output.plotting import NEUTRAL, OURS, PAPER, new_figure
+from worm_control.model.links import on_segments
 
 _SECONDS_SHOWN = 6.0
 _MOST_DOTS = 4000

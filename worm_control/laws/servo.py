@@ -47,10 +47,7 @@ def lead_servos(
     _coast(work, estimator, body)
     _prefer_landed(work)
     find_forces(work, estimator, body)
-    compliance, smoothing = (
-        servo_compliance(body),
-        max(_SAG_SMOOTHING * lag, body.period),
-    )
+    compliance, smoothing = servo_compliance(body), max(_SAG_SMOOTHING * lag, body.period)
     for j in range(len(aims)):
         change = (work.forces[j] - work.smoothed_forces[j]) / smoothing
         work.smoothed_forces[j] += change * body.period

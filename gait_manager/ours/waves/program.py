@@ -87,13 +87,14 @@ def take_measures(
 def wave_program(measures: Measures, schedule: Schedule, pace: float) -> Program | None:
     """Return None if the schedule cannot be taken slowly, as it must be in a stop."""
     count, stroke, force = len(measures.masses), measures.stroke, measures.force
-    moves = schedule.places(count) >= schedule.rest
+    places = schedule.places(count)
+    moves = places >= schedule.rest
     most, room = _net_forces(measures, moves)
     holds = room > _NO_ROOM * force
     if not (holds.any(axis=2).all() and _stands(most, room, force)):
         return None
     # One advance of each segment follows from the stride, and one anchor's force from the others'.
-    last_move = schedule.places(count) == schedule.rest
+    last_move = places == schedule.rest
     strongest = np.arange(count) == room.argmax(axis=2)[..., None]
     sizes = (moves & ~last_move).sum(), 1, count - 1, (holds & ~strongest).sum()
     free_moves, stride, first_lengths, free_holds, one = np.split(

@@ -55,9 +55,11 @@ class Tailor:
         self._ticks += 1
         if not self._work and self._ticks % _LOOK_EVERY == 0:
             self._work = self._begin(search, conditions, body, learned)
+        if not self._work:
+            return
         try:
-            for _ in range(_ITERATIONS if self._work else 0):
-                next(self._work)  # type: ignore[arg-type]
+            for _ in range(_ITERATIONS):
+                next(self._work)
                 if time.monotonic() > search.state.deadline:
                     return
         except StopIteration as end:

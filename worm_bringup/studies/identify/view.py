@@ -13,6 +13,7 @@ from scipy.ndimage import uniform_filter1d
 from worm_bringup.studies.identify.model import MASSES, TIMING, Acting, Model
 from worm_bringup.studies.identify.motion import SURE
 from worm_common.arrays import Bools, Floats
+from worm_control.model.links import on_segments
 from worm_control.model.settings import GRAVITY
 
 ROWS_A_WINDOW = 3
@@ -143,8 +144,3 @@ class View:
         for _ in range(2 if self._box > 1 else 0):
             signal = uniform_filter1d(signal.T, self._box).T
         return np.asfortranarray(signal[:: self._stride])
-
-
-def on_segments(tensions: Floats) -> Floats:
-    """Return the links' net forward pull on each segment."""
-    return -np.diff(tensions, axis=1, prepend=0.0, append=0.0)
