@@ -7,10 +7,7 @@ import time
 import numpy as np
 from scipy.optimize import least_squares
 
-from jansen_leg import (
-    TABLE_1,
-    Limits,
-)
+from jansen_leg import TABLE_1, Limits
 from jansen_leg.design import Design
 from jansen_leg.fitting.costs.crank import first_profiles, with_profile
 from jansen_leg.fitting.costs.problem import Detail, Problem

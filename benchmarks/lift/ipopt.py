@@ -12,18 +12,18 @@ import numpy as np
 from lift_planner.body.model import GRAVITY, MIN_FLOOR_SHARE
 from lift_planner.planning.constraints.gaps import CHIMNEY, FUNNEL
 from lift_planner.planning.constraints.statics import range_constraints, ratio_constraints
-from lift_planner.planning.route import NEAR
+from lift_planner.planning.route import NEAR, SMOOTHING
 from lift_planner.planning.search import paths
-from lift_planner.planning.timing.fastest import EASE, QUICK, QUICK_POINTS
+from lift_planner.planning.timing.fastest import EASE, EASING_SAMPLES, QUICK, QUICK_POINTS
 from lift_planner.planning.timing.gentle import (
     GENTLE,
     GENTLE_POINTS,
     GENTLE_SAMPLES,
-    usual_duration,
+    HEADROOM,
 )
-from lift_planner.planning.timing.limits import RINGING
+from lift_planner.planning.timing.limits import RINGING, usual_duration
 from lift_planner.planning.timing.support import creeping
-from lift_planner.solver.spline import Spline, evenly
+from lift_planner.solver.spline import COARSE, Spline, evenly
 from lift_planner.task.task import MAX_STATIC_OVER_TRUE
 from lift_planner.task.workspace import MAX_SAG
 
@@ -96,12 +96,10 @@ class Problem:
             constraints += [speeds - lifter.max_speeds, -speeds - lifter.max_speeds]
             self.constraints.append((ca.vertcat(*constraints), -np.inf))
 
-    def solve(self, guess, last, smoothing=(2e-6, 2)):
+    def solve(self, guess, last, smoothing=SMOOTHING):
         """Return the control points, the last variable, and the CPU time [s] to build and solve."""
-        count, variables = (
-            guess.shape[1] - 1,
-            ca.vertcat(ca.vec(self.tilts), self.stance, self.last),
-        )
+        count = guess.shape[1] - 1
+        variables = ca.vertcat(ca.vec(self.tilts), self.stance, self.last)
         rough = ca.sparsify(ca.DM(smoothing[0] * self.spline.roughness(count, smoothing[1])))
         cost = self.last + ca.bilin(rough, variables, variables) / 2
         problem = {
@@ -125,7 +123,7 @@ class Problem:
 
 
 def lacking_gaps(gaps, tilts, stance):
-    """Return `GapConstraints`' constraints. Vectors are pairs (x, z)."""
+    """Return what `GapConstraints` computes. Vectors are pairs (x, z)."""
 
     def turned(values, angles):
         cos, sin = ca.cos(angles), ca.sin(angles)
@@ -174,11 +172,8 @@ def hexagon(point, units, sizes):
 
 def gentle(route, rough):
     """From our `rough` path, return the true peak, whether it is valid, and both CPU times [s]."""
-    spline, duration = Spline(GENTLE_POINTS, 4), usual_duration(route.lifter.height)
-    guess, problem = (
-        evenly(rough.poses(8), spline.points),
-        Problem(route, spline, GENTLE_SAMPLES),
-    )
+    spline, duration = Spline(GENTLE_POINTS, route.degree), usual_duration(route.lifter.height)
+    guess, problem = evenly(rough.poses(), spline.points), Problem(route, spline, GENTLE_SAMPLES)
     for sample in problem.samples:
         problem.keep(
             ratio_constraints(route.lifter).scaled(1.0 / MAX_STATIC_OVER_TRUE).minimised(),
@@ -189,24 +184,24 @@ def gentle(route, rough):
     near = route.gaps.lacking(spline.sample(guess, problem.times)[0]).max(axis=0) > -NEAR
     problem.keep_clear(route.gaps.only(near))
     problem.keep_dynamic(duration, problem.last, RINGING)
-    control, peak, *seconds = problem.solve(guess, rough.peak + 0.1, GENTLE["smoothing"])
+    control, peak, *seconds = problem.solve(guess, rough.peak + HEADROOM, GENTLE["smoothing"])
     return peak, route.judge(spline, control).breach < 1e-3, *seconds
 
 
 def fastest(route, ends):
     """Return the static and the true peak, the duration, and both CPU times [s]."""
-    ratios, spline = ratio_constraints(route.lifter), Spline(paths.POINTS, 3)
+    ratios, spline = ratio_constraints(route.lifter), Spline(paths.POINTS, route.degree)
     shape = Problem(route, spline, paths.SAMPLES)
     for sample in shape.samples:
         shape.keep(ratios.minimised(), sample[:, 0])
     control, peak, *first = shape.solve(evenly(np.array(ends[:2]), spline.points), 1.0)
-    quick = Problem(route, Spline(QUICK_POINTS, 3), 3)
+    quick = Problem(route, Spline(QUICK_POINTS, route.degree), 3)
     for sample in quick.samples:
         quick.keep(ratios.shifted(-1.01 * peak), sample[:, 0])
     quick.keep_dynamic(quick.last, 1.0)
-    guess = evenly(spline.sample(control, spline.grid(8))[0], QUICK_POINTS)
+    guess = evenly(spline.sample(control, spline.grid(COARSE))[0], QUICK_POINTS)
     control, duration, *second = quick.solve(guess, 3.0, QUICK["smoothing"])
-    eased = Problem(route, quick.spline, 5)
+    eased = Problem(route, quick.spline, EASING_SAMPLES)
     for sample in eased.samples:
         eased.keep(ratios.shifted(-1.01 * peak), sample[:, 0])
     eased.keep_dynamic(EASE * duration, eased.last)

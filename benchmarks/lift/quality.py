@@ -47,10 +47,11 @@ def sweep(name):
             max(getattr(run, key).max() for run in runs) for key in ("tilts_deg", "slips")
         )
         over = plan.peak / plan.lower_bound - 1.0
-        figures.append((seconds, plan.trajectory.duration, 100 * over, tilt, 1e3 * slip))
+        share = max(run.peaks.max() for run in runs)
+        figures.append((seconds, plan.trajectory.duration, 100 * over, tilt, 1e3 * slip, share))
         print(f"{name} {seed}, {kind}: {np.round(figures[-1], 2).tolist()}", *faults, flush=True)
     print(f"{name}: {dict(outcomes)}; {sum(row[0] >= 2.0 for row in figures)} took 2 s or more")
-    labels = ("CPU [s]", "duration [s]", "over the bound [%]", "tilt [deg]", "slip [mm]")
+    labels = ("CPU [s]", "duration [s]", "over the bound [%]", "tilt [deg]", "slip [mm]", "share")
     for label, values in zip(labels, np.transpose(figures), strict=True):
         print(f"  {label}: median {np.median(values):.2f}, at most {values.max():.2f}", flush=True)
 

@@ -30,6 +30,8 @@ STIFFNESS = 20_000.0
 """[N m/rad] of the servos of the paper's body."""
 DAMPING_TIME = 0.04
 """[s] of damping over stiffness on the paper's body, so 800 N m s/rad."""
+NARROW_MARGIN = 1 / 13
+"""The least share of the foot that the ZMP keeps from each end: 20 mm on the paper's body."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Body(Settings):
 
     @property
     def zmp_margin(self) -> float:
-        return self.foot / 13.0 if self.margin is None else self.margin
+        return NARROW_MARGIN * self.foot if self.margin is None else self.margin
 
     @property
     def end_posture_deg(self) -> tuple[float, ...]:

@@ -17,6 +17,8 @@ LEAD = 0.1
 """[s] that a command is given to reach the drives."""
 HORIZON = 0.25
 """[s] of the plan in each command. A stop follows them, in case no other command comes."""
+EARLY, RECENT_SAMPLES = 0.02, 8
+"""[s] by which a reading may seem ahead of its command, and the set-points to compare."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Player:
 
     def straying(self, now: float, joints: JointMap, positions: Floats) -> str:
         """Return how one of the robot's own joints fails to follow, or an empty string."""
-        recent = now - self._begin - np.linspace(-0.02, self._following.max_delay, 8)
+        recent = now - self._begin - np.linspace(-EARLY, self._following.max_delay, RECENT_SAMPLES)
         sent = joints.positions(self._motion.at(recent)[0])
         errors = np.degrees(np.maximum(sent.min(axis=0) - positions, positions - sent.max(axis=0)))
         if errors.max() <= self._following.max_lag_deg:

@@ -20,6 +20,7 @@ from lift_planner.trajectory import Trajectory
 from worm_common.arrays import Floats
 
 PAUSE_STEP = 0.02  # [s]
+NO_MOVE_TIME = 0.1  # [s] of a stage that has nowhere to go
 SAME_POSTURE = 1e-3  # [rad]
 GRIP_TIME = 0.5  # [s]
 LEFT_BOX = "an earlier box"
@@ -176,7 +177,7 @@ class Mover(NamedTuple):
         self, first: Floats, last: Floats, held: Held | None, loose: tuple[Block, ...]
     ) -> Trajectory:
         if np.abs(last - first).max() < SAME_POSTURE:
-            return _pause(last, 0.1)
+            return _pause(last, NO_MOVE_TIME)
         if obstacle := self._obstacle(last, loose):
             raise ImpossibleError(f"{obstacle} would meet on arrival. {_ADVICE}", "collision")
         body, lifter = self.body, Lifter(self.body, held.payload if held else 0.0)

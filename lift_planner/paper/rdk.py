@@ -18,6 +18,8 @@ from worm_common.settings.records import SettingError
 MAX_LINKS = 8
 MILLIMETRE = 1e-3 / 1.949
 """As a share of the paper's body's height, so that tolerances scale with the body."""
+ARRIVED = 5.0 * MILLIMETRE
+"""Steps of one degree end up to this far under the top. Any lower is a dead end."""
 
 
 def plan_rdk(payload: float, start: Start, body: Body = PAPER_BODY, datum: str = "wrist") -> Plan:
@@ -68,6 +70,6 @@ def _require_end(lifter: Lifter, end: Floats, clearance: float, point: int, datu
         stuck = f"RDK cannot regain balance: the ZMP stays {-clearance:.3g} m off the foot."
         raise GaveUpError(f"{stuck} {advice}", "balance")
     reached, goal = lifter.points([end, lifter.end])[:, point, 1]
-    if reached < goal - 5.0 * MILLIMETRE * lifter.height:
+    if reached < goal - ARRIVED * lifter.height:
         stuck = f"RDK is at a dead end, with the {datum} at {reached:.3f} m of {goal:.3f} m."
         raise GaveUpError(f"{stuck} {advice}", "reach")

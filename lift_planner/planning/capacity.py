@@ -20,6 +20,12 @@ from worm_common.settings.records import convert_key
 
 PRECISION, ROUGH_PRECISION = 5e-4, 1e-2
 """Of the result, as a share of it: without collisions, and with."""
+LIGHT = 0.01
+"""Of the body's mass. Under this load the precision is absolute, so that a search near 0 ends."""
+AT_LIMIT = 0.99
+"""A joint decides the capacity if its share is over this, less the precision."""
+USUAL_TRIES = 8
+"""For the progress bar."""
 
 
 class Capacity(NamedTuple):
@@ -69,20 +75,20 @@ def find_capacity(
     precision, tries = ROUGH_PRECISION if task.collisions else PRECISION, 0
     while best.lifter.payload < heavy:
         low, high = best.lifter.payload, min((kg for kg, _ in failures), default=np.inf)
-        step = precision * max(low, 1e-2 * own)
+        step = precision * max(low, LIGHT * own)
         if high - low <= step:
             break
         # The best path so far would carry this much, and one made for that will carry more.
-        payload = min(max(_strongest_on(best, pace), low + 0.99 * step), heavy)
+        payload = min(max(_strongest_on(best, pace), low + 0.99 * step), heavy)  # within a step
         payload = payload if payload < high - step / 2.0 else (low + high) / 2.0
         found = attempt(payload)
         if isinstance(found, Plan):
             best = found
         else:
             failures.append((payload, found))
-        progress(tries := tries + 1, max(tries + 1, 8))
+        progress(tries := tries + 1, max(tries + 1, USUAL_TRIES))
     errors = [error for _, error in sorted(failures, key=lambda failure: -failure[0])]
-    if errors and best.peak > 1.0 - 20.0 * PRECISION - precision:
+    if errors and best.peak > AT_LIMIT - precision:
         limited_by = best.frailest_joint
     else:  # right at the edge the search gives up, which says less than a proof a little past it
         proofs = [error for error in errors if isinstance(error, ImpossibleError)]

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from dataclasses import replace
 
 import numpy as np
 
@@ -83,6 +84,7 @@ def plan_move(
         require_balance(lifter, lifter.body.zmp_margin, angles, place, advice)
         require_strength(lifter, angles, place, pace.max_strain)
     problem = move_problem(lifter, End(first), End(last), pace, space, stance)
+    problem = problem._replace(route=replace(problem.route, must_move=True))
     good_enough = max(lifter.statics([first, last]).ratios.max(), 0.5 * pace.max_strain)
     poses = pose_of(np.array([first, last]), stance / lifter.height)
     return _timed(problem, [Ends(poses[0], poses[1], good_enough, first, "", good_enough)], pace)[1]
@@ -182,6 +184,11 @@ def _plan(
     lifter, box = problem.route.lifter, problem.route.space.box
     angles = path.angles() if motion is None else motion.angles
     foot_x = np.full(len(angles), path.control[0, -1] * lifter.height)
+    if lifter.body.robot is not None:
+        from lift_planner.planning.held_joints import check_held_joints  # scipy loads slowly
+
+        heavier = problem.route.misjudged[-1][0] if problem.route.misjudged else lifter
+        worst = worst | check_held_joints(heavier, angles, motion)
     if box is not None:
         task = Task(task.place_at, (2.0 * box.half.real, 2.0 * box.half.imag), task.scene)
     # A plan under its bound shows that the search for the bound had missed a better posture.

@@ -43,6 +43,10 @@ MISJUDGED = (0.9, 1.1)
 """A gentle lift keeps its margin at rest with these shares of its payload too."""
 STRAIN_PRICE = 0.05
 """The share of the height that the end posture gives up for a whole share of strain."""
+HIGHEST_STARTS = 12
+"""The highest posture has few local optima, so it needs fewer starts than a grip."""
+CROUCH_ROOM = 3.0
+"""A crouch keeps so many times each clearance, so that there is a way into it."""
 
 
 class End(NamedTuple):
@@ -183,7 +187,8 @@ def crouch(lifter: Lifter, pace: Pace, space: Workspace, stance: float) -> Float
     ratios = ratio_constraints(lifter).scaled(CROUCH_STRAIN_PRICE)
     cost = replace(ratios, cos=ratios.cos + height.cos, sin=ratios.sin + height.sin)
     rules = route.standing() & balance_constraints(lifter, CROUCH_MARGIN * lifter.body.foot)
-    roomy = replace(route.gaps, clearance=3.0 * route.gaps.clearance, least=3.0 * route.gaps.least)
+    gaps = route.gaps
+    roomy = replace(gaps, clearance=CROUCH_ROOM * gaps.clearance, least=CROUCH_ROOM * gaps.least)
     best = PostureSearch(route, cost, rules, roomy).best()
     return None if best is None else np.clip(joint_angles(best), lifter.lower, lifter.upper)
 
@@ -212,7 +217,7 @@ def _highest(route: Route, pace: Pace) -> Floats:
         clear = (route.gaps.lacking(pose) <= 0.0).all()
         if clear and (rules & range_constraints(lifter)).at(pose).max() < HOLDS:
             return erect
-        if (best := PostureSearch(route, cost, rules).best(starts=12)) is not None:
+        if (best := PostureSearch(route, cost, rules).best(starts=HIGHEST_STARTS)) is not None:
             return np.clip(joint_angles(best), lifter.lower, lifter.upper)
     raise ImpossibleError(
         "no posture at all holds the box in balance, with room all round. Use a smaller box or a "

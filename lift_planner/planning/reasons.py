@@ -26,6 +26,8 @@ from worm_common.arrays import Floats
 
 TIGHT = 2e-3
 """[heights] of room to spare, under which a pair is named as what makes a way narrow."""
+DIRECTIONS = 32
+"""The largest distance along so many directions is the distance itself, to 0.5%."""
 
 
 def require_strength(lifter: Lifter, angles: Floats, place: str, max_strain: float = 1.0) -> None:
@@ -101,9 +103,8 @@ def steadiest_grip(route: Route, spot: complex, holders: list[tuple[Lifter, floa
     lifter, bare = route.lifter, route.gaps.only(np.zeros(len(route.gaps), dtype=bool))
     floor, held = floor_constraints(lifter), at_spot(lifter, spot)
     where = f"at {spot.real:g},{spot.imag:g}"
-    # The largest distance along many directions is the distance itself, near enough.
     roams = route.stance is None
-    directions = np.pi / 2 + np.linspace(0, 2 * np.pi, 2 if roams else 32, endpoint=False)
+    directions = np.pi / 2 + np.linspace(0, 2 * np.pi, 2 if roams else DIRECTIONS, endpoint=False)
     nearest = PostureSearch(route, wrist_constraints(lifter, spot, directions), floor, bare).best()
     if nearest is None:
         raise ImpossibleError("no posture is above the floor. Widen the joints' ranges.", "floor")
@@ -116,7 +117,7 @@ def steadiest_grip(route: Route, spot: complex, holders: list[tuple[Lifter, floa
             "reach",
         )
     tipping = Constraints.joined([balance_constraints(*holder) for holder in holders])
-    clear = PostureSearch(route, tipping, floor).best(held, 64) if len(route.gaps) else None
+    clear = PostureSearch(route, tipping, floor).best(held, 2 * STARTS) if len(route.gaps) else None
     steadiest = (
         clear if clear is not None else PostureSearch(route, tipping, floor, bare).best(held)
     )
@@ -154,7 +155,7 @@ def explain_no_path(route: Route, ends: list[Ends], path: Path) -> None:
     Between the `ends`, each joint passes every height, and each link every tilt. So hold each
     such figure as it is at that place, and search all the postures that have it.
     """
-    lifter, poses, ratios = route.lifter, path.poses(8), ratio_constraints(route.lifter)
+    lifter, poses, ratios = route.lifter, path.poses(), ratio_constraints(route.lifter)
     worst = poses[ratios.at(poses).max(axis=1).argmax()]
     heights, tilts = (
         floor_constraints(lifter).scaled(-1.0),

@@ -22,7 +22,7 @@ from lift_planner.planning.constraints.statics import (
 from lift_planner.planning.constraints.strains import Strains
 from lift_planner.solver.effort import Effort
 from lift_planner.solver.interior_point import Blocks, Evaluate, minimise, together
-from lift_planner.solver.spline import Spline
+from lift_planner.solver.spline import COARSE, Spline
 from lift_planner.task.task import Limits
 from lift_planner.task.workspace import CHECKED_SHARE, Workspace
 from worm_common.arrays import Bools, Floats
@@ -36,6 +36,8 @@ NEAR = 0.1
 NEARLY_SPENT, OVERSPENT = 0.75, 0.005
 """Of the reserve of strength. A guess that takes less than the first is solved without it.
 A path may take the second more than all of it, between samples."""
+SMOOTHING = 2e-6, 2
+"""A small price on bending, which settles the control points that no constraint holds."""
 KEPT_SHARE = 1.25 * CHECKED_SHARE
 """A path counts as clear with this much of each clearance, which leaves the check some to spare."""
 
@@ -62,12 +64,12 @@ class Path(NamedTuple):
     def valid(self) -> bool:
         return self.breach < HOLDS
 
-    def poses(self, samples: int = DENSE) -> Floats:
+    def poses(self, samples: int = COARSE) -> Floats:
         return self.spline.sample(self.control, self.spline.grid(samples))[0]
 
     def angles(self) -> Floats:
         """Return closely spaced joint angles along the path."""
-        return joint_angles(self.poses())
+        return joint_angles(self.poses(DENSE))
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class Route:
 
     The solver keeps the ZMP `spare` [m] further in than the limits do. `stance` is in body heights,
     or None if it is free. Each of `misjudged` is another load, and the margin that it keeps.
+    A robot that `must_move` out of its posture gets the least risky motion, even if none is safe.
     """
 
     lifter: Lifter
@@ -89,6 +92,7 @@ class Route:
     place: Constraints | None = None
     spare: float = 0.0
     misjudged: tuple[tuple[Lifter, float], ...] = ()
+    must_move: bool = False
     effort: Effort = field(kw_only=True)
 
     def standing(self) -> Constraints:
@@ -118,7 +122,7 @@ class Route:
         firmness: float = 1.0,
         roughly: bool = False,
         room: float = 1.0,
-        smoothing: tuple[float, int] = (2e-6, 2),
+        smoothing: tuple[float, int] = SMOOTHING,
         **options: Any,
     ) -> tuple[Path, float, bool]:
         """Minimise the last variable from `last`. Return the path, that value, and convergence.
@@ -163,7 +167,7 @@ class Route:
         along = replace(self, spare=self.spare / 2.0).rules().at(poses).max(axis=1)
         spent = self.strains.reserve().at(poses).max(axis=1, initial=0.0)
         along = np.maximum(along, spent - 1.0 - OVERSPENT)
-        if len(gaps := self.gaps.only(self._near(poses[:: DENSE // 8], NEAR / 2.0))):
+        if len(gaps := self.gaps.only(self._near(poses[:: DENSE // COARSE], NEAR / 2.0))):
             along = np.maximum(along, gaps.lacking(poses, KEPT_SHARE).max(axis=1))
         breaches = [along.max(), range_constraints(self.lifter).at(control).max()]
         for constraints, pose in ((self.grip, control[0]), (self.place, control[-1])):

@@ -24,6 +24,8 @@ MAX_SLIP = 0.001
 """A share of the height: 2 mm on the paper's body."""
 NEAR_AN_END = 0.02
 """Within this share of the height from either of its ends, the box may touch what it rests on."""
+LEVEL = 0.9
+"""The least cosine between the vertical and a contact that the box rests on."""
 
 
 class Lift(NamedTuple):
@@ -197,7 +199,7 @@ class _Observer:
                 continue
             kinds = model.geom_contype[one] | model.geom_contype[other]
             under = data.contact.pos[index, 2] < self.load().imag
-            flat = abs(data.contact.frame[index, 2]) > 0.9
+            flat = abs(data.contact.frame[index, 2]) > LEVEL
             if resting and under and flat and kinds in (LOAD | SCENE, LOAD | FLOOR):
                 supported = True
             else:

@@ -33,6 +33,10 @@ ROTOR = 3.0
 HULL_CORNERS = 300
 BODY, ARM, LOAD, SCENE, FLOOR = 1, 2, 4, 8, 16
 """Contact bits."""
+HARD = {"solref": [4.0 * STEP, 1.0], "solimp": [0.99, 0.999, 1e-3, 0.5, 2.0]}
+"""For contacts and the grip. MuJoCo's default lets a laden foot sink and rock."""
+FIRM_FRICTION = 10.0
+"""MuJoCo's `impratio`. With its default of 1, a sole creeps well inside its friction cone."""
 
 
 class World:
@@ -198,7 +202,7 @@ class World:
         mujoco, kinds, height = self.mujoco, self.mujoco.mjtGeom, self.body.height
         spec.option.timestep = STEP
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-        spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10.0
+        spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, FIRM_FRICTION
         fixed = {"contype": SCENE, "conaffinity": 0, "friction": [FRICTION, 0.005, 1e-4]}
         spec.worldbody.add_geom(
             name="floor", type=kinds.mjGEOM_PLANE, size=[0, 0, 1], **(fixed | {"contype": FLOOR})
@@ -224,8 +228,7 @@ class World:
                 objtype=mujoco.mjtObj.mjOBJ_SITE,
                 name1=f"grip {index}",
                 name2=f"load {index}",
-                solref=[4.0 * STEP, 1.0],
-                solimp=[0.99, 0.999, 1e-3, 0.5, 2.0],
+                **HARD,
             )
             if self._task.box is not None:
                 half_x, half_z = np.maximum(self._task.box, 1e-3) / 2.0
@@ -237,8 +240,8 @@ class World:
                     conaffinity=SCENE | FLOOR,
                     friction=fixed["friction"],
                 )
-        for geom in spec.geoms:  # a hard floor: the default lets a laden foot sink and rock
-            geom.solref, geom.solimp = [4.0 * STEP, 1.0], [0.99, 0.999, 1e-3, 0.5, 2.0]
+        for geom in spec.geoms:
+            geom.solref, geom.solimp = HARD["solref"], HARD["solimp"]
 
     def _add_servos(self, spec: Any) -> None:
         """Give each joint the same servo, shared between the two of a pair. None has a limit."""

@@ -23,6 +23,10 @@ UNPAID = 4e-5
 """A constraint may be this far over its excess where a solve is cut short."""
 DAMPING_GROWTH, DAMPING_FADE = 3.0, 0.6
 """There is no line search: damping grows while the steps overshoot, and fades otherwise."""
+LEAST_DAMPING, TURNED_BACK = 1e-6, -0.3
+"""The first keeps the matrix regular. A step overshot if the next has a cosine under the second."""
+TO_THE_BOUNDARY = 0.99
+"""The share of the way to 0 that one step may take any slack or multiplier."""
 BARRIER_FALL = 0.7
 """The share by which the barrier falls after a whole step."""
 SETTLED_ERROR, SETTLED_STEP, SETTLED_SHARE = 1e-4, 2e-4, 0.9
@@ -150,7 +154,9 @@ def minimise(
         slack = np.maximum(slack, excess - values)  # it may have more room than its slope promised
         error = np.abs(dual * (values + slack - excess)).sum(axis=1, keepdims=True)
         overshot = _turns_back(step, last) | (reach > 2 * MAX_STEP)
-        damp = np.where(overshot, damp * DAMPING_GROWTH, np.maximum(damp * DAMPING_FADE, 1e-6))
+        damp = np.where(
+            overshot, damp * DAMPING_GROWTH, np.maximum(damp * DAMPING_FADE, LEAST_DAMPING)
+        )
         last = step
         still = (error < SETTLED_ERROR) & (np.abs(step[:, -1:]) < SETTLED_STEP)
         done = (mu <= barrier[1]) & (share > 0.5) & still
@@ -267,9 +273,9 @@ def _flat(arrays: Sequence[np.ndarray]) -> np.ndarray:
 
 def _turns_back(step: Floats, last: Floats) -> Bools:
     lengths = np.linalg.norm(step, axis=1) * np.linalg.norm(last, axis=1)
-    return ((step * last).sum(axis=1) < -0.3 * lengths)[:, None]
+    return ((step * last).sum(axis=1) < TURNED_BACK * lengths)[:, None]
 
 
 def _room(relative_steps: Floats) -> Floats:
     """Return the share of a step after which every positive quantity is still positive."""
-    return 0.99 / np.maximum(-relative_steps.min(axis=1, keepdims=True), 0.99)
+    return TO_THE_BOUNDARY / np.maximum(-relative_steps.min(axis=1, keepdims=True), TO_THE_BOUNDARY)

@@ -15,6 +15,9 @@ import numpy as np
 
 from worm_common.arrays import Floats, Ints
 
+COARSE = 8
+"""Samples a span that give a path's shape and its peaks, where no limit hangs on them."""
+
 
 class Spline(NamedTuple):
     """The shape of a spline, without its control points. Its time runs from 0 to 1."""

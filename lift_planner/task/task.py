@@ -17,8 +17,8 @@ MAX_DURATION = 300.0
 Height = Annotated[float, Range(0.0, 1e6)]
 Distance = Annotated[float, Range(-1e6, 1e6)]
 
-WIDE_MARGIN, NARROW_MARGIN = 1 / 7, 1 / 13
-"""Shares of the foot that the ZMP keeps from each end: 37 and 20 mm on the paper's body."""
+WIDE_MARGIN = 1 / 7
+"""The share of the foot that a gentle lift's ZMP keeps from each end: 37 mm on the paper's body."""
 MAX_FRICTION, MAX_LOAD_ACCELERATION = 0.3, 0.5 * GRAVITY
 MAX_STATIC_OVER_TRUE = 1.1
 """The robot may be stopped anywhere, so no share at rest passes this times the true peak."""
@@ -123,8 +123,7 @@ class Limits(NamedTuple):
 
     @classmethod
     def of(cls, body: Body, pace: Pace) -> "Limits":
-        share = NARROW_MARGIN if pace.fastest else WIDE_MARGIN
-        margin = share * body.foot if body.margin is None else body.margin
         if pace.fastest:
-            return cls(margin, pace.max_strain)
+            return cls(body.zmp_margin, pace.max_strain)
+        margin = WIDE_MARGIN * body.foot if body.margin is None else body.margin
         return cls(margin, pace.max_strain, MAX_FRICTION, MAX_LOAD_ACCELERATION)

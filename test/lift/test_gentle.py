@@ -1,6 +1,7 @@
 """The default lift: gentle, clear of everything, and onto or off furniture."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -26,6 +27,7 @@ from lift_planner.body.solids import solids
 from lift_planner.planning.check import check_gaps
 from lift_planner.planning.constraints.gaps import GapConstraints
 from lift_planner.planning.constraints.statics import pose_of
+from lift_planner.planning.optimal import plan_move
 from lift_planner.solver.spline import Spline
 from lift_planner.task.workspace import Box, Workspace
 from worm_bringup.builtin import CONFIG
@@ -173,6 +175,16 @@ def test_what_servos_would_tip_or_slide_is_planned_with_more_care(seed):
     plan = plan_lift(payload, start, task=task)
     assert [run.faults for run in verify_plan(plan)] == [[]] * 3
     assert plan.trajectory.duration <= 5.0
+
+
+def test_a_fixed_start_gets_no_lift_that_soft_servos_would_tip():
+    """Only a robot that stands there already must be given some way out."""
+    soft, thin = replace(PAPER_BODY, stiffness=3000), Task(collisions=False)
+    with pytest.raises(GaveUpError, match="the foot would tip"):
+        plan_lift(20, Start(angles_deg=START_A), soft, task=thin)
+    lifter = Lifter(soft, 20)
+    way_out = plan_move(lifter, np.radians(START_A), lifter.end, Pace(), Workspace(soft), 0.0)
+    assert way_out.angles[-1] == pytest.approx(lifter.end)
 
 
 def test_the_fastest_lift_keeps_clear_too():

@@ -12,6 +12,7 @@ from PIL import Image
 
 from lift_planner import (
     PAPER_BODY,
+    GaveUpError,
     JointMap,
     Lifter,
     Scene,
@@ -121,6 +122,19 @@ def test_named_joints_move_and_the_others_are_held(tmp_path):
     assert [len(link.drives) for link in body.links] == [2, 2, 2]
     assert {"l_knee", "r_elbow", "neck"} < {held.joint for held in body.robot.held}
     assert_matches_mujoco(body, 1e-3)
+
+
+def test_a_held_joint_bears_what_mujoco_finds_and_is_never_overloaded(tmp_path, monkeypatch):
+    pytest.importorskip("mujoco")
+    monkeypatch.setattr(verify, "PAYLOAD_SHARES", (1.1,))
+    moving, start = [["l_ankle"], ["l_knee"], ["l_hip_pitch"], ["l_pitch"]], Start(load_height=0.6)
+    plan = plan_lift(5, start, import_urdf(saved(tmp_path, humanoid()), moving))
+    held, [run] = plan.worst["held_torque_share"], verify_plan(plan)
+    assert held.part.endswith("_elbow")
+    assert held.value == pytest.approx(run.peaks[run.joints.index(held.part)], abs=0.02)
+    weak = humanoid().replace('effort="30"', 'effort="7"')
+    with pytest.raises(GaveUpError, match=r"_elbow needs 1\d\d% of its torque to hold still"):
+        plan_lift(5, start, import_urdf(saved(tmp_path, weak), moving))
 
 
 def test_a_single_chain_comes_back_from_its_own_urdf(tmp_path):
@@ -241,10 +255,12 @@ def test_verify_refuses_what_is_no_timed_plan(tmp_path, text, words):
 
 
 @pytest.mark.skipif(ROBOT_DATA is None, reason="needs example-robot-data")
-@pytest.mark.parametrize(("name", "seed"), [("g1", 8013), ("talos", 9003), ("romeo", 5102)])
+@pytest.mark.parametrize(
+    ("name", "seed"), [("g1", 8013), ("talos", 9003), ("talos", 10004), ("romeo", 5102)]
+)
 def test_a_real_robot_matches_mujoco_and_lifts(monkeypatch, name, seed):
     """The G1 squats so deep that haste walks its soles. Talos's box can stick on its shelf and
-    overload a shoulder. Romeo's way is only just wide enough.
+    overload a shoulder, and so can its rocking soles. Romeo's way is only just wide enough.
     """
     pytest.importorskip("trimesh")
     path, heaviest, lowest = REAL_ROBOTS[name]
@@ -253,4 +269,4 @@ def test_a_real_robot_matches_mujoco_and_lifts(monkeypatch, name, seed):
     job = random_job(np.random.default_rng(seed), body, KINDS[seed % 5], heaviest, lowest)
     monkeypatch.setattr(verify, "PAYLOAD_SHARES", (1.1,))
     [run] = verify_plan(plan_lift(job[0], job[1], body, task=job[2]))
-    assert not run.faults and run.slips.max() < 0.8 * run.max_slip
+    assert not run.faults and run.slips.max() < 0.8 * run.max_slip and run.peaks.max() < 0.98

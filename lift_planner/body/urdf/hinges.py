@@ -18,6 +18,8 @@ MAX_LEAN = np.radians(2.0)
 MIN_RANGE, STILL = np.radians(5.0), np.radians(0.1)
 MAX_SHOULDER_JOINTS = 4
 SAME_PLACE = 5e-3
+MIN_SWING = 2.5 * MIN_RANGE
+"""A shoulder's swing is found in steps of 5 degrees, and one of under three steps is held still."""
 
 
 class Member(NamedTuple):
@@ -165,7 +167,7 @@ class Skeleton:
         columns = zip(joints, swing.positions.T, swing.shares, swing.gearing, strict=True)
         sides = self._both_sides([Member(*column) for column in columns])
         self.rest |= {m.joint.name: float(m.positions[ready]) for side in sides for m in side}
-        if np.ptp(swing.tilts) > 2.5 * MIN_RANGE:
+        if np.ptp(swing.tilts) > MIN_SWING:
             sides = [[m for m in side if np.ptp(m.positions) > STILL] for side in sides]
             turns = swing.tilts - swing.tilts[ready]
             self.hinges.append(Hinge("shoulder", swing.pivot, turns, sides))

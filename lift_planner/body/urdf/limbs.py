@@ -16,6 +16,14 @@ DIGIT = re.compile(r"finger|thumb|gripper|toe", re.IGNORECASE)
 ALIKE = 0.05
 """Two limbs mirror each other to within this share of their length."""
 NAME_THEM = "Name its pitch joints, from the ankle to the wrist, with --joints."
+MAX_THIRD_PAIR = 0.3
+"""Of the lighter limbs' mass. A third pair under this is no limbs, but eyes or covers."""
+UPRIGHT = 0.7
+"""The least cosine between a leg and the vertical: about 45 degrees."""
+CLEAR_TOE = 0.1
+"""Of the sole's length, by which one end must be longer to show which way the robot faces."""
+MAIN_BRANCH = 0.8
+"""A limb goes on into a branch that has this share of the mass beyond the fork."""
 
 
 class Limbs(NamedTuple):
@@ -47,7 +55,7 @@ def find_limbs(tree: Tree, shapes: list[Hull]) -> Limbs:
             f"it has {found} of mirrored limbs, not two legs and two arms. {NAME_THEM}"
         )
     masses = [_mass(tree, one[0]) for one, _ in pairs]
-    if len(pairs) > 2 and masses[2] > 0.3 * masses[1]:
+    if len(pairs) > 2 and masses[2] > MAX_THIRD_PAIR * masses[1]:
         raise tree.error(f"it has {2 * len(pairs)} limbs, not two legs and two arms. {NAME_THEM}")
     legs, arms = pairs[:2]
     up = _nearest_axis(
@@ -56,14 +64,14 @@ def find_limbs(tree: Tree, shapes: list[Hull]) -> Limbs:
     if up[2] < 0.0:  # its arms are heavier than its legs
         legs, arms, up = arms, legs, -up
     drop = places(legs[0])[0] - places(legs[0])[-1]
-    if drop @ up < 0.7 * np.linalg.norm(drop):
+    if drop @ up < UPRIGHT * np.linalg.norm(drop):
         raise tree.error(f"it does not stand upright on two legs under its arms. {NAME_THEM}")
     forward = np.cross(np.abs(_nearest_axis(places(legs[0])[-1] - places(legs[1])[-1])), up)
     foot, hand = legs[0][-1].child, arms[0][-1].child
     sole = [moved(frames[h.link], h.points) for h in shapes if h.link in tree.beyond(foot)]
     ahead = (np.vstack([*sole, places(legs[0])[-1:]]) - places(legs[0])[-1]) @ forward
     lead = ahead.max() + ahead.min()  # the toe is longer than the heel
-    if abs(lead) <= 0.1 * np.ptp(ahead):  # or else the knee bends the foot backwards
+    if abs(lead) <= CLEAR_TOE * np.ptp(ahead):  # or else the knee bends the foot backwards
         middle = places(legs[0])[[0, -1]].mean(axis=0)
         knee = legs[0][int(np.linalg.norm(places(legs[0]) - middle, axis=1).argmin())]
         bent = tree.frames({knee.name: (knee.lower + knee.upper) / 2.0})[foot] - frames[foot]
@@ -122,7 +130,7 @@ def _mirrored_limbs(tree: Tree, frames: dict[str, Floats]) -> list[tuple[list[Jo
         found = [joint]
         while onward := branches.get(found[-1].child):
             masses = [_mass(tree, each) for each in onward]
-            if max(masses) < 0.8 * sum(masses):
+            if max(masses) < MAIN_BRANCH * sum(masses):
                 break
             found.append(onward[int(np.argmax(masses))])
         return found

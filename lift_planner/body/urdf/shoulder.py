@@ -25,6 +25,15 @@ USEFUL = np.radians([-130.0, 90.0])
 KEPT = np.radians([-200.0, 125.0])
 READY = np.radians(-70.0)
 """The upper arm's tilt at rest: hanging, and a little forward of the body."""
+DETOUR_PRICE = 0.1
+"""Of two swings that are about as wide, the one nearer to the URDF's zero wins."""
+MAX_TURN, SINGULAR = 0.3, 1e-3
+"""Newton's method turns a joint by at most the first [rad], to stay on its branch. It leaves alone
+any direction whose singular value is under the second, as where two axes line up."""
+STEPS_FROM_AFAR, STEPS_FROM_NEAR = 30, 8
+"""Of Newton's method: from a guess, and from the solution that is one `STEP` away."""
+SHORT_UPPER_ARM = 0.3
+"""Of the forearm. A shorter last piece of the upper arm does not show that arm's direction."""
 
 
 class Swing(NamedTuple):
@@ -70,7 +79,9 @@ class Arm:
             swing = self._follow(start)
             useful = np.ptp(np.clip(swing.tilts, *USEFUL))
             away = np.abs(swing.positions - self._zero).sum(axis=1).min()
-            swings.append((useful + np.pi * self._bends_forward(start) - 0.1 * away, swing))
+            swings.append(
+                (useful + np.pi * self._bends_forward(start) - DETOUR_PRICE * away, swing)
+            )
         return [swing for _, swing in sorted(swings, key=lambda scored: -scored[0])]
 
     def _posed(self, positions: Floats) -> tuple[Floats, Floats, Floats]:
@@ -84,21 +95,23 @@ class Arm:
         return rotation, np.reshape(axes, (-1, 3)), place
 
     def _across(self, positions: Floats) -> Floats | None:
-        for _ in range(30):
+        for _ in range(STEPS_FROM_AFAR):
             rotation, axes, _ = self._posed(positions)
             elbow = rotation @ self._axes[-1]
             if np.hypot(elbow[0], elbow[2]) < ALIGNED / 10.0:
                 break
-            step = np.linalg.lstsq(np.cross(axes, elbow).T[::2], -elbow[::2], rcond=1e-3)[0]
-            positions = np.clip(positions + np.clip(step, -0.3, 0.3), self._lower, self._upper)
+            step = np.linalg.lstsq(np.cross(axes, elbow).T[::2], -elbow[::2], rcond=SINGULAR)[0]
+            positions = np.clip(
+                positions + np.clip(step, -MAX_TURN, MAX_TURN), self._lower, self._upper
+            )
         return positions if np.hypot(elbow[0], elbow[2]) < 10.0 * ALIGNED else None
 
     def _turned_to(self, target: Floats, before: Floats) -> Floats | None:
         positions = before
-        for _ in range(8):
+        for _ in range(STEPS_FROM_NEAR):
             rotation, axes, _ = self._posed(positions)
             miss = np.cross(rotation.T, target.T).sum(axis=0) / 2.0
-            step = np.linalg.lstsq(axes.T, miss, rcond=1e-3)[0]
+            step = np.linalg.lstsq(axes.T, miss, rcond=SINGULAR)[0]
             if np.abs(step).max(initial=0.0) < 1e-7:
                 break
             positions = np.clip(positions + step, self._lower, self._upper)
@@ -137,6 +150,6 @@ class Arm:
         middle = (self._elbow.lower + self._elbow.upper) / 2.0 - self._elbow.zero
         forearm = rotation @ turned(self._axes[-1], middle) @ (self._grip - self._places[-1])
         upper_arm = rotation @ (self._places[-1] - self._places[max(len(positions) - 1, 0)])
-        if np.linalg.norm(upper_arm) < 0.3 * np.linalg.norm(forearm):
+        if np.linalg.norm(upper_arm) < SHORT_UPPER_ARM * np.linalg.norm(forearm):
             upper_arm = elbow - self._places[0]
         return bool(np.cross(upper_arm, forearm) @ PITCH > -1e-6)

@@ -22,6 +22,8 @@ PAIRED = 5
 """So many of the best grips are tried with so many of the best ways to let go."""
 DISTINCT = 0.05
 """[rad] by which two postures differ in some link, to count as two."""
+SIDE_STARTS = 8
+"""For each further grip that spares a link its horizontal. It only widens the choice."""
 
 
 class Ends(NamedTuple):
@@ -95,7 +97,9 @@ def ranked_ends(
     ]
     grips = [firsts]
     if route.grip is not None and costly:  # a worse grip may spare a link its horizontal
-        grips += search.through([route.grip & side for side, _ in costly], [8] * len(costly))
+        grips += search.through(
+            [route.grip & side for side, _ in costly], [SIDE_STARTS] * len(costly)
+        )
     ends = []
     for pair in _pairs(route, search, distinct(grips), distinct([lasts])):
         names = ("in the best grip", "at the end" if last is not None else "to put the load down")

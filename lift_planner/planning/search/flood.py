@@ -39,6 +39,11 @@ WANDER = 0.9
 """[rad] from a known posture to a random aim, in each link."""
 BLURS = (6.0, 6.0, 6.0, 4.0, 4.0, 3.0, 3.0, 2.0, 2.0, 1.0)
 """Steps along a way over which it is pulled straight, round after round."""
+ROUGHLY_NEAREST = 0.3
+"""A neighbour may be this share farther than the nearest, which makes the search much quicker."""
+LONGER, SHORTER, STUCK = 1.5, 0.5, 0.15
+"""A walker's stride grows by the first after a step, and shrinks by the second after a miss. It
+takes another aim once the rules leave it under the third share of its stride."""
 
 
 class Flood:
@@ -80,7 +85,7 @@ class Flood:
         self._meetings = []
         for (own, tree), (others, _) in itertools.permutations(self._trees, 2):
             scouts = others[-SCOUTS:]
-            apart, nearest = tree.query(self.poses[scouts], eps=0.3)
+            apart, nearest = tree.query(self.poses[scouts], eps=ROUGHLY_NEAREST)
             self._meetings.append((scouts, own[nearest], apart))
             touching = np.column_stack([scouts, own[nearest]])[apart < TOUCH]
             self._steps = np.vstack([self._steps, touching])
@@ -120,7 +125,7 @@ class Flood:
             angles = random.uniform(lifter.lower, lifter.upper, (count, lifter.count))
             anywhere = pose_of(angles, self.poses[0, -1])
             anywhere[::2] = self._wandered(self.poses[random.choice(own, count)[::2]])
-            starts.append(own[tree.query(anywhere, eps=0.3)[1]])
+            starts.append(own[tree.query(anywhere, eps=ROUGHLY_NEAREST)[1]])
             aims.append(anywhere)
         if self._fresh:
             starts.append(np.resize(self._fresh, EXPLORERS))
@@ -199,8 +204,10 @@ class _Walkers:
         moved = past[:, 0] < np.maximum(TOLERANCE, 0.5 * self._past[:, 0])
         self.poses[moved], self._past[moved] = tried[moved], past[moved]
         self._slopes[moved] = slopes[moved]
-        self._strides = np.where(moved[:, None], np.minimum(1.5 * strides, STRIDE), 0.5 * strides)
-        return moved, np.linalg.norm(step, axis=1) < 0.15 * strides[:, 0]
+        self._strides = np.where(
+            moved[:, None], np.minimum(LONGER * strides, STRIDE), SHORTER * strides
+        )
+        return moved, np.linalg.norm(step, axis=1) < STUCK * strides[:, 0]
 
 
 def _at_most(steps: Floats, lengths: Floats) -> Floats:

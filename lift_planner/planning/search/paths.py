@@ -38,6 +38,14 @@ FINER = {"smoothing": (1e-7, 3)}
 """More points can leap more nimbly."""
 Refine = Callable[[Path, bool], Path]
 """Makes a finished path of a rough one. Only if told to persist does it try more than once."""
+SAME_PEAK = 1e-4
+"""Two solves whose peaks are this near have found one optimum."""
+ROUGH_PAD, FINE_PAD = 2e-3, 1e-3
+"""The rules are tightened by this for what happens between samples."""
+ROUGH_BARRIER, FINE_BARRIER = (3e-3, 1e-6), (3e-4, 1e-6)
+"""First and last. A finer solve begins near its optimum, from which a high one would push it."""
+HEADROOM = 0.5
+"""A solve's peak begins this far over its guess's, so that the first steps are free."""
 
 
 def least_peak(route: Route, candidates: list[Ends]) -> Path:
@@ -66,7 +74,7 @@ def _in_the_open(route: Route, candidates: list[Ends]) -> Path:
             corners = [first if roaming else ends.first, *([via] if detour else []), ends.last]
             rough = route if roaming else replace(route, grip=None, place=None)
             path = _rough(rough, np.array(corners))
-            known = best and best.valid and abs(path.peak - best.peak) < 1e-4
+            known = best and best.valid and abs(path.peak - best.peak) < SAME_PEAK
             wanting = ends.bound < 1.0 < path.peak or not _meets(path, ends.bound)
             found = (
                 [path, _finer(route, path)]
@@ -135,7 +143,9 @@ def _promises(path: Path, best: Path | None) -> bool:
 
 
 def _meets(path: Path, bound: float, factor: float = CLOSE_ENOUGH) -> bool:
-    return path.valid and path.peak <= factor * bound + 2e-4 and not bound < 1.0 < path.peak
+    return (
+        path.valid and path.peak <= factor * bound + 2.0 * SAME_PEAK and not bound < 1.0 < path.peak
+    )
 
 
 def _rank(path: Path) -> tuple[float, bool, bool, bool, float]:
@@ -151,17 +161,29 @@ def _rank(path: Path) -> tuple[float, bool, bool, bool, float]:
 def _rough(route: Route, corners: Floats) -> Path:
     spline = Spline(POINTS, route.degree)
     return _solve(
-        route, spline, evenly(corners, POINTS), spline.grid(SAMPLES), 2e-3, 3e-3, roughly=True
+        route,
+        spline,
+        evenly(corners, POINTS),
+        spline.grid(SAMPLES),
+        ROUGH_PAD,
+        ROUGH_BARRIER,
+        roughly=True,
     )
 
 
 def _finer(route: Route, path: Path) -> Path:
     """Solve with twice the points, and again with a sample wherever a rule fails between two."""
     spline = Spline(2 * POINTS, route.degree)
-    control, times = evenly(path.poses(8), spline.points), spline.grid(SAMPLES + 1)
+    control, times = evenly(path.poses(), spline.points), spline.grid(SAMPLES + 1)
     for _ in range(MENDS):
         path = _solve(
-            route, spline, control, times, 1e-3, 3e-4, **(FINER if len(route.gaps) else {})
+            route,
+            spline,
+            control,
+            times,
+            FINE_PAD,
+            FINE_BARRIER,
+            **(FINER if len(route.gaps) else {}),
         )
         if path.valid or path.breach > MENDABLE_BREACH or not len(path.faults):
             break
@@ -175,10 +197,10 @@ def _solve(
     guess: Floats,
     times: Floats,
     pad: float,
-    barrier: float,
+    barrier: tuple[float, float],
     **options: Any,
 ) -> Path:
     ratios = ratio_constraints(route.lifter)
-    highest = ratios.at(guess).max() + 0.5
-    options = (AMONG_OBSTACLES if len(route.gaps) else {}) | options | {"barrier": (barrier, 1e-6)}
+    highest = ratios.at(guess).max() + HEADROOM
+    options = (AMONG_OBSTACLES if len(route.gaps) else {}) | options | {"barrier": barrier}
     return route.solve(spline, guess, highest, times, ratios.minimised(), pad, **options)[0]

@@ -23,6 +23,12 @@ RULE_PRICE, GATE_PRICE = 0.5, 6.0
 """What a start's breach adds to its score: of a rule, and of its gate or a gap."""
 FAR_AWAY = -100.0
 """A stance, in body heights, at which no scene matters."""
+LAST_BARRIER, ITERATIONS, HEADROOM = 1e-5, 40, 0.3
+"""Many starts are solved at once, so each is solved coarsely. Its cost begins the third over its
+guess's, so that the first steps are free."""
+TO_THE_ENDS = 0.6
+"""The beta distribution of the cloud's angles. They gather at the ends of their ranges, as the best
+postures do."""
 
 
 class Postures(NamedTuple):
@@ -55,8 +61,7 @@ class PostureSearch:
         self._cost, self._rules = cost, rules & range_constraints(lifter)
         self._gaps, self._roams = route.gaps if gaps is None else gaps, route.stance is None
         self._strains = [] if strongest is None else [route.strains.shifted(-strongest)]
-        # Angles gather at the ends of their ranges, as the best postures do.
-        spread = np.random.default_rng(seed).beta(0.6, 0.6, (CLOUD, lifter.count))
+        spread = np.random.default_rng(seed).beta(TO_THE_ENDS, TO_THE_ENDS, (CLOUD, lifter.count))
         angles = lifter.lower + spread * (lifter.upper - lifter.lower)
         self._cloud = pose_of(angles, FAR_AWAY if route.stance is None else route.stance)
         self._scores = _largest(cost, self._cloud) + RULE_PRICE * _broken(rules, self._cloud)
@@ -117,10 +122,12 @@ class PostureSearch:
         highest = self._cost.at(seeds).max(axis=(1, 2))
         x, violation, _, work = minimise(
             groups(np.arange(batch)),
-            np.column_stack([seeds[..., :-1].reshape(batch, -1), seeds[:, 0, -1], highest + 0.3]),
+            np.column_stack(
+                [seeds[..., :-1].reshape(batch, -1), seeds[:, 0, -1], highest + HEADROOM]
+            ),
             np.append(np.ones(count * joints, dtype=bool), [self._roams, True]),
-            barrier=(barrier, 1e-5),
-            iterations=40,
+            barrier=(barrier, LAST_BARRIER),
+            iterations=ITERATIONS,
             narrowed=groups,
         )
         self._effort.spend(work)

@@ -22,6 +22,10 @@ CLEARLY = 0.5
 """The share of its margin that every posture keeps from a wall that parts them well."""
 SMOOTHNESS = 0.05
 """The price of a wall's weights. It keeps the wall midway between the camps."""
+NEAR_SHARE = 0.1
+"""Of the flood's postures: those nearest to the wall, which are hints for its doors."""
+FIT_STEPS, FIT_DAMPING = 30, 0.6
+"""Whole steps of Newton's method can cycle between two sets of nearest postures."""
 
 
 def open_doors(route: Route, flood: Flood, stances: tuple[float, float]) -> None:
@@ -38,7 +42,7 @@ def open_doors(route: Route, flood: Flood, stances: tuple[float, float]) -> None
         if constraints is not None:
             gates[camp] = constraints & wall.scaled(side)
     sides = wall.at(flood.poses)[:, 0]
-    near = flood.poses[np.argsort(np.abs(sides))[: len(sides) // 10 + 1]]
+    near = flood.poses[np.argsort(np.abs(sides))[: int(NEAR_SHARE * len(sides)) + 1]]
     for breadth, where in (1, flood.route), (THOROUGH, route):
         starts = [breadth * (DOOR_STARTS if camp == ISLAND else END_STARTS) for camp in gates]
         search = PostureSearch(where, route.strains.sufficing(), rules, seed=len(sides) + breadth)
@@ -75,8 +79,10 @@ def _wall(flood: Flood) -> Constraints:
 def _widest(features: Floats, sides: Floats) -> Floats:
     """Return a support vector machine's weights, by Newton's method on the squared hinge."""
     weights, price = np.zeros(features.shape[1]), SMOOTHNESS * np.eye(features.shape[1])
-    for _ in range(30):
+    for _ in range(FIT_STEPS):
         near = sides * np.einsum("pi,i->p", features, weights) < 1.0
         rows = features[near]
-        weights += 0.6 * (np.linalg.solve(rows.T @ rows + price, sides[near] @ rows) - weights)
+        weights += FIT_DAMPING * (
+            np.linalg.solve(rows.T @ rows + price, sides[near] @ rows) - weights
+        )
     return weights

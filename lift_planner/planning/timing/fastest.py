@@ -32,6 +32,11 @@ EASE = 1.06
 STALLED, NEARLY_VALID, AS_PROMISED = 0.03, 0.01, 1.1
 """A round is eased if its time has changed by under the first share, its breaches are under the
 second, and keeping every limit takes under the third times what the solver promised."""
+EASING_SAMPLES, EASING_PRICE, ON_TIME = 5, 5.0, 1.02
+"""The easing must leave no breach, so it has at least these samples and this price. It has
+succeeded if it takes under the third times the time that it was given."""
+LEAST_SCALE = 0.05
+"""Shares are scaled by their ceiling, but by no less than this, to keep the solve well posed."""
 
 
 def quickest(route: Route, path: Path, pace: Pace) -> Path:
@@ -45,7 +50,9 @@ def quickest(route: Route, path: Path, pace: Pace) -> Path:
     ) -> tuple[Path, float, bool]:
         room = min(PAD / samples, (1.0 - path.peak / ceiling) / 2.0)
         statics = (
-            ratio_constraints(lifter).shifted(ceiling * (room - 1.0)).scaled(1 / max(ceiling, 0.05))
+            ratio_constraints(lifter)
+            .shifted(ceiling * (room - 1.0))
+            .scaled(1 / max(ceiling, LEAST_SCALE))
         )
         times = np.union1d(spline.grid(samples), faults)
         return problem.solve(
@@ -56,7 +63,7 @@ def quickest(route: Route, path: Path, pace: Pace) -> Path:
         return problem.safe(found, duration if found.peak <= ceiling else np.inf)
 
     best, promised, faults = safe(path), np.inf, np.zeros(0)
-    control = first = evenly(path.poses(8), spline.points)
+    control = first = evenly(path.poses(), spline.points)
     for samples, penalty, afresh in QUICK_ROUNDS if best.duration > MIN_DURATION else ():
         guess, before = first if afresh else control, promised
         by_speed = problem.time_for_speeds(spline, guess)
@@ -75,8 +82,9 @@ def quickest(route: Route, path: Path, pace: Pace) -> Path:
             and problem.least_duration(found) < AS_PROMISED * promised
         ):
             target = max(EASE * promised, shortest)
-            eased = safe(solve(control, 1.0, max(samples, 5), max(penalty, 5.0), target)[0], target)
-            if eased.duration < 1.02 * target:
+            finer = max(samples, EASING_SAMPLES), max(penalty, EASING_PRICE)
+            eased = safe(solve(control, 1.0, *finer, target)[0], target)
+            if eased.duration < ON_TIME * target:
                 return eased
             if best.duration < AS_PROMISED * promised:
                 break

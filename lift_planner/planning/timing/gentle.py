@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from lift_planner.body.body import PAPER_BODY
 from lift_planner.planning.constraints.statics import (
     Constraints,
     balance_constraints,
@@ -14,7 +13,13 @@ from lift_planner.planning.constraints.statics import (
     ratio_constraints,
 )
 from lift_planner.planning.route import Path, Route
-from lift_planner.planning.timing.limits import MIN_DURATION, PAD, Timing
+from lift_planner.planning.timing.limits import (
+    MAX_STRETCH,
+    MIN_DURATION,
+    PAD,
+    Timing,
+    usual_duration,
+)
 from lift_planner.planning.timing.servos import SLIPPING, TIPPING, paced_for_servos
 from lift_planner.planning.timing.support import (
     creeping,
@@ -25,11 +30,6 @@ from lift_planner.planning.timing.support import (
 from lift_planner.solver.spline import Spline, evenly
 from lift_planner.task.task import MAX_STATIC_OVER_TRUE, Pace
 
-GENTLE_DURATION, MAX_STRETCH = 4.8, 1.04
-"""[s] on the paper's body. It goes as the root of the height, which keeps inertia's share.
-
-A lift that just misses a limit is slowed by up to the second, and else planned anew for longer.
-"""
 GENTLE_POINTS, GENTLE_SAMPLES, GENTLE_ROUNDS = 18, 4, 3
 GENTLE: dict[str, Any] = {"smoothing": (3e-8, 3), "barrier": (1e-4, 1e-5)}
 """Squared jerk has a price beside the peak. With less, lifts dart about and set servos ringing."""
@@ -59,10 +59,8 @@ POLISH: dict[str, Any] = {
     "peak_pad": 1e-4,
 }
 """Jerk is nearly free here, so the servos' response is what keeps a polished lift calm."""
-
-
-def usual_duration(height: float) -> float:
-    return GENTLE_DURATION * (height / PAPER_BODY.height) ** 0.5
+HEADROOM, POLISH_HEADROOM = 0.1, 0.005
+"""A solve's peak begins this far over its guess's: for inertia, which a polish knows already."""
 
 
 def gentlest(route: Route, path: Path, pace: Pace, persist: bool = True) -> Path:
@@ -99,7 +97,7 @@ def polished(route: Route, path: Path, pace: Pace) -> Path | None:
     found, *_ = timing.solve(
         spline,
         path.control,
-        path.peak + 0.005,
+        path.peak + POLISH_HEADROOM,
         spline.grid(GENTLE_SAMPLES),
         _at_rest(route, path, pace),
         duration,
@@ -137,7 +135,7 @@ def _gentlest(
     """A `path` that is timed already is the guess as it is."""
     spline = Spline(max(GENTLE_POINTS, path.spline.points), route.degree)
     afresh = np.isinf(path.duration) or path.dawdles
-    control = evenly(path.poses(8), spline.points) if afresh else path.control
+    control = evenly(path.poses(), spline.points) if afresh else path.control
     if np.isfinite(path.duration):
         path = route.judge(path.spline, path.control)  # for its peak at rest
     timing, times = Timing(route, path.peak, gentle=True), spline.grid(GENTLE_SAMPLES)
@@ -145,7 +143,7 @@ def _gentlest(
     wrist = route.lifter.points(joint_angles(control))[:, -1]
     way = np.linalg.norm(np.diff(wrist, axis=0), axis=1).sum()
     by_load = np.sqrt(ACCELERATION_NEEDED * way / route.limits.load_acceleration)
-    by_speed = timing.time_for_speeds(spline, evenly(path.poses(8), spline.points)) / SPEED_USED
+    by_speed = timing.time_for_speeds(spline, evenly(path.poses(), spline.points)) / SPEED_USED
     duration = max(wanted, by_load, by_speed)
     statics = Constraints.joined([_at_rest(route, path, pace), *aims])
     best = timing.safe(path, duration)._replace(dawdles=True)
@@ -154,7 +152,7 @@ def _gentlest(
         found, promised, _ = timing.solve(
             spline,
             control,
-            path.peak + 0.1,
+            path.peak + HEADROOM,
             times,
             statics,
             duration,

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from lift_planner.body.body import PAPER_BODY
 from lift_planner.planning.constraints.dynamics import MotionConstraints, lasting
 from lift_planner.planning.constraints.statics import Constraints, joint_angles
 from lift_planner.planning.route import DENSE, HOLDS, Path, Route
 from lift_planner.solver.interior_point import Blocks, Evaluate, Linearised
-from lift_planner.solver.spline import Spline
+from lift_planner.solver.spline import COARSE, Spline
 from worm_common.arrays import Floats
 
 RINGING, LEAST_RINGING = 3.0, 1.8
@@ -23,11 +24,21 @@ The solver aims for the first, and a lift is slowed if it misses the second.
 """
 AIM_WEIGHT = 0.15
 """They are this cheap to break, so that a lack of time never pushes a path into something."""
-MIN_DURATION = 0.1
+MIN_DURATION, GENTLE_DURATION = 0.1, 4.8
+"""[s] of any motion, and of a lift of the paper's body."""
+MAX_STRETCH = 1.04
+"""A lift that just misses a limit is slowed by up to this, and else planned anew for longer."""
 PAD = 6e-3
 """Limits are tightened by this much, over the samples in a span, for what happens between."""
 SPARE = 2e-3
 """The share of each limit that stays unused, for rounding and for waypoints' differences."""
+TIMED: dict[str, Any] = {"iterations": 60, "damping": 1.0}
+"""Inertia is far from linear in the path, so these solves begin with cautious steps."""
+
+
+def usual_duration(height: float) -> float:
+    """Return a gentle lift's time [s]. The root of the height [m] keeps inertia's share."""
+    return GENTLE_DURATION * (height / PAPER_BODY.height) ** 0.5
 
 
 class Timing:
@@ -55,7 +66,7 @@ class Timing:
     def with_true_peak(self, path: Path) -> Path:
         if not np.isfinite(path.duration):
             return path
-        motion = joint_angles(path.spline.sample(path.control, path.spline.grid(8)))
+        motion = joint_angles(path.spline.sample(path.control, path.spline.grid(COARSE)))
         loads = self._route.lifter.dynamics(
             *motion / path.duration ** np.arange(3.0)[:, None, None]
         )
@@ -112,5 +123,5 @@ class Timing:
             Blocks(*spline.inputs(*spline.basis(times), joints), forces),
             Blocks(*spline.inputs(pairs, steps, joints), speeds),
         ]
-        options = {"iterations": 60, "damping": 1.0} | options
+        options = TIMED | options
         return self._route.solve(spline, guess, last, times, statics, pad, moving, **options)

@@ -13,6 +13,7 @@ from lift_planner.body.solids import first_arm_link
 from lift_planner.errors import GaveUpError
 from lift_planner.planning.constraints.statics import joint_angles
 from lift_planner.planning.route import Path, Route
+from lift_planner.planning.timing.limits import MAX_STRETCH, usual_duration
 from lift_planner.planning.timing.support import (
     NUDGE,
     contact,
@@ -21,13 +22,14 @@ from lift_planner.planning.timing.support import (
     levers_of,
     slipping,
 )
+from lift_planner.solver.spline import COARSE
 from worm_common.arrays import Floats
 
 STEPS, BEFORE, AFTER = 240, 40, 30
 """Along the plan, before it, and after its end."""
 STEP_BEFORE, TAKE_UP = 0.02, 0.5
 """[s] of each step before it, and in which the weight comes on, as fast as a gripper closes."""
-STRETCHES = (1.0, 1.04, 1.2, 1.45, 1.8, 2.4)
+STRETCHES = (1.0, MAX_STRETCH, 1.2, 1.45, 1.8, 2.4)
 """Of the duration. A lift that needs more than the second has a hazard."""
 MAX_SHARE, MAX_TILT, MAX_DRAG = 0.99, np.radians(0.6), 0.019
 """Of a joint's limit; [rad] of the foot; and of the height, from either end of the lift."""
@@ -36,6 +38,11 @@ MAX_SWING = 0.55
 WHOLE_STIFFNESS, STUCK = 0.75, 0.82
 """In replays a whole robot sags up to a quarter more than its planar chain, and a stuck box loads a
 joint by a fifth more. So it is also played this much softer, and leans on this share at most."""
+SHUDDER = 0.05
+"""Of a joint's limit: the most by which 61 replays of Talos passed this model, as its soles rock
+and its box comes free. In slower replays that falls as 1 / duration."""
+AS_SAFE = 1.02
+"""If no duration is safe, the shortest is taken whose risk is within this factor of the least."""
 SLIPPING, TIPPING = "the foot would slip", "the foot would tip"
 DRAGGING = "the box would be dragged"
 
@@ -46,13 +53,13 @@ def paced_for_servos(route: Route, path: Path) -> Path:
     durations = max(path.duration, time_for_soles(lifter, path)) * np.array(STRETCHES)
     risks = response(route, path, lifter, durations)
     if lifter.body.robot is not None:
-        risks[:, : lifter.count] = np.maximum(
-            risks[:, : lifter.count], _whole_robot_risks(route, path, lifter, durations)
-        )
-    safe = np.flatnonzero(risks.max(axis=1) <= 1.0)
-    path = path._replace(duration=float(durations[safe[0] if len(safe) else 0]))
-    # With no grip to choose the robot is there already, and must be able to leave.
-    if route.grip is None or (len(safe) and safe[0] <= 1):
+        joints = risks[:, : lifter.count]
+        joints[:] = _whole_robot_risks(route, path, lifter, durations, joints)
+    worst = np.nan_to_num(risks.max(axis=1), nan=np.inf)
+    safe = worst.min() <= 1.0
+    chosen = int(np.argmax(worst <= (1.0 if safe else AS_SAFE * worst.min())))
+    path = path._replace(duration=float(durations[chosen]))
+    if route.must_move or (safe and STRETCHES[chosen] <= MAX_STRETCH):
         return path
     hazards = [(f"{joint} would be overloaded", joint) for joint in lifter.body.joints]
     hazards += [(SLIPPING, "balance"), (TIPPING, "balance"), (DRAGGING, "collision")]
@@ -62,13 +69,19 @@ def paced_for_servos(route: Route, path: Path) -> Path:
         f"in its best try {hazard}, as the servos sag under {lifter.payload:.4g} kg. Lighten the "
         "load, or give the body's `stiffness` if its servos are stiffer."
     )
-    return path._replace(hazard=hazard, mishap=None if len(safe) else GaveUpError(reason, limit))
+    return path._replace(hazard=hazard, mishap=None if safe else GaveUpError(reason, limit))
 
 
-def _whole_robot_risks(route: Route, path: Path, lifter: Lifter, durations: Floats) -> Floats:
-    """Return each joint's risk if held joints give too: it rings more, and its box may stick."""
+def _whole_robot_risks(
+    route: Route, path: Path, lifter: Lifter, durations: Floats, planar: Floats
+) -> Floats:
+    """Raise the joints' `planar` risks, since held joints give too and the box may stick."""
     body = replace(lifter.body, stiffness=WHOLE_STIFFNESS * lifter.body.servo_stiffness)
-    risks = response(route, path, Lifter(body, lifter.payload), durations)[:, : lifter.count]
+    softer = response(route, path, Lifter(body, lifter.payload), durations)[:, : lifter.count]
+    # A foot that rocks shifts the swing in time, so the relief that inertia gives may come late.
+    resting = lifter.statics(path.angles()).ratios.max(axis=0)
+    shudder = SHUDDER * usual_duration(lifter.height) / durations[:, None]
+    risks = np.maximum(np.maximum(planar, softer), resting / MAX_SHARE) + shudder / MAX_SHARE
     for end in leaning_ends(route, path.control):
         shares = leaning_shares(lifter, joint_angles(path.control[end]))
         risks = np.maximum(risks, shares.reshape(-1, lifter.count + 1)[:, :-1].max(axis=0) / STUCK)
@@ -84,7 +97,7 @@ def time_for_soles(lifter: Lifter, path: Path) -> float:
     if lifter.body.robot is None:  # its replay has the foot for a root, which does not creep
         return 0.0
     legs = first_arm_link(lifter.body) - 1
-    spins = path.spline.sample(path.control, path.spline.grid(8))[1, :, :legs]
+    spins = path.spline.sample(path.control, path.spline.grid(COARSE))[1, :, :legs]
     return float((spins**2 @ lifter.lengths[:legs]).mean() / (MAX_SWING * lifter.height))
 
 

@@ -33,6 +33,10 @@ LEANING_WEIGHT = 0.03
 """Friction gives those constraints kinks, on which a higher price would make the solver stumble."""
 NUDGE = 1e-5
 """[rad], for slopes by differences."""
+LEAST_ON_FOOT = 0.1
+"""Of the weight, however hard the robot leans. It keeps the share of friction finite."""
+LAST_STEP = 0.2
+"""Of a creeping step. A smaller rest of the sag is not worth a control point."""
 
 
 def leaning_ends(route: Route, control: Floats) -> list[int]:
@@ -110,7 +114,7 @@ def leaning_shares(lifter: Lifter, angles: Floats) -> Floats:
 def slipping(lifter: Lifter, force: Floats) -> Floats:
     """Return the share of the foot's friction that a support's force, up and forward, takes."""
     return force[..., 1] / (
-        FRICTION * np.maximum(lifter.weight - force[..., 0], 0.1 * lifter.weight)
+        FRICTION * np.maximum(lifter.weight - force[..., 0], LEAST_ON_FOOT * lifter.weight)
     )
 
 
@@ -146,7 +150,7 @@ def creeping(route: Route, spline: Spline, control: Floats, duration: float) -> 
         if len(ways) == 1 and spot.imag > route.limits.lowest + slowly:
             continue
         rise = max(slowly, sag.imag / MAX_CREEPING)
-        for step in range(1, int(sag.imag / rise + 0.8) + 1):
+        for step in range(1, int(sag.imag / rise + 1.0 - LAST_STEP) + 1):
             aim = spot + 1j * step * rise + sag.real * min(step * rise / sag.imag, 1.0)
             constraints = wrist_constraints(lifter, aim, ways).shifted(-CREEP_SLACK).scaled(WEIGHT)
             found.append(route.on_control_points(spline, [end + way * step], constraints))
