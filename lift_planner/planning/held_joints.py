@@ -56,10 +56,11 @@ def held_shares(lifter: Lifter, angles: Floats, step: float) -> Floats:
     postures = [standing(tree, body, joints, posture) for posture in angles]
     frames = {link: np.array([each[link] for each in postures]) for link in tree.links}
     masses = [(link, own.mass, own.centre) for link, own in tree.inertials.items()]
-    masses += [(hand.link, lifter.payload / len(robot.hands), hand.xyz) for hand in robot.hands]
+    in_each_hand = lifter.payload / len(robot.hands)
+    masses += [(hand.link, in_each_hand, np.array(hand.xyz)) for hand in robot.hands]
     wrenches = {link: np.zeros((2, len(angles), 3)) for link in tree.links}  # about the origin
     for link, mass, centre in masses:
-        at = np.array([moved(frame, np.array(centre)) for frame in frames[link]])
+        at = np.array([moved(frame, centre) for frame in frames[link]])
         acceleration = np.gradient(np.gradient(at, axis=0), axis=0) / step**2
         force = -mass * (acceleration + np.array([0.0, 0.0, GRAVITY]))
         wrenches[link] += [force, np.cross(at, force)]

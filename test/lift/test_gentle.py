@@ -28,6 +28,7 @@ from lift_planner.planning.check import check_gaps
 from lift_planner.planning.constraints.gaps import GapConstraints
 from lift_planner.planning.constraints.statics import pose_of
 from lift_planner.planning.optimal import plan_move
+from lift_planner.planning.search import paths, ways
 from lift_planner.solver.spline import Spline
 from lift_planner.task.workspace import Box, Workspace
 from worm_bringup.builtin import CONFIG
@@ -155,6 +156,21 @@ def test_a_narrow_way_is_found_and_a_closed_one_is_called_impossible():
     with pytest.raises(ImpossibleError, match="no way from the start to the end") as caught:
         plan_lift(10, *under_a_table(0.38))
     assert caught.value.limited_by == "collision"
+
+
+def test_a_second_search_that_finds_a_wall_does_not_refute_the_first_way(monkeypatch):
+    honest, searches = ways.find_way, []
+
+    def walled_the_second_time(*arguments):
+        searches.append(arguments)
+        if len(searches) > 1:
+            raise ImpossibleError("no way", "collision")
+        return honest(*arguments)
+
+    monkeypatch.setattr(ways, "find_way", walled_the_second_time)
+    monkeypatch.setattr(paths, "_sound", lambda route, path: False)
+    assert_gentle_and_clear(plan_lift(20, LOW))
+    assert len(searches) == 2
 
 
 def test_strength_is_kept_for_a_tenth_more_load():

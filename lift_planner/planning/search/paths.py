@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lift_planner.errors import GaveUpError
+from lift_planner.errors import GaveUpError, ImpossibleError
 from lift_planner.planning.constraints.statics import pose_of, ratio_constraints
 from lift_planner.planning.route import Path, Route
 from lift_planner.planning.search.ends import Ends
@@ -94,7 +94,13 @@ def among_obstacles(
 
     random, best, order = np.random.default_rng(0), None, np.argsort(bounds, kind="stable")
     for _ in range(WAYS):
-        if (way := find_way(route, [candidates[index] for index in order], random)) is None:
+        try:
+            way = find_way(route, [candidates[index] for index in order], random)
+        except ImpossibleError:
+            if best is None or not best.valid:
+                raise
+            break  # the path in hand shows that this wall has a door
+        if way is None:
             break
         best = min(path := _refined(route, way, refine), best or path, key=_rank)
         if _sound(route, best):

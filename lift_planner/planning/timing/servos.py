@@ -52,14 +52,17 @@ def paced_for_servos(route: Route, path: Path) -> Path:
     lifter = route.misjudged[-1][0]
     durations = max(path.duration, time_for_soles(lifter, path)) * np.array(STRETCHES)
     risks = response(route, path, lifter, durations)
-    if lifter.body.robot is not None:
-        joints = risks[:, : lifter.count]
-        joints[:] = _whole_robot_risks(route, path, lifter, durations, joints)
+    joints, whole = risks[:, : lifter.count], lifter.body.robot is not None
+    if whole:
+        joints[:] = np.maximum(joints, _whole_robot_risks(route, path, lifter, durations))
+    prompt = (risks.max(axis=1) <= 1.0)[np.array(STRETCHES) <= MAX_STRETCH].any()
+    if whole:  # only time cures this, so it calls for no other path
+        joints[:] = _shuddering(joints, path, lifter, durations)
     worst = np.nan_to_num(risks.max(axis=1), nan=np.inf)
     safe = worst.min() <= 1.0
     chosen = int(np.argmax(worst <= (1.0 if safe else AS_SAFE * worst.min())))
     path = path._replace(duration=float(durations[chosen]))
-    if route.must_move or (safe and STRETCHES[chosen] <= MAX_STRETCH):
+    if route.must_move or (safe and prompt):
         return path
     hazards = [(f"{joint} would be overloaded", joint) for joint in lifter.body.joints]
     hazards += [(SLIPPING, "balance"), (TIPPING, "balance"), (DRAGGING, "collision")]
@@ -72,20 +75,21 @@ def paced_for_servos(route: Route, path: Path) -> Path:
     return path._replace(hazard=hazard, mishap=None if safe else GaveUpError(reason, limit))
 
 
-def _whole_robot_risks(
-    route: Route, path: Path, lifter: Lifter, durations: Floats, planar: Floats
-) -> Floats:
-    """Raise the joints' `planar` risks, since held joints give too and the box may stick."""
+def _whole_robot_risks(route: Route, path: Path, lifter: Lifter, durations: Floats) -> Floats:
+    """Return each joint's risk if held joints give too: it rings more, and its box may stick."""
     body = replace(lifter.body, stiffness=WHOLE_STIFFNESS * lifter.body.servo_stiffness)
-    softer = response(route, path, Lifter(body, lifter.payload), durations)[:, : lifter.count]
-    # A foot that rocks shifts the swing in time, so the relief that inertia gives may come late.
-    resting = lifter.statics(path.angles()).ratios.max(axis=0)
-    shudder = SHUDDER * usual_duration(lifter.height) / durations[:, None]
-    risks = np.maximum(np.maximum(planar, softer), resting / MAX_SHARE) + shudder / MAX_SHARE
+    risks = response(route, path, Lifter(body, lifter.payload), durations)[:, : lifter.count]
     for end in leaning_ends(route, path.control):
         shares = leaning_shares(lifter, joint_angles(path.control[end]))
         risks = np.maximum(risks, shares.reshape(-1, lifter.count + 1)[:, :-1].max(axis=0) / STUCK)
     return risks
+
+
+def _shuddering(risks: Floats, path: Path, lifter: Lifter, durations: Floats) -> Floats:
+    """Return the joints' risks on a foot that rocks. Inertia's relief may come late."""
+    resting = lifter.statics(path.angles()).ratios.max(axis=0)
+    shudder = SHUDDER * usual_duration(lifter.height) / durations[:, None]
+    return np.maximum(risks, resting / MAX_SHARE) + shudder / MAX_SHARE
 
 
 def time_for_soles(lifter: Lifter, path: Path) -> float:
