@@ -74,6 +74,30 @@ def test_noise_on_the_forces_and_gaps_in_the_log_bias_nothing(fit):
     assert (found.masses, "force_lag" in found.not_shown) == (None, True)
 
 
+def test_a_steady_gait_with_wrong_masses_gives_values_within_their_uncertainty(run, tmp_path):
+    """Damping hardly shows there, and looks like an end segment's mass."""
+    keys = ["course.length=null", "duration=20", "judge_limits=false"]
+    stated, random = load_scenario("desk", keys), np.random.default_rng(1)
+    masses = np.array(stated.robot.masses) * random.uniform(0.8, 1.2, stated.robot.segments)
+    trace = run(*keys, f"plant.masses={masses.tolist()}", source="desk", trace=True).trace
+    columns = {"time": trace["time"]}
+    for j, lengths in enumerate(-np.diff(trace["x"], axis=1).T, 1):
+        columns[f"length_{j}"] = random.normal(lengths, 4e-5)
+        columns[f"actuator_{j}"] = random.normal(trace[f"actuator_{j}"], 0.1)
+    found = identify(read_log(write_log(tmp_path / "log.csv", columns), stated), stated)
+    assert {"stiffness", "friction"} <= set(found.values)
+    for name, value in found.values.items():
+        assert abs(value - found.stated_value(name)) < 3 * found.doubts[name], name
+
+
+def test_one_friction_is_not_written_over_a_course_that_has_several(tmp_path):
+    sections = "course.sections=[{start: 0, slope_deg: 0}, {start: 1, slope_deg: 0, friction: 0.6}]"
+    stated = load_scenario("ramp", [*STATED, sections, "course.friction=0.2"])
+    columns, _ = crawl([sections, "course.friction=0.2"], 6.0)
+    found = identify(read_log(write_log(tmp_path / "log.csv", columns), stated), stated)
+    assert "friction" in found.not_shown and found.corrected().course == stated.course
+
+
 def test_wrong_masses_are_found_and_do_not_pass_for_stiffness(fit):
     found = fit(logged(mass="[1.25, 0.8, 1, 1.2, 1.1]")[0])
     assert found.corrected().robot.mass == pytest.approx((1.25, 0.8, 1, 1.2, 1.1), rel=0.04)

@@ -144,6 +144,10 @@ def _note_friction(found: Identification, friction: float, scatter: float) -> No
     if scenario.course.and_back and log.spikes is None:
         found.not_shown["friction"] = "needs spike_i, to tell the way back from the way out"
         return
+    crossed = np.unique(found.movement.sections())
+    if any(scenario.course.sections[index].friction is not None for index in crossed):
+        found.not_shown["friction"] = "the log crosses a section that has a friction of its own"
+        return
     # An error in the slope passes for friction.
     bias = 0.0 if log.slopes_deg is None else math.radians(scenario.sensors.imu_bias_deg)
     found.note("friction", friction, scatter, _SMALL_FRICTION, bias)

@@ -11,7 +11,7 @@ from scipy.ndimage import convolve1d, maximum_filter1d, minimum_filter1d
 
 from worm_bringup.scenario import Scenario
 from worm_bringup.studies.recorded.log import Log
-from worm_common.arrays import Floats
+from worm_common.arrays import Floats, Ints
 from worm_control.model.settings import GRAVITY
 
 SURE = 4.0
@@ -125,13 +125,17 @@ class Movement:
             speed = solveh_banded(bands, weights * at_rest - pulls)
         self._set_speed(speed)
 
-    def slopes(self) -> Floats:
-        """Return each segment's slope [rad]: what the head found there, or else the course's."""
+    def sections(self) -> Ints:
+        """Return the number of the course's section under each segment."""
         course, places = self.scenario.course, self.centre[:, None] + self.shape
         if course.slope_change == "together":
             places[:] = (self.centre - self.centre[0])[:, None]
-        found = np.searchsorted([s.start for s in course.sections[1:]], places, side="right")
-        stated = np.radians([s.slope_deg for s in course.sections])[found]
+        return np.searchsorted([s.start for s in course.sections[1:]], places, side="right")
+
+    def slopes(self) -> Floats:
+        """Return each segment's slope [rad]: what the head found there, or else the course's."""
+        course, places = self.scenario.course, self.centre[:, None] + self.shape
+        stated = np.radians([s.slope_deg for s in course.sections])[self.sections()]
         if self.log.slopes_deg is None:
             return self.smooth(stated)
         at_head = np.radians(self.smooth(self.log.slopes_deg))
