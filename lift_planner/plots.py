@@ -33,9 +33,9 @@ def plot_plan(plan: Plan) -> Figure:
     along = np.arange(len(plan.angles)) if motion is None else motion.times
     body, wrist = lifter.body, _world_points(plan)[:, -1]
     zmp = np.column_stack([lifter.statics(plan.angles).zmp, loads.zmp])
-    shares = ("torque over limit [%]", 100.0 * loads.ratios, list[str]())
+    shares = ("torque [% of limit]", 100.0 * loads.ratios, list[str]())
     if motion is None:  # the paper's plots
-        second, fourth = shares, ("joint output [%]", 100.0 * loads.outputs, list[str]())
+        second, fourth = shares, ("the paper's output [%]", 100.0 * loads.outputs, list[str]())
         sixth = ("foot x [m]", plan.foot_x)
     else:
         second, fourth = ("joint speed [deg/s]", np.degrees(motion.speeds), []), shares
@@ -45,7 +45,7 @@ def plot_plan(plan: Plan) -> Figure:
         second,
         ("joint torque [N m]", loads.torques, []),
         fourth,
-        ("load [m]", wrist, ["x", "z"]),
+        ("load's place [m]", wrist, ["x", "z"]),
         (*sixth, []),
         ("ZMP from the ankle [m]", zmp[:, : 1 if motion is None else 2], ["static", "true"]),
         ("floor force [N]", np.column_stack([loads.heel_force, loads.toe_force]), ["heel", "toe"]),
@@ -55,22 +55,29 @@ def plot_plan(plan: Plan) -> Figure:
             plot.set_prop_cycle(color=["black", OURS])
         lines = plot.plot(along, values, linewidth=1.3)
         if names:
-            plot.legend(lines, names[: len(lines)], fontsize="small", ncols=2)
+            above = {"loc": "lower right", "bbox_to_anchor": (1.0, 1.0), "borderaxespad": 0.0}
+            plot.legend(lines, names[: len(lines)], ncols=2, frameon=False, fontsize=9, **above)
         plot.set_ylabel(label)
         plot.grid(alpha=0.3)
-    for plot, limit in (
-        (axes[3], 100.0),
-        (axes[6], body.heel),
-        (axes[6], body.toe),
-        (axes[7], 0.0),
-    ):
-        plot.axhline(limit, color=LIMIT, linestyle="--", linewidth=1.0)
+    mark_limits(axes[3], {"limit": 100.0})
+    mark_limits(axes[6], {"heel": body.heel, "toe": body.toe})
+    mark_limits(axes[7], {"lifts off": 0.0})
     for plot in axes[-2:]:
         plot.set_xlabel("step" if motion is None else "time [s]")
     names = [literal(joint) for joint in body.joints]
     right.suptitle(" ", fontsize=10 + 12 * (len(names) // 9))  # makes room for the legend
-    right.legend(axes[0].lines, names, loc="upper center", ncols=8, borderaxespad=0.1)
+    right.legend(
+        axes[0].lines, names, loc="upper center", ncols=8, borderaxespad=0.0, frameon=False
+    )
     return figure
+
+
+def mark_limits(axes: Any, limits: dict[str, float]) -> None:
+    """Draw a level line for each, with its name beside the axes."""
+    for name, value in limits.items():
+        axes.axhline(value, color=LIMIT, linestyle="--", linewidth=1.0)
+        place = {"transform": axes.get_yaxis_transform(), "va": "center"}
+        axes.text(1.01, value, name, color=LIMIT, fontsize=8, **place)
 
 
 def animate_plan(plan: Plan, path: Path) -> None:

@@ -23,6 +23,7 @@ _COLOURS = dict(
         strict=True,
     )
 )
+_BESIDE_STIRRUP = 0.16  # [m] to its name, which would hide it
 _STEPS = np.outer([0.3, 0.4, 0.5, 0.6, 0.8], np.exp(1j * np.radians([-15, 15, -30, 30]))).ravel()
 """Ways from one layer to the next one outward, in shares of the linkage's size."""
 
@@ -87,8 +88,10 @@ def _draw_piece(axes: Any, piece: Piece, name: str, shift: complex, level: int) 
         axes.fill(ring.real, ring.imag, fc="white", ec="black", lw=0.4, zorder=level)
         place = as_pairs(np.array(hole.place + shift))
         axes.annotate(hole.letter, place, (6, 5), textcoords="offset points", size=8, zorder=30)
-    style = {"textcoords": "offset points", "ha": "center", "size": 9, "zorder": 31}
-    axes.annotate(name, (edge.real.mean(), edge.imag.min()), (0, -13), **style)
+    # On the part itself, since any place beside it may be on another.
+    tag = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": colour, "alpha": 0.9}
+    middle = piece.outline.moments()[1] + shift - _BESIDE_STIRRUP * (name == "stirrup")
+    axes.text(middle.real, middle.imag, name, ha="center", va="center", size=8, bbox=tag, zorder=31)
 
 
 def _thread(axes: Any, ends: Points) -> None:

@@ -44,7 +44,10 @@ def plot_reading(reading: Reading, path: Path) -> None:
     axes["A"].set(xlabel="stride [%]", ylabel="flexion [°]" if leg else "ankle [m]")
     axes["A"].legend()
     faults = collections.Counter(stride.fault for stride in reading.strides)
-    caption = f"Blue: the path to fit. Grey: good strides ({faults.pop('', 0)})."
+    good = faults.pop("", 0)
+    caption = "Blue: the path to fit. " + (
+        f"Grey: {good} good strides." if good > 1 else "It is the only good stride."
+    )
     if faults:
         caption += (
             f" Red: {faults.total()} left out ({faults.most_common(1)[0][0].split('. ')[0]})."

@@ -101,7 +101,8 @@ def plot_loads(study: Study, path: Path) -> None:
     torque.plot(percent, duty.torque, color=OURS, label="no friction")
     torque.plot(percent, duty.torque + duty.friction, color=NEUTRAL, label="with friction")
     person = f"{options.body_mass:g} kg, {options.cadence:g} steps a minute"
-    torque.set(ylabel="motor torque [N m]", title=f"{person}, {options.load} N on the foot")
+    push = "{:g} N forward and {:g} N up on the foot".format(*options.load)
+    torque.set(ylabel="motor torque [N m]", title=f"{person}, {push}")
     watts = duty.torque * duty.speed
     power.fill_between(percent, np.maximum(watts, 0.0), color=OURS, label="driving")
     power.fill_between(percent, np.minimum(watts, 0.0), color=PAPER, label="braking")
@@ -112,7 +113,7 @@ def plot_loads(study: Study, path: Path) -> None:
     drift.plot(percent, 1e3 * study.drift.rms, color=OURS, label="RMS")
     drift.set(
         xlabel="stride [%]",
-        ylabel=f"foot shift for ±{options.tolerance_mm:g} mm [mm]",
+        ylabel=f"foot's shift [mm], with\nlengths off by {options.tolerance_mm:g} mm",
         ylim=(0, None),
     )
     for axes in (torque, power, pins, drift):

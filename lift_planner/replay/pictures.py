@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from scipy.ndimage import median_filter
 from scipy.spatial import ConvexHull
 
-from lift_planner.plots import BOX, FPS, MAX_FRAMES, draw_scene
+from lift_planner.plots import BOX, FPS, MAX_FRAMES, draw_scene, mark_limits
 from lift_planner.replay.verify import MAX_TILT_DEG, Lift, Replay
 from lift_planner.replay.world import ARM, LOAD, SCENE, World
 from worm_common.arrays import Floats
-from worm_common.output.plotting import LIMIT, NEUTRAL, OURS, PAPER, literal, new_figure, save_gif
+from worm_common.output.plotting import NEUTRAL, OURS, PAPER, literal, new_figure, save_gif
 
 SNAPSHOTS = 4
 STEADYING = 9
@@ -70,9 +70,9 @@ def plot_replays(world: World, lift: Lift, replays: list[Replay]) -> Figure:
     for axes, moment in zip(top.subplots(1, SNAPSHOTS, sharey=True), moments, strict=True):
         index = int(np.abs(shown.times - moment).argmin())
         silhouette.draw(_stage(axes, lift), shown.states[index])
-        axes.set_title(f"{moment:.1f} s")
+        axes.set_xlabel(f"x [m], at {moment:.1f} s")
     faults = [fault for replay in replays for fault in replay.faults]
-    top.suptitle(
+    figure.suptitle(
         literal(f"{shown.payload:.4g} kg in MuJoCo: {(faults or ['every run passes'])[0]}")
     )
     plots = bottom.subplots(1, 4, sharex=True)
@@ -88,15 +88,15 @@ def plot_replays(world: World, lift: Lift, replays: list[Replay]) -> Figure:
     labels = (
         "foot's tilt [deg]",
         "foot's slip [mm]",
-        "largest torque [%]",
+        "largest torque [% of limit]",
         "centre of pressure [m]",
     )
-    limits = ([MAX_TILT_DEG], [1e3 * shown.max_slip], [100.0], [lift.body.heel, lift.body.toe])
+    limits = [{"limit": most} for most in (MAX_TILT_DEG, 1e3 * shown.max_slip, 100.0)]
+    limits.append({"heel": lift.body.heel, "toe": lift.body.toe})
     for plot, label, lines in zip(plots, labels, limits, strict=True):
         plot.set(xlabel="time [s]", ylabel=label)
         plot.grid(alpha=0.3)
-        for line in lines:
-            plot.axhline(line, color=LIMIT, linestyle="--", linewidth=1.0)
+        mark_limits(plot, lines)
     plots[0].legend(fontsize="small")
     return figure
 

@@ -1,5 +1,6 @@
 """The `worm` command: its subcommands, and the exit code for each way to fail."""
 
+import gc
 import os
 import signal
 import sys
@@ -16,6 +17,8 @@ from worm_bringup.cli.worm.run import report, sim
 from worm_common.errors import InputError, WormError
 
 INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""Imports and figures make many objects and little garbage. Python's 700 wastes time on them."""
 
 
 @click.group(
@@ -33,6 +36,7 @@ def worm() -> None:
 def main() -> NoReturn:
     """Run the command. A failure is one line on standard error, never a traceback."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `timeout` loses no rows
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         sys.exit(worm.main(prog_name="worm", standalone_mode=False))
     except click.ClickException as error:

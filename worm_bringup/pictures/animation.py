@@ -12,8 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from worm_bringup.closed_loop.result import Result, progress_along
-from worm_bringup.pictures.envelopes import run_colours, trace_of
-from worm_bringup.pictures.gait import AT_REST
+from worm_bringup.pictures.envelopes import AT_REST, run_colours, trace_of
 from worm_bringup.pictures.route import animate_from_above
 from worm_common.arrays import Floats
 from worm_common.output.plotting import LIMIT, NEUTRAL, literal, save_gif
@@ -40,7 +39,7 @@ def animate(results: Mapping[str, Result], path: Path) -> None:
     overview, *close_views = (
         figure.add_subplot(rows, columns, i + 1) for i in range(len(results) + 1)
     )
-    colours = run_colours(len(results))
+    colours = run_colours(results)
     views = [
         _View(name, result, colour, overview, axes)
         for (name, result), colour, axes in zip(results.items(), colours, close_views, strict=True)

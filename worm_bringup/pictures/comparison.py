@@ -27,7 +27,7 @@ def plot_side_by_side(results: Mapping[str, Result], path: Path) -> None:
     figure = Figure(figsize=(9.0, 7.5), layout="constrained")
     race, anchor, actuator, rate, power = figure.subplot_mosaic("AA;BC;DE").values()
     farthest = max(results.values(), key=lambda result: result.distance_m)
-    for (name, result), colour in zip(results.items(), run_colours(len(results)), strict=True):
+    for (name, result), colour in zip(results.items(), run_colours(results), strict=True):
         run = Envelopes(result)
         trace, along = run.trace, run.at(progress_along(result.scenario.course, run.trace))
         style: Any = {"color": colour, "ls": "-" if len(race.lines) < 2 else (0, (4, 2))}
@@ -40,17 +40,16 @@ def plot_side_by_side(results: Mapping[str, Result], path: Path) -> None:
         ):
             axes.plot(along, values, lw=1.3, **style)
         if result is farthest:
-            slopes = run.at(trace["slope"][:, trace.segments // 2])
-            shade_slopes([anchor, actuator, rate, power], along, slopes)
+            ground = along, run.slopes()
     robot = next(iter(results.values())).scenario.truth
     draw_limits(anchor, robot.max_spike_force)
     draw_limits(actuator, robot.max_actuator_force)
     draw_limits(rate, robot.max_link_speed)
     finish(anchor, f"peak {robot.anchor} force [N]", from_zero=True)
-    anchor.set_ylim(top=1.12 * anchor.get_ylim()[1])  # room for the slopes' names
     finish(actuator, "peak actuator force [N]", from_zero=True)
     finish(rate, "peak link speed [m/s]", from_zero=True)
     finish(power, "mean power [W]", from_zero=True)
+    shade_slopes([anchor, actuator, rate, power], *ground)
     for axes in anchor, actuator, rate, power:
         axes.set_xlabel("distance [m]")
         axes.margins(x=0.0)

@@ -11,7 +11,19 @@ import numpy as np
 from matplotlib import colormaps
 
 from worm_bringup.closed_loop.result import Result, link_powers
-from worm_bringup.pictures.envelopes import DASHES, DPI, draw_limits, finish, run_colours, trace_of
+from worm_bringup.pictures.envelopes import (
+    AT_REST,
+    DASHES,
+    DPI,
+    climbs,
+    degrees,
+    draw_limits,
+    finish,
+    moving_mean,
+    stacked_panels,
+    trace_of,
+)
+from worm_common.arrays import Bools, Floats
 from worm_common.output.plotting import LIMIT, NEUTRAL, OURS, PAPER, new_figure
 from worm_control.sim.trace import Recording
 
@@ -19,16 +31,20 @@ if TYPE_CHECKING:
     from gait_manager.ranking import RankedGait
     from worm_bringup.studies.steady import SteadyGaits
 
-AT_REST = 0.02
-"""The share of the fastest segment's peak speed under which one is drawn as resting."""
 _PERIODS = 3
+_LINK_COLOURS = PAPER, OURS, "#2e9e6b"
+_SMOOTHED = 0.007
+"""The share of the picture over which power is averaged, since feedback makes it jitter."""
 
 
 def plot_gait(result: Result, path: Path) -> None:
     """Draw a few periods of the gait that the run kept for the most periods on one slope."""
-    trace, robot = _excerpt(result), result.scenario.truth
+    rows, robot = _excerpt(trace_of(result)), result.scenario.truth
+    trace = Recording(trace_of(result).rows[rows], robot.segments)
     time, speeds, count = trace["time"], np.abs(trace["v"]), robot.segments
-    figure, panels = new_figure(4, 1, (8.0, 8.5), sharex=True, height_ratios=[1.8, 1, 1, 1])
+    total = link_powers(trace).sum(axis=1)
+    title = _title(climbs(result)[rows], float(trace["v"].mean()), float(total.mean()))
+    figure, panels = stacked_panels([2.5, 1.4, 1.4, 1.4], [title])
     diagram, length, rate, power = panels
     top = max(speeds.max(), 1e-9)
     image = diagram.imshow(
@@ -46,29 +62,29 @@ def plot_gait(result: Result, path: Path) -> None:
     diagram.set_ylabel("segment (0 is the head)")
     diagram.yaxis.get_major_locator().set_params(integer=True)
     links = sorted({1, count // 2, count - 1})
-    for link, colour, dashes in zip(links, run_colours(len(links)), DASHES, strict=False):
+    for link, colour, dashes in zip(links, _LINK_COLOURS, DASHES, strict=False):
         for axes, values in (length, -np.diff(trace["x"], axis=1)), (rate, trace.link_rates()):
             label = f"link {link}" if axes is length else ""
             axes.plot(time, values[:, link - 1], color=colour, ls=dashes, label=label)
     draw_limits(length, *(robot.rest_length * (1.0 + side * robot.max_strain) for side in (-1, 1)))
     if robot.max_link_speed:
         draw_limits(rate, robot.max_link_speed, -robot.max_link_speed, label="")
-    total = link_powers(trace).sum(axis=1)
-    power.plot(time, total, color=NEUTRAL, lw=0.9)
+    power.plot(time, total, color=NEUTRAL, lw=0.5, alpha=0.4, label="all links")
+    smoothed = moving_mean(total, int(_SMOOTHED * len(total)) | 1)
+    power.plot(time, smoothed, color="black", lw=1.1, label="smoothed")
     finish(length, "link length [m]")
     finish(rate, "link speed [m/s]")
-    finish(power, "power of all links [W]", from_zero=True)
-    power.set_xlabel("time [s]")
-    slopes = sorted({round(trace["slope"].min()), round(trace["slope"].max())})
-    ground = " to ".join(f"{slope}\N{DEGREE SIGN}" for slope in slopes)
-    title = f"The gait on {ground}: {trace['v'].mean():.3g} m/s"
-    title += f" for {total.mean():.3g} W" if np.isfinite(total).all() else ""
-    figure.suptitle(title, fontsize=11)
+    finish(power, "power [W]", from_zero=True)
     figure.savefig(path, dpi=DPI)
 
 
-def _excerpt(result: Result) -> Recording:
-    trace = trace_of(result)
+def _title(slopes: Floats, speed: float, power: float) -> str:
+    ground = " to ".join(dict.fromkeys([degrees(slopes.min()), degrees(slopes.max())]))
+    title = f"The gait on a slope of {ground}: {abs(speed):.3g} m/s" + " backwards" * (speed < 0.0)
+    return title + (f" for {power:.3g} W" if np.isfinite(power) else "")
+
+
+def _excerpt(trace: Recording) -> Bools:
     time, slopes, frequency = trace["time"], trace["slope"].round(), trace["frequency"]
     states = np.column_stack([trace["resting"], slopes[:, 0], slopes[:, -1], frequency > 0.0])
     edges = [0, *(np.flatnonzero(np.diff(states, axis=0).any(axis=1)) + 1), len(time)]
@@ -77,7 +93,7 @@ def _excerpt(result: Result) -> Recording:
     span = _PERIODS / usual if usual else time[-1]
     # Late in the stretch the gait has settled, but at its very end it may slow for the next.
     stop = min(max(time[first + int(0.8 * (end - first))], time[first] + span), time[-1])
-    return Recording(trace.rows[(stop - span <= time) & (time <= stop)], trace.segments)
+    return (stop - span <= time) & (time <= stop)
 
 
 def plot_speed_and_power(gaits: SteadyGaits, path: Path) -> None:
@@ -117,5 +133,5 @@ def plot_ranking(gaits: Sequence[RankedGait], path: Path) -> None:
     axes.set_xlabel("resting segments")
     axes.set_title("The paper's gaits, by its own measure", loc="left", fontsize=11)
     axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
-    finish(axes, "score (1 is the best of its count)")
+    finish(axes, "score over the best of its count; lower is better")
     figure.savefig(path, dpi=DPI)

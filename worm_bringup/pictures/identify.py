@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from worm_bringup.pictures.envelopes import DPI, finish
 from worm_bringup.studies.identify.balance import Balance
 from worm_bringup.studies.identify.fit import Identification
 from worm_common.output.plotting import NEUTRAL, OURS, PAPER, new_figure
@@ -28,13 +29,17 @@ def plot_fit(found: Identification, path: Path) -> None:
         axes = {"speed": only}
     for segment, name, colour in (0, "head", OURS), (-1, "tail", NEUTRAL):
         axes["speed"].plot(times[shown], movement.speeds[shown, segment], colour, label=name)
-    axes["speed"].set(title="Speed along the ground", xlabel="time [s]", ylabel="[m/s]")
+    _label(axes["speed"], "Speed along the ground", "time [s]", "speed [m/s]")
     if found.balance:
         _plot_forces(axes, found.balance, shown)
         axes["force"].sharex(axes["speed"])
-    for plot in axes.values():
-        plot.legend(loc="upper right", fontsize="small")
-    figure.savefig(path)
+    figure.savefig(path, dpi=DPI)
+
+
+def _label(axes: Any, title: str, across: str, up: str) -> None:
+    axes.set_title(title, fontsize=11, pad=20.0)  # over the legend
+    axes.set_xlabel(across)
+    finish(axes, up)
 
 
 def _plot_forces(axes: dict[str, Any], balance: Balance, shown: np.ndarray) -> None:
@@ -58,8 +63,9 @@ def _plot_forces(axes: dict[str, Any], balance: Balance, shown: np.ndarray) -> N
         axes["force"].plot(times[shown], needed[shown, 0], colour, linewidth=1, label=name)
         dots = logged[moving][::stride], needed[moving][::stride]
         axes["all"].plot(*dots, ".", color=colour, markersize=2, label=name)
-        label = f"{name}: {np.sqrt(np.mean(errors**2)):.2g} N rms"
-        axes["misfit"].hist(errors, 80, color=colour, histtype="step", density=True, label=label)
-    axes["force"].set(title="Actuator force on the head while it moves", ylabel="[N]")
-    axes["all"].set(title="All segments, whole log", xlabel="log [N]", ylabel="model [N]")
-    axes["misfit"].set(title="Log minus model", xlabel="[N]", yticks=[])
+        label = f"{name}: {np.sqrt(np.mean(errors**2)):.2g} N RMS"
+        ranks = np.linspace(0.0, 100.0, 201)  # a histogram would hide the wider of the two
+        axes["misfit"].plot(np.percentile(errors, ranks), ranks, colour, label=label)
+    _label(axes["force"], "Actuator force on the head while it moves", "time [s]", "force [N]")
+    _label(axes["all"], "All segments, whole log", "log [N]", "model [N]")
+    _label(axes["misfit"], "Misfit", "log minus model [N]", "samples below that [%]")

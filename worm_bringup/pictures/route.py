@@ -62,13 +62,15 @@ def animate_from_above(
 ) -> None:
     """`frames` are each a time and a rate of play."""
     figure = Figure(figsize=(7.2, 4.8), dpi=100, layout="constrained")
-    axes, moving = figure.add_subplot(), []
+    axes, moving = figure.add_subplot(), list[Any]()
     _draw_course(axes, next(iter(results.values())))
-    for (name, result), colour in zip(results.items(), run_colours(len(results)), strict=True):
+    for (name, result), colour in zip(results.items(), run_colours(results), strict=True):
         trace = trace_of(result)
         for end in 0, -1:
             axes.update_datalim(np.column_stack([trace["east"][:, end], trace["north"][:, end]]))
-        (track,) = axes.plot([], [], color=colour, lw=0.8, alpha=0.5)
+        (track,) = axes.plot(
+            [], [], color=colour, lw=0.8, alpha=0.5, label="" if moving else "tail's track"
+        )
         (body,) = axes.plot([], [], "o-", color=colour, markersize=5.0, label=literal(name))
         moving.append((trace, track, body))
     axes.autoscale_view()

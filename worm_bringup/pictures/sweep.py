@@ -62,7 +62,7 @@ def plot_sweep(rows: Sequence[Row], ranges: Mapping[str, Sequence[str]], path: P
         axes.set(ylabel=label, ylim=(0.0, top or 1.0), xlim=(-0.3, len(places) - 0.7))
         axes.grid(alpha=0.25)
     for axes in grid[1]:
-        axes.set_xlabel(literal(first))
+        axes.set_xlabel(literal(first) + " (not to scale)" * _is_uneven(ranges[first]))
     for axes in grid[0]:
         _mark(axes, failures, first, places)
     if others and len(lines) <= _MOST_LINES:
@@ -78,6 +78,15 @@ def plot_sweep(rows: Sequence[Row], ranges: Mapping[str, Sequence[str]], path: P
 def _rounded(value: str) -> str:
     """Shorten the ten digits to which FIRST:LAST:COUNT gives a third."""
     return f"{float(value):.5g}" if re.fullmatch(r"-?\d*\.\d{8,}", value) else value
+
+
+def _is_uneven(values: Sequence[str]) -> bool:
+    """Values are drawn at even steps, since they need not be numbers."""
+    try:
+        steps = np.diff([float(value) for value in values])
+    except ValueError:
+        return False
+    return not np.allclose(steps, steps[:1], rtol=1e-3, atol=0.0)
 
 
 def _failures(rows: Sequence[Row]) -> dict[str, list[Row]]:

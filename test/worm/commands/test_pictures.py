@@ -8,10 +8,11 @@ from PIL import Image
 
 from worm_bringup.pictures import animation
 from worm_bringup.pictures.comparison import plot_side_by_side
-from worm_bringup.pictures.envelopes import Envelopes
+from worm_bringup.pictures.envelopes import Envelopes, run_colours
 from worm_bringup.pictures.gait import plot_gait
 from worm_bringup.pictures.run import plot_loads, plot_motion
 from worm_bringup.pictures.sweep import plot_sweep
+from worm_common.output.plotting import OURS, PAPER
 
 UP_A_PIPE_AND_BACK = (
     "robot.anchor=clamp",
@@ -37,9 +38,19 @@ def test_every_picture_is_drawn_of_an_odd_run(run, tmp_path, overrides):
         plot(result, tmp_path / f"{plot.__name__}.png")
     plot_side_by_side({"$a_": result}, tmp_path / "compare.png")
     animation.animate({"$a_": result}, tmp_path / "run.gif")
-    assert [np.ptp(Image.open(path).convert("L")) > 200 for path in tmp_path.iterdir()] == [
-        True
-    ] * 5
+    contrasts = [np.ptp(Image.open(path).convert("L")) for path in tmp_path.iterdir()]
+    assert len(contrasts) == 5 and min(contrasts) > 200
+
+
+def test_the_papers_gait_keeps_its_colour_in_any_order(run):
+    ours, paper = (run("duration=0.01", f"method={method}") for method in ("wave", "paper"))
+    assert run_colours({"a": ours, "b": paper}) == [OURS, PAPER]
+    assert run_colours({"a": paper, "b": ours}) == [PAPER, OURS]
+
+
+def test_a_climb_is_labelled_as_one_on_the_way_there_and_a_descent_on_the_way_back(run):
+    slopes = Envelopes(run(*UP_A_PIPE_AND_BACK, source="desk", trace=True)).slopes()
+    assert slopes[[0, -1]] == pytest.approx([90, -90])
 
 
 def test_a_race_does_not_dwell_on_a_winner_that_stands_still(run):
