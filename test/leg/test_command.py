@@ -82,18 +82,10 @@ def test_the_reports_method_gives_its_table_and_its_animation(monkeypatch, tmp_p
 
 @pytest.mark.skipif(not JIT, reason="every other test already runs without numba")
 def test_kinematics_and_statics_are_the_same_without_numba(monkeypatch):
-    compiled = result_of(worm("leg", "build", "--design", "example", "--json"))
+    build = "leg", "build", "--design", "example", "--json"
+    compiled = result_of(worm(*build))
     monkeypatch.delenv("WORM_COMPILE")
-    command = [
-        sys.executable,
-        "-m",
-        "worm_bringup",
-        "leg",
-        "build",
-        "--design",
-        "example",
-        "--json",
-    ]
+    command = [sys.executable, "-m", "worm_bringup", *build]
     plain = result_of(subprocess.run(command, capture_output=True, text=True, cwd=ROOT))
     for key in ("shape_rms_mm", "peak_torque_nm", "peak_pin_forces_n", "worst_drift_mm"):
         assert plain[key] == pytest.approx(compiled[key], rel=1e-9)

@@ -7,9 +7,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from leg import walks
+from leg.walks import EXAMPLE, MIRRORED
 from scipy.spatial.transform import Rotation
 
-from jansen_leg import Machine, Placement, load_design
+from jansen_leg import Machine, load_design
 from jansen_leg.export.cutting import lay_out, write_dxf, write_svg
 from jansen_leg.export.parts_list import write_parts_list
 from jansen_leg.export.pieces import pieces
@@ -19,9 +20,6 @@ from jansen_leg.linkage.dimensions import BARS
 from jansen_leg.linkage.parts import PARTS
 from jansen_leg.machine.outline import distances
 from worm_common.errors import InputError
-
-EXAMPLE = load_design(walks.EXAMPLE_DESIGN)
-MIRRORED = dataclasses.replace(load_design("report"), placement=Placement(0.1, 0.2, 25.0, True))
 
 
 def link_poses(description, angles):

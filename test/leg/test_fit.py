@@ -3,6 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 from leg import walks
+from leg.walks import EXAMPLE
 from scipy.optimize import least_squares
 
 from jansen_leg import (
@@ -32,8 +33,6 @@ from jansen_leg.fitting.metrics import area_percent, rms
 from jansen_leg.linkage.statics import Change
 from jansen_leg.plane import cross
 from worm_common.errors import InfeasibleError, InputError
-
-EXAMPLE = load_design(walks.EXAMPLE_DESIGN)
 
 
 @pytest.fixture(scope="module")
@@ -166,12 +165,8 @@ def test_a_refit_changes_only_the_free_lengths():
 
 
 def test_a_toys_stride_is_fitted_too():
-    assert (
-        fit_linkage(Gait(0.08 * walks.gait().path), limits=Limits(min_length=0.005)).measurements()[
-            "rms_mm"
-        ]
-        < 0.2
-    )
+    fit = fit_linkage(Gait(0.08 * walks.gait().path), limits=Limits(min_length=0.005))
+    assert fit.measurements()["rms_mm"] < 0.2
 
 
 def test_limits_that_cannot_be_met_are_named():
@@ -249,8 +244,7 @@ def test_real_recordings_get_close_safe_and_insensitive_fits(shared, name):
     figures = design.figures()
     assert figures["shape_rms_mm"] < 2.5 and figures["profile_rms_mm"] < 4.5
     assert design.placement.direction == design.profile.direction
-    assert (
-        foot_drift(design.linkage, np.arange(63) / 10, 1e-4, design.placement).worst.max() < 3.2e-3
-    )
+    drift = foot_drift(design.linkage, np.arange(63) / 10, 1e-4, design.placement)
+    assert drift.worst.max() < 3.2e-3
     timed = fit_linkage(gait, timed=True).measurements()["rms_mm"]
     assert timed < 16.0, "a descent that starts beyond the leg's reach sticks at a straight knee"

@@ -212,7 +212,7 @@ def c3d_bytes(tracks):
     return file.getvalue()
 
 
-def test_c3d(read):
+def test_a_c3d_is_read_and_one_that_is_cut_off_is_refused(read):
     content = c3d_bytes(walks.marker_tracks(up="z"))
     assert_is_the_walk(read(content))
     with pytest.raises(InputError, match="cut off"):
@@ -372,7 +372,7 @@ def test_real_recordings_give_the_reference_paths(shared, recording, path):
         ("negated.mot", "treadmill_angles", {"hip_positive": "extension"}),
     ],
 )
-def test_recordings_that_were_once_misread(shared, recording, expected, options):
+def test_real_recordings_in_awkward_forms_give_the_right_path(shared, recording, expected, options):
     folder = shared / "data" / "gait" / "misread"
     right = np.loadtxt(folder / "expected" / f"{expected}.csv", delimiter=",", skiprows=1) @ [1, 1j]
     path = read_gait(readable(folder / recording), GaitOptions(**options)).path

@@ -9,6 +9,7 @@ from jansen_leg import (
     TABLE_1,
     Design,
     HumanLeg,
+    Linkage,
     Placement,
     foot_drift,
     foot_loads,
@@ -43,7 +44,7 @@ placements = st.builds(
         ),
     ],
 )
-def test_table_1(name, feet, least_angle):
+def test_the_reports_two_linkages_trace_known_paths_and_nearly_lock(name, feet, least_angle):
     assert TABLE_1[name].turn(4)[-1] == pytest.approx(feet, abs=1e-4)
     assert transmission_angles(TABLE_1[name].turn()).min() == pytest.approx(least_angle, abs=0.005)
 
@@ -116,9 +117,7 @@ def test_drift_predicts_linkages_whose_lengths_are_off():
         sizes = dict(
             zip("abcdfghkmnpqr", np.add(list(JANSEN.dimensions.values()), errors), strict=True)
         )
-        shifts.append(
-            np.abs(type(JANSEN)(**sizes).positions(ANGLES) - JANSEN.positions(ANGLES))[-1]
-        )
+        shifts.append(np.abs(Linkage(**sizes).positions(ANGLES) - JANSEN.positions(ANGLES))[-1])
     drift = foot_drift(JANSEN, ANGLES, tolerance)
     np.testing.assert_allclose(np.sqrt(np.mean(np.square(shifts), axis=0)), drift.rms, rtol=0.1)
     assert (np.max(shifts, axis=0) < drift.worst).all()

@@ -4,8 +4,9 @@ import math
 import numpy as np
 import pytest
 from leg import engine, walks
+from leg.walks import EXAMPLE, MIRRORED
 
-from jansen_leg import BuildOptions, Machine, Placement, Study, foot_loads, load_design
+from jansen_leg import BuildOptions, Machine, Study, foot_loads
 from jansen_leg.linkage.kinematics import JOINTS
 from jansen_leg.linkage.parts import MOVING, PARTS
 from jansen_leg.machine.layers import Clearances
@@ -16,9 +17,6 @@ from jansen_leg.machine.loads.strength import pin_moment, utilisations
 from jansen_leg.machine.outline import Outline, distances
 from jansen_leg.plane import dot
 from worm_common.errors import InfeasibleError, InputError
-
-EXAMPLE = load_design(walks.EXAMPLE_DESIGN)
-MIRRORED = dataclasses.replace(load_design("report"), placement=Placement(0.1, 0.2, 25.0, True))
 
 
 @pytest.fixture(scope="module")

@@ -6,13 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from leg import walks
 
-from jansen_leg import load_design
 from jansen_leg.player import CrankPlayer, PlayOptions
 from jansen_leg.timing import CrankProfile
 from worm_common.errors import InputError
 from worm_common.safety.interlock import JointError
 
-PROFILE = load_design(walks.EXAMPLE_DESIGN).crank
+PROFILE = walks.EXAMPLE.crank
 TICK = 0.01
 
 

@@ -1,16 +1,19 @@
 """Invented walks, and the files that a gait lab would write of them."""
 
+import dataclasses
 import functools
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from jansen_leg import Gait, HumanLeg, fit_linkage
+from jansen_leg import Gait, HumanLeg, Placement, fit_linkage, load_design
 from worm_bringup.builtin import CONFIG
 
 EXAMPLE_PATH = CONFIG / "leg" / "example_path.csv"
 EXAMPLE_ANGLES = CONFIG / "leg" / "example_angles.csv"
 EXAMPLE_DESIGN = CONFIG / "leg" / "example_design.json"
+EXAMPLE = load_design(EXAMPLE_DESIGN)
+MIRRORED = dataclasses.replace(load_design("report"), placement=Placement(0.1, 0.2, 25.0, True))
 LEG = HumanLeg(0.43, 0.43)
 HIP = [0, 12, 30, 52, 62, 74, 87], [22, 18, 3, -12, -5, 14, 24]
 KNEE = [0, 14, 28, 41, 55, 64, 72, 82, 93], [6, 19, 12, 8, 24, 50, 62, 46, 10]

@@ -102,9 +102,8 @@ def test_it_parks_in_another_crouch_if_a_box_now_stands_in_its_grip():
         mover.park(Situation(ERECT, None, left), grip).trajectory().angles
     )
     assert points[-1, 3, 1] < 0.8
-    assert (
-        np.linalg.norm(points[:, 1] - [0.25, 0.347], axis=1).min() > 0.08
-    )  # the knee and a corner
+    knee, corner = points[:, 1], [0.25, 0.347]
+    assert np.linalg.norm(knee - corner, axis=1).min() > 0.08
 
 
 def test_a_heavy_grip_is_balanced_before_the_load_is_taken_up():

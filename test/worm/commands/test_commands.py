@@ -122,23 +122,12 @@ def test_a_scenario_names_a_users_own_gait_and_law(worm, tmp_path):
         "duration: 6\ncourse: {length: null}\nparts: {law: 'mine:stiff'}\npacing: {max_speed: 0.5}"
     )
     own_law = json.loads(worm("sim", scenario, *plugin, "--json").stdout)
-    own_gait = json.loads(
-        worm(
-            "sim",
-            scenario,
-            *plugin,
-            "--json",
-            "--set",
-            "parts={gait: 'mine:ripple'}",
-            "--set",
-            "gait={frequency: 0.2}",
-        ).stdout
-    )
+    ripple = "--set", "parts={gait: 'mine:ripple'}", "--set", "gait={frequency: 0.2}"
+    own_gait = json.loads(worm("sim", scenario, *plugin, "--json", *ripple).stdout)
     assert (own_law["distance_m"] > 1, own_law["peak_error_m"] > 0.01) == (True, True)
     assert (own_gait["distance_m"] > 1, own_gait["peak_strain"] < 0.3) == (True, True)
-    assert (
-        "9 finite values" in worm("sim", scenario, *plugin, "--set", "parts.law=mine:broken").stderr
-    )
+    broken = worm("sim", scenario, *plugin, "--set", "parts.law=mine:broken")
+    assert "9 finite values" in broken.stderr
 
 
 def test_gaits_scores_each_count_from_1(worm, tmp_path):
