@@ -8,19 +8,23 @@ import dataclasses
 from launch import LaunchDescription
 
 from jansen_leg.export.urdf import driven_joints, robot_description
-from jansen_leg.fitting.limits import Limits
 from jansen_leg.player import CrankPlayer, PlayOptions
 from worm_bringup import launching
 from worm_bringup.builtin import driven_design
 from worm_bringup.drives import dynamixel
+from worm_bringup.drives.wearer import check_wearer
 from worm_bringup.launching.hardware import Hardware, hardware_arguments
-from worm_common.errors import InputError
 from worm_common.safety.drives import COMMANDS_TOPIC, STATES_TOPIC, DrivenJoint, Drives
 
 PLAY_ARGUMENTS = dataclasses.asdict(PlayOptions())
 ARGUMENTS = {
     **hardware_arguments("none"),
     **launching.parameter_arguments("leg_kinematics", {"design": "example", "drive": ""}),
+    "wearer": (
+        "",
+        "The measured [thigh, shank] in m of whoever is in the linkage, or none. By default the"
+        " design's own, which a real motor refuses if they are a guess or missing.",
+    ),
     "namespace": ("", "By default `leg` with real hardware, and `leg_sim` without."),
     **launching.parameter_arguments("leg_kinematics", PLAY_ARGUMENTS),
     "rviz": (True, "Show the leg in rviz."),
@@ -41,11 +45,8 @@ def generate_launch_description() -> LaunchDescription:
 def processes(arguments: dict[str, str]) -> list:
     hardware = Hardware(arguments, "leg")
     design = driven_design(arguments["design"], arguments["drive"])
-    if not hardware.simulated and (dangers := Limits().dangers(design)):
-        raise InputError(
-            f"{arguments['design']} is not safe for a leg: {dangers[0]}. Fit it again; or, if the"
-            " linkage moves no one, delete `leg` from the file."
-        )
+    if arguments["wearer"] or not hardware.simulated:
+        check_wearer(design, arguments["wearer"])
     play = PlayOptions(**{key: arguments[key] for key in PLAY_ARGUMENTS})
     if hardware.on_dynamixel:
         play = dataclasses.replace(play, max_speed=min(play.max_speed, dynamixel.CRANK_SPEED))

@@ -11,7 +11,7 @@ class LegInjector(ServoInjector):
 
     def __init__(self, folder):
         crank = DrivenJoint("crank", 0.0, max_speed=15.0, max_effort=0.0)
-        super().__init__(folder, "leg", Drives((crank,)), acceleration=120)
+        super().__init__(folder, "leg", Drives((crank,)), acceleration=120, wearer="none")
 
     def set_going(self, phase):
         self.insist("leg_kinematics/start")

@@ -51,7 +51,7 @@ def test_the_crank_turns_on_one_servo_until_it_overloads(tmp_path):
     ("machine", "node", "arguments"),
     [
         ("robot", "adaptive_controller", {"scenario": "xl330"}),
-        ("leg", "leg_kinematics", {}),
+        ("leg", "leg_kinematics", {"wearer": "none"}),
         ("lift", "lift_planner", {}),
     ],
 )
@@ -84,5 +84,5 @@ def test_a_driver_that_does_not_load_fails_the_launch(tmp_path):
         </ros2_control>"""
     )
     with Rig(tmp_path, "leg") as rig:
-        assert rig.until_ended(rig.launch("leg", hardware=file)) == 1
+        assert rig.until_ended(rig.launch("leg", hardware=file, wearer="none")) == 1
         assert "The driver did not load" in rig.log

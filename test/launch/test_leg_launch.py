@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import signal
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,8 +16,6 @@ from sensor_msgs.msg import JointState
 from jansen_leg import load_design
 from worm_bringup.builtin import design_source
 from worm_common.ros.messages import seconds
-
-RELEASED = Path(__file__).parents[1] / "released" / "design_fitted.json"
 
 
 class Leg(Rig):
@@ -98,10 +95,10 @@ def test_ros2_control_drives_two_cranks_half_a_stride_apart(launch_leg):
     assert apart % 1.0 == pytest.approx(0.5, abs=0.005)
 
 
-def test_a_real_motor_is_refused_a_design_that_could_force_the_knee(launch_leg):
-    leg = launch_leg("leg", hardware="topic", design=RELEASED)
+def test_a_real_motor_is_refused_a_design_for_a_leg_that_no_one_measured(launch_leg):
+    leg = launch_leg("leg", hardware="topic")
     assert leg.process.wait(60) != 0
-    assert "beyond the leg's reach" in leg.log and "started" not in leg.log
+    assert "--thigh and --shank" in leg.log and "started" not in leg.log
 
 
 @pytest.mark.parametrize(
@@ -123,7 +120,7 @@ def test_a_frozen_process_is_named_as_the_cause(launch_leg, victim, cause):
 
 
 def test_a_real_motor_moves_for_its_own_start_and_not_for_a_preview(launch_leg):
-    leg = launch_leg("leg", "hardware/joint_states", hardware="topic")
+    leg = launch_leg("leg", "hardware/joint_states", hardware="topic", wearer="[0.43,0.43]")
     leg.reports("wait_for_drives", "waiting for the drives")
     leg.start_node("servo:servo", joints="[crank]", initial_positions=[1.0], max_speeds=[15.0])
     leg.until(lambda: leg.readings)

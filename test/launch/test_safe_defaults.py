@@ -90,7 +90,7 @@ class Worm(Machine):
 class Leg(Machine):
     file, starter, guard = "leg", "leg_kinematics", "worm_leg_kinematics"
     joints = (DrivenJoint("crank", 1.0, 15.0, 0.0),)
-    arguments = (("acceleration", 120),)
+    arguments = (("acceleration", 120), ("wearer", "none"))
 
 
 class Lift(Machine):
