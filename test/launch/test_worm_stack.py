@@ -49,8 +49,20 @@ def test_the_bag_holds_the_whole_run_with_sensors_on_other_topics(tmp_path, worm
     report = json.loads(worm("report", tmp_path / "run", "--json").stdout)
     assert report["status"] == "finished"
     assert report["time_s"] == pytest.approx(rig.figure("run time [s]"), rel=0.1)
-    # The bag has only the sensors' samples, and the true peak can fall between two.
-    assert 0.5 < report["peak_spike_n"] / rig.figure("peak spike [N]") < 1.15
+    assert report["peak_spike_n"] == pytest.approx(rig.figure("peak spike [N]"), rel=0.15)
+
+
+def test_a_bag_of_servos_claims_no_force_that_nothing_measured(tmp_path, worm):
+    """The forces that the controller planned can be half of the true ones."""
+    with Rig(tmp_path, "robot_sim") as rig:
+        launch = rig.launch("robot", scenario="desk", record=tmp_path / "run")
+        rig.until_driven()
+        rig.insist("gait_manager/start")
+        rig.until(lambda: rig.figure("distance [m]") > 0.2)
+        rig.interrupt(launch)
+    report = json.loads(worm("report", tmp_path / "run", "--json").stdout)
+    assert (report["peak_spike_n"], report["peak_actuator_n"]) == (None, None)
+    assert report["peak_strain"] == pytest.approx(rig.figure("peak strain"), rel=0.05)
 
 
 def test_robot_localization_follows_the_twist_alone(tmp_path):

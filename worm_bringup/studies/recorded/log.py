@@ -1,5 +1,6 @@
 """What a robot measured in a run, from a CSV or a bag, at evenly spaced times."""
 
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 
 from worm_bringup.builtin import SCENARIO_FILE, TRACE_FILE
 from worm_bringup.scenario import Scenario, load_scenario
-from worm_bringup.studies.recorded.bag import read_bag
+from worm_bringup.studies.recorded.bag import Series, read_bag
 from worm_common.arrays import Floats
 from worm_common.errors import InfeasibleError, InputError
 from worm_common.files import read_bytes
@@ -43,6 +44,7 @@ class Log:
     forces: Floats | None
     spikes: Floats | None
     slopes_deg: Floats | None  # at the head
+    samples: Samples  # as they were logged
 
     @property
     def times(self) -> Floats:
@@ -90,11 +92,16 @@ def _from_bag(bag: Path, scenario: Scenario) -> Samples:
         pairs = zip(series["estimate.slope_sines"], series["estimate.slope_cosines"], strict=True)
         series["slopes"] = [(t, [np.degrees(np.arctan2(s[0], c[0]))]) for (t, s), (_, c) in pairs]
     names = {"length": "lengths", "actuator": "forces", "spike": "spikes", "slope": "slopes"}
+    return samples_of(series, names)
+
+
+def samples_of(series: Series, names: dict[str, str], since: float = -math.inf) -> Samples:
+    """Return each quantity for which the bag's series of that name has samples, in time's order."""
     samples = {}
     for quantity, name in names.items():
-        if series[name]:
-            times, first = np.unique([time for time, _ in series[name]], return_index=True)
-            samples[quantity] = times, np.array([values for _, values in series[name]])[first]
+        if kept := [sample for sample in series[name] if sample[0] >= since]:
+            times, first = np.unique([time for time, _ in kept], return_index=True)
+            samples[quantity] = times, np.array([values for _, values in kept])[first]
     return samples
 
 
@@ -188,4 +195,5 @@ def _resampled(samples: Samples, robot: Robot) -> Log:
     even, forces, spikes, slopes = map(at_grid, ("length", "actuator", "spike", "slope"))
     assert even is not None
     period = float(grid[1] - grid[0])
-    return Log(period, measured, even, forces, spikes, None if slopes is None else slopes[:, 0])
+    at_head = None if slopes is None else slopes[:, 0]
+    return Log(period, measured, even, forces, spikes, at_head, samples)

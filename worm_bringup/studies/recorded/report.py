@@ -10,8 +10,16 @@ from worm_bringup.closed_loop.result import GaitChange, Result, judged, link_pow
 from worm_bringup.scenario import Scenario
 from worm_bringup.studies.identify.motion import noise_of
 from worm_bringup.studies.recorded.bag import TOPICS, Series, read_bag
-from worm_bringup.studies.recorded.log import Log, is_table, read_log, recording_in, scenario_of
+from worm_bringup.studies.recorded.log import (
+    Log,
+    is_table,
+    read_log,
+    recording_in,
+    samples_of,
+    scenario_of,
+)
 from worm_bringup.studies.recorded.log_trace import log_trace
+from worm_bringup.studies.recorded.peaks import peak_forces
 from worm_bringup.studies.recorded.steered import arrival, in_plane, steering_figures
 from worm_common.arrays import Floats
 from worm_common.errors import InputError
@@ -29,18 +37,40 @@ _ROUND_OFF = 1e-6
 def report(folder: Path, scenario_source: str | None = None) -> Result:
     """Read a CSV log, a bag, or a folder from `record:=` or `worm sim`. Distances are odometry."""
     scenario, bag = scenario_of(folder, scenario_source), recording_in(folder)
-    if is_table(bag):
-        log = read_log(folder, scenario)
-        return _result(scenario, log_trace(log, scenario), "", _log_doubts(log, scenario))
+    return _of_log(read_log(bag, scenario), scenario) if is_table(bag) else _of_bag(bag, scenario)
+
+
+def _of_log(log: Log, scenario: Scenario) -> Result:
+    whole, samples, doubts = log_trace(log, scenario), dict(log.samples), _log_doubts(log, scenario)
+    if log.spikes is not None:  # the trace is without the cells' biases
+        times, cells = samples["spike"]
+        samples["spike"] = times, cells - (log.spikes - whole["spike"])[0]
+    forces = peak_forces(samples, scenario.robot, doubts.spike)
+    return _result(scenario, whole, "", _peaks(scenario, whole, *forces), doubts)
+
+
+def _of_bag(bag: Path, scenario: Scenario) -> Result:
+    """The run ends when the controller lets go. Its peaks go on, since a halt may be the worst."""
     series, reason = read_bag(bag, scenario.robot)
     active = [time for time, is_active in series["estimate.active"] if is_active]
     if not active or not series["reference"] or not series["lengths"]:
         raise InputError(f"{bag}: the worm never ran. The bag needs {', '.join(TOPICS)}.")
-    times = np.array(
-        [time for time, _ in series["lengths"] if series["reference"][0][0] <= time <= active[-1]]
-    )
-    doubts = _doubts(scenario, has_rates=bool(series["rates"]))
-    return _result(scenario, _recording(scenario, series, times), reason, doubts)
+    began, robot = series["reference"][0][0], scenario.robot
+    times = np.array([time for time, _ in series["lengths"] if time >= began])
+    whole, doubts = _recording(scenario, series, times), _doubts(scenario, bool(series["rates"]))
+    sensed = samples_of(series, {"spike": "spikes", "actuator": "forces"}, began)
+    spike, actuator = peak_forces(sensed, robot, doubts.spike)
+    # A force drive's commands tell the spikes' loads. Of a servo's, only the plan is known.
+    if "spike" not in sensed and robot.drive == "force":
+        spike = max(float(peak) for _, peak in series["estimate.spike_peak"])
+    run = Recording(whole.rows[times <= active[-1]], robot.segments)
+    return _result(scenario, run, reason, _peaks(scenario, whole, spike, actuator), doubts)
+
+
+def _peaks(scenario: Scenario, whole: Recording, spike: float, actuator: float) -> Peaks:
+    strains = -np.diff(whole["x"], axis=1) / scenario.robot.rest_length - 1.0
+    strain, link_speed = (float(np.abs(values).max()) for values in (strains, whole.link_rates()))
+    return Peaks(spike, actuator, strain, link_speed)
 
 
 def _recording(scenario: Scenario, series: Series, times: Floats) -> Recording:
@@ -93,7 +123,9 @@ def _recording(scenario: Scenario, series: Series, times: Floats) -> Recording:
     return in_plane(trace, at, scenario.robot.rest_length) if scenario.robot.steering else trace
 
 
-def _result(scenario: Scenario, whole: Recording, reason: str, doubts: Peaks) -> Result:
+def _result(
+    scenario: Scenario, whole: Recording, reason: str, peaks: Peaks, doubts: Peaks
+) -> Result:
     robot, referee = scenario.robot, build_referee(scenario, body_of(scenario))
     progress = progress_along(scenario.course, whole)
     goal = referee.length * (2.0 if referee.and_back else 1.0)
@@ -103,18 +135,16 @@ def _result(scenario: Scenario, whole: Recording, reason: str, doubts: Peaks) ->
         row = arrival(scenario, whole)
         finished, rows = row is not None, len(progress) if row is None else row + 1
     trace = Recording(whole.rows[:rows], robot.segments)
-    time, distance, rates = trace["time"], float(progress[rows - 1]), trace.link_rates()
+    time, distance = trace["time"], float(progress[rows - 1])
     errors = trace.error_norms()[time >= referee.settling_time]
     powers = link_powers(trace)
     resting = trace["resting"]
     changes = np.flatnonzero((np.diff(resting) != 0) & (resting[:-1] > 0) & (time[1:] > 0.5)) + 1
-    strains = -np.diff(trace["x"], axis=1) / robot.rest_length - 1.0
-    limited = trace["spike"], trace["actuator"], strains, rates
     return judged(
         scenario,
         FINISHED if finished else AT_REST,
         reason or f"the recording ends after {distance:.3g} m",
-        Peaks(*(float(np.abs(values).max()) for values in limited)),
+        peaks,
         (errors.max(), np.sqrt(np.mean(errors**2))) if np.isfinite(errors).any() else None,
         doubts=doubts,
         time_s=float(time[-1]),
