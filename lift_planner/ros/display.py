@@ -88,7 +88,7 @@ class Display:
         under = np.array([float(loads.zmp), -size, -0.5 * size])
         markers += [
             marker(FOOT, "zmp", Marker.SPHERE, 0.5 * size, _BLUE, at=under.tolist()),
-            self._text(FOOT, "zmp", "ZMP", (under - [0.0, 0.0, 0.7 * size]).tolist(), 1),
+            self._text(FOOT, "zmp", "ZMP", (under - [1.3 * size, 0.0, 0.0]).tolist(), 1),
         ]
         if holding:
             self._load_at = (points[-1][0], 0.0, points[-1][1])

@@ -15,12 +15,14 @@ from rclpy.qos import qos_profile_sensor_data
 from rig import Rig
 from sensor_msgs.msg import Imu, JointState
 from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
 from worm_bringup import load_scenario, simulate
 from worm_bringup.closed_loop import assembly
 from worm_common.ros.node import LATCHED
 from worm_common.safety.drives import COMMANDS_TOPIC
 from worm_common.settings.records import to_yaml
+from worm_control.model.rotations import inverse, rotate
 
 GAIT = """
 import numpy as np
@@ -50,6 +52,7 @@ def finish(rig):
 def test_the_simulation_climbs_the_ramp_as_worm_sim_does_and_ends_quietly(tmp_path, worm):
     with Rig(tmp_path, "left") as rig:
         odometry, transforms = rig.record(Odometry, "odom"), rig.record(TFMessage, "tf")
+        course = rig.record(MarkerArray, "course", LATCHED)
         launch = rig.launch("sim", namespace="left", record=tmp_path / "run")
         time = finish(rig)
         assert rig.interrupt(launch) == 0
@@ -57,7 +60,9 @@ def test_the_simulation_climbs_the_ramp_as_worm_sim_does_and_ends_quietly(tmp_pa
     # It goes on until it has braked, so it ends somewhere on the last slope, past the end.
     head = odometry[-1].pose.pose.position
     assert head.z > 45.5
-    assert head.z == pytest.approx(34.15 + (head.x - 34.15) / 3**0.5, abs=1.0)
+    turn = course[0].markers[0].pose.orientation
+    x, _, z = rotate(inverse((turn.x, turn.y, turn.z, turn.w)), (head.x, head.y, head.z))
+    assert z == pytest.approx(34.15 + (x - 34.15) / 3**0.5, abs=0.15), "on the ground as drawn"
     assert {"base_link", "segment_9"} < {t.child_frame_id for m in transforms for t in m.transforms}
     assert "Traceback" not in rig.log
     assert "has died" not in rig.log

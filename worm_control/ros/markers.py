@@ -51,6 +51,8 @@ def load_markers(robot: Robot, estimate: Estimate, openings: Sequence[float] = (
     anchors = "clamps" if openings else "spikes"
     text = f"{anchors}:{spike_shares.max():.0%}\nactuators:{link_shares.max():.0%}"
     quarter = 0.25 * robot.segments * robot.rest_length
-    height, at = (0.03 * robot.segments + 0.1) * robot.rest_length, (-quarter, 0.0, quarter)
+    height = (0.03 * robot.segments + 0.1) * robot.rest_length
+    height *= 2.0 if robot.steering else 1.0  # which is watched from further away
+    at = -quarter - 2.0 * height, 0.0, quarter  # clear of a short worm that stands upright
     label = marker("body_centre", "loads", Marker.TEXT_VIEW_FACING, height, at=at, text=text)
     return MarkerArray(markers=[*markers, label])

@@ -6,7 +6,8 @@ import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
 from worm_common.arrays import Floats
-from worm_common.ros.messages import colour, marker
+from worm_common.ros.messages import colour, marker, quaternion
+from worm_control.model.rotations import attitude
 from worm_control.model.settings import Robot
 from worm_control.pose import RADIUS, ground_points
 from worm_control.ros.frames import MAP
@@ -19,10 +20,11 @@ _PIPE_SIDES = 16
 _GLASS = (0.6, 0.8, 1.0, 0.15)
 
 
-def course_markers(robot: Robot, course: Course) -> MarkerArray:
+def course_markers(robot: Robot, course: Course, tilt: float = 0.0) -> MarkerArray:
     """Return the ground as a striped band, so that motion shows when the view follows the worm.
 
-    Clamps and preloaded bristles press on a wall, so such a worm is drawn in a pipe.
+    Clamps and preloaded bristles press on a wall, so such a worm is drawn in a pipe. `odom` is
+    level by the IMU, so the ground takes that one's bias, `tilt` [rad], or the worm would float.
     """
     if robot.steering:
         return MarkerArray(markers=[_floor(robot, course)])
@@ -42,11 +44,13 @@ def course_markers(robot: Robot, course: Course) -> MarkerArray:
         colours += [colour((shade, shade + 0.25 * finished, shade, 1.0))] * 6
     band = marker("odom", "ground", Marker.TRIANGLE_LIST, 1.0, points=corners)
     band.colors = colours
-    if not in_pipe:
-        return MarkerArray(markers=[band])
-    wall = _pipe(ground_points(course, np.array([start, *bends, end])), 2.0 * RADIUS * size)
-    pipe = marker("odom", "pipe", Marker.TRIANGLE_LIST, 1.0, _GLASS, wall.tolist())
-    return MarkerArray(markers=[band, pipe])
+    markers = [band]
+    if in_pipe:
+        wall = _pipe(ground_points(course, np.array([start, *bends, end])), 2.0 * RADIUS * size)
+        markers.append(marker("odom", "pipe", Marker.TRIANGLE_LIST, 1.0, _GLASS, wall.tolist()))
+    for part in markers:
+        part.pose.orientation = quaternion(attitude(tilt, 0.0, 0.0))
+    return MarkerArray(markers=markers)
 
 
 def _floor(robot: Robot, course: Course) -> Marker:

@@ -65,7 +65,8 @@ class SimulatedRobot(HealthNode):
         self._pose.header.frame_id = frame_prefix(self) + MAP
         if simulator.body.has_pose:
             self._poses = self.create_publisher(PoseStamped, "pose", 5)
-        course = with_prefix(course_markers(robot, world.course), frame_prefix(self))
+        tilt = float(simulator.sensing.state.slope_bias) if simulator.body.has_imu else 0.0
+        course = with_prefix(course_markers(robot, world.course, tilt), frame_prefix(self))
         self.create_publisher(MarkerArray, "course", LATCHED).publish(course)
 
     def figures(self) -> dict[str, float | str]:
