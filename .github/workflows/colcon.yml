@@ -17,11 +17,12 @@ jobs:
           path: src/worm_bringup
       - name: Install dependencies
         run: |
-          apt-get update
+          # New ROS packages can lack symbols in the older ones of the image.
+          apt-get update && apt-get upgrade --yes
           rosdep update
           rosdep install --from-paths src --ignore-src --default-yes
           apt-get install --yes python3-pip
-          pip install --break-system-packages "numpy<2" c3d ezdxf rosbags
+          pip install --break-system-packages "numpy<2" c3d rosbags
       - name: Build and test
         env:
           ROS_AUTOMATIC_DISCOVERY_RANGE: LOCALHOST
