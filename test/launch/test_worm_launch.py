@@ -261,8 +261,8 @@ def test_the_launch_ends_if_the_spawner_of_its_controllers_dies(tmp_path):
         launch = rig.launch("robot", hardware="mock")
         rig.until(lambda: "[spawner-" in rig.log)
         os.kill(rig.pid("spawner"), signal.SIGKILL)
-        rig.until(lambda: launch.poll() is not None)
-        assert "process has died" in rig.log
+        assert rig.until_ended(launch) == 1
+        assert "The controllers did not start" in rig.log
 
 
 def test_the_simulation_beside_a_robot_sends_it_nothing(tmp_path):
