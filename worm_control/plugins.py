@@ -30,6 +30,8 @@ from worm_control.model.signals import Command, Motion, Order, Reading
 from worm_control.model.storage import scalar_values
 
 _PHASE_STEP = 1e-4
+_GROWTH = 0.25
+"""Periods in which a gait takes over: the time in which a sine itself leaves its middle."""
 
 
 def gait_function(part: Part, robot: Robot, reading: Reading) -> GaitFunction:
@@ -40,11 +42,20 @@ def gait_function(part: Part, robot: Robot, reading: Reading) -> GaitFunction:
     lengths_at, count = _one_a_link(function, what, robot), robot.segments
     senses = _required_arguments(function) > 1
 
+    origin = np.full(count - 1, robot.rest_length)
+
+    def grown(phase: float, *seen: Reading) -> Floats:
+        """The gait grows out of the shape that it finds, so no link jumps."""
+        share = min(max(phase / _GROWTH, 0.0), 1.0)
+        return origin + share**2 * (3.0 - 2.0 * share) * (lengths_at(phase, *seen) - origin)
+
     def advance(gait: Gait, order: Order, duration: float, motion: Motion) -> None:
+        if gait.state.steps == 0:
+            origin[:] = gait.lengths
         advance_phase(gait, order, duration)
         state, seen = gait.state, [as_arrays(reading)] if senses else []
         phase = (max(state.steps - 1, 0) + state.phase) / count
-        before, now, after = (lengths_at(phase + k * _PHASE_STEP, *seen) for k in (-1, 0, 1))
+        before, now, after = (grown(phase + k * _PHASE_STEP, *seen) for k in (-1, 0, 1))
         slope = (after - before) / (2.0 * _PHASE_STEP * count)
         curvature = (after - 2.0 * now + before) / (_PHASE_STEP * count) ** 2
         motion.lengths[:] = now.tolist()

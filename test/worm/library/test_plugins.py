@@ -51,6 +51,12 @@ def test_nothing_in_a_strangers_folder_runs(tmp_path, arguments, named):
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_gait_that_begins_away_from_the_rest_length_makes_no_link_jump():
+    parts = Parts(gait=functools.partial(ripple, depth=0.2), manager=lambda robot: lambda _: 0.2)
+    desk = load_scenario("desk", ["course.length=null", "duration=6"])
+    assert simulate(dataclasses.replace(desk, parts=parts)).peak_link_speed < 0.03
+
+
 def test_a_plugin_serves_a_sweep_with_and_without_numba(worm, monkeypatch):
     arguments = "sweep", OWN_PARTS, "--plugin", MINE, "--vary", "robot.mass=1,2", "--json"
     for disabled in os.environ.get("NUMBA_DISABLE_JIT", "0"), "1":
