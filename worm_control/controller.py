@@ -148,10 +148,12 @@ def built_in_law(
         header.gain = controller.gain.value
         header.overloaded = controller.gain.value >= controller.gain.highest
         return
+    if body.clamps:  # they have none of the actuators' lag, and must not close on a moving segment
+        motion_at(reference, arrival, work.now)
+        copy(work.now.clamps, target.clamps)
     acting = arrival + lead_time(body, header)
     motion_at(reference, acting, work.now)
     motion_at(reference, acting + body.period, work.then)
-    copy(work.now.clamps, target.clamps)
     if body.position_drive:
         lead_servos(work, estimator, body, reference, arrival, command)
         return

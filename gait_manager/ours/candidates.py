@@ -15,7 +15,7 @@ ENDS, REST, RAMP, CRUISE, STROKE, SPEED, FLIES, SPACING = range(8)
 """The columns. With `ENDS` holding segments at each end, all links go together at a share `SPEED`
 of their fastest. Otherwise a segment rests, speeds up, cruises and slows down, for so many steps,
 and keeps each speed of a `RAMP` for `SPACING` of them. `STROKE` is a share of the longest.
-The last row has no `REST`, and stands for the wave that was last tailored."""
+The last row has no `SPACING`, and stands for the wave that was last tailored."""
 _COUNTS = 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 24
 _RAMPS = 1, 2, 3, 4, 5, 6, 7, 8, 10
 _SPEEDS = 1.0, 0.88, 0.76, 0.64, 0.52, 0.42, 0.33, 0.25
@@ -59,6 +59,11 @@ def candidates(body: Body, kind: int) -> Floats:
 def least_rest(body: Body, spacing: int) -> int:
     """Return the steps of rest with which a clamp has closed before the one ahead opens."""
     return spacing + 2 if body.clamps else 1
+
+
+@kernel
+def is_tailored(row: Floats) -> bool:
+    return row[SPACING] == 0.0
 
 
 @kernel

@@ -21,6 +21,7 @@ from worm_control.model.forces import (
     spike_strength,
     weight_on_spike,
 )
+from worm_control.model.gaits.stroke import CLOSING
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import TICK, Estimate
 from worm_control.model.storage import scalars, zeros
@@ -45,6 +46,7 @@ class Limits:
     acceleration: float = 0.0
     tension: float = math.inf  # [N] whose sudden loss can still be answered within the range
     shortest_step: float = 0.0  # [s]
+    closing: float = 0.0  # [s] after which a clamp surely holds, or is surely open
     pulse: float = 0.0  # [s] of a step if the worm must go in pulses, or else 0
     pulse_rest: float = 0.0  # [s] until a pulse has been seen
     haste: float = 1.0  # how much quicker than planned a gait must still fit
@@ -52,7 +54,8 @@ class Limits:
     force_share: float = FORCE_SHARE
     whole_reaction: float = math.inf  # [N] that all anchors together may take
     whole_pull: float = math.inf  # [N] of that for the segments that move
-    shares_load: bool = False  # no one spike could take the body as it lands
+    shares_load: bool = False  # several spikes must bear the body
+    may_land: bool = True  # on the spikes at one end, with all links together
     springing: float = 0.0  # [m/s] past its speed that a link rings, for each newton it lets go
     landing: float = math.inf  # [m/s^2] that an early landing may add to the body's push
     foresight: int = 0  # segments by which the ground ahead counts as reached
@@ -107,6 +110,7 @@ def feel_ground(
     """Give each segment its own drag, or the worst of the `foresight` segments ahead of it."""
     limits, learned, count = conditions.limits, estimate.header, body.segments
     limits.heading, limits.foresight = heading, foresight
+    limits.closing = CLOSING * body.clamp_time + 2.0 * body.period if body.clamps else 0.0
     share = ANCHOR_SHARE - (0.0 if body.position_drive else 0.5 * learned.model_doubt)
     servo_hold = _SERVO_CLAMP_HOLD if body.clamps else SERVO_HOLD
     strength = (servo_hold if body.position_drive else share) * spike_strength(body, learned)
@@ -135,7 +139,6 @@ def feel_ground(
                 drag += mass * GRAVITY * math.sin(unseen)
         grip = 0.0 if estimate.loose_spikes[i] else strength
         conditions.present_drags[place], conditions.present_holds[place] = drag, slide + grip
-        conditions.pushes[place] = drag + (grip if body.clamps else 0.0)
         if grip and not body.clamps:
             hold = strength - weight_on_spike(body, estimate, i)
             conditions.present_holds[place] = min(hold, spike_hold(body, estimate, i, share))
@@ -144,14 +147,18 @@ def feel_ground(
 
 @kernel
 def look_ahead(conditions: Conditions, body: Body, foresight: int) -> None:
-    """Give each segment the steepest ground of the `foresight` segments ahead of it."""
+    """Give each segment the hardest ground of the `foresight` segments ahead of it.
+
+    That is the steepest climb or, since clamps must brake too, a descent that pulls even more.
+    """
     worst, worst_place = 0.0, 0
     for place in range(body.segments):
-        climb = conditions.climbs[place]
-        if place == 0 or climb >= worst or place - worst_place > foresight:
-            worst, worst_place = climb, place
-        steeper = conditions.masses[place] * (worst - climb)
+        climb, mass = conditions.climbs[place], conditions.masses[place]
+        burden = abs(conditions.present_drags[place]) / mass if body.clamps else climb
+        if place == 0 or burden >= worst or place - worst_place > foresight:
+            worst, worst_place = burden, place
+        steeper = mass * (conditions.climbs[worst_place] - climb)
         conditions.drags[place] = conditions.present_drags[place] + steeper
         conditions.holds[place] = conditions.present_holds[place] - steeper
-        if not body.clamps:
-            conditions.pushes[place] = conditions.drags[place]
+        grip = conditions.present_holds[place] - conditions.slides[place] if body.clamps else 0.0
+        conditions.pushes[place] = conditions.drags[place] + grip

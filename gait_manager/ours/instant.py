@@ -20,25 +20,28 @@ LIMIT_NAMES = {
     TURN: "turn",
 }
 HELD, MAY_COAST, COASTS = range(3)
+OPEN = 1e-9
+"""The flag of an anchor that rests with its clamp open."""
 
 
 @kernel
 def misfit(conditions: Conditions, body: Body, learned: EstimateHeader, contact: int) -> int:
     """Return the limit that the motion in `conditions` passes, if any.
 
-    An anchor's flag is 1 where it holds, and 0.5 where it rests with its clamp not fully closed.
+    An anchor's flag is 1 where it holds fully, and less as far as its clamp is open.
     """
     loads, speeds, count = conditions.loads, conditions.speeds, body.segments
     limits = conditions.limits
     reaction, pull, capacity, caution = 0.0, 0.0, 0.0, limits.caution
+    anchor = ANCHOR
     for i in range(count):
         inertia = conditions.masses[i] * conditions.accelerations[i]
         loads.least[i] = loads.most[i] = inertia + conditions.drags[i] * caution
-        if conditions.anchors[i] == 1.0:
-            loads.most[i] = conditions.pushes[i]
-            loads.least[i] = min(-conditions.holds[i], loads.most[i])
-        elif conditions.anchors[i]:
-            loads.least[i] = min(-conditions.slides[i], loads.most[i])
+        if conditions.anchors[i]:
+            closure, slide = conditions.anchors[i], conditions.slides[i]
+            loads.most[i] += closure * (conditions.pushes[i] - loads.most[i])
+            loads.least[i] = min(closure * (slide - conditions.holds[i]) - slide, loads.most[i])
+            anchor = CLAMPS if OPEN < closure < 1.0 else anchor
         elif speeds[i] == 0.0 and not body.clamps and loads.most[i] < -conditions.holds[i]:
             return ANCHOR  # as it lands, its spike takes the force that was braking it
         reaction += loads.most[i]
@@ -47,9 +50,9 @@ def misfit(conditions: Conditions, body: Body, learned: EstimateHeader, contact:
     if contact == COASTS or (reaction < 0.0 and contact == MAY_COAST):
         lift_off(loads, conditions.masses, -reaction)
     elif reaction < 0.0:
-        return ANCHOR if body.clamps else COASTING
+        return anchor if body.clamps else COASTING
     elif reaction > min(capacity, limits.whole_reaction) or pull > limits.whole_pull:
-        return ANCHOR
+        return anchor
     full = limits.force_share
     share = min(full, limits.tension / body.max_force)
     for j in range(count - 1):

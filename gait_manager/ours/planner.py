@@ -43,7 +43,7 @@ from gait_manager.ours.recovery import LEAST_TRUST, Recovery, recovers
 from gait_manager.ours.search import Search, choose, new_search
 from gait_manager.ours.together import hold_to_cap
 from gait_manager.ours.waves.pace import braking_rate, set_pace
-from gait_manager.ours.waves.tailor import Tailor
+from gait_manager.ours.waves.tailor import LONGEST_BODY, Tailor
 from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
 from worm_common.compiling.decorators import kernel, precompile
@@ -98,7 +98,7 @@ class OurManager(Manager):
             scalars(Turning()),
             zeros(TURN + 1),
         )
-        self.tailor = Tailor() if kind == WAVE else None
+        self.tailor = Tailor() if kind == WAVE and body.segments <= LONGEST_BODY else None
         self._plan: Callable[..., None] | None = None
 
     def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:

@@ -10,6 +10,8 @@ from worm_control.model.storage import scalars
 
 AT_CAP = 0.97
 """A gait that reaches this share of a speed cap is as fast as any, and is rated by its energy."""
+WORTH_A_CHANGE, WORTH_A_STOP = 1.03, 1.15
+"""How much better a gait must be than the one in use. Some can begin only from rest."""
 HALVINGS = 7
 """Steps of a bisection, which finds a limit to 1%."""
 

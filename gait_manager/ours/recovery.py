@@ -40,7 +40,8 @@ def recovers(
     state.suspected_for = state.suspected_for + TICK if learned.suspect_actuator else 0.0
     settling = 2.0 * LEAD + 3.0 * loop_lag(body, learned)
     astray = (_ASTRAY_IN_PULSES if pulsing else _ASTRAY) * body.max_swing
-    far = learned.error > astray + 3.0 * body.position_noise and state.moved_for > settling
+    astray += 0.0 if pulsing else 3.0 * body.position_noise
+    far = learned.error > astray and state.moved_for > settling
     if (learned.suspect_actuator or far) and not state.astray:
         progress = abs(learned.head_position - state.astray_at) > body.max_swing
         state.astray, state.setbacks = True, 1 if progress else state.setbacks + 1

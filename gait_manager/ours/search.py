@@ -4,10 +4,18 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gait_manager.ours.candidates import ENDS, SPACING, candidates
+from gait_manager.ours.candidates import ENDS, SPACING, candidates, is_tailored
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.deadline import is_past
-from gait_manager.ours.rating import AT_CAP, Rating, copy_order, copy_rating, new_rating
+from gait_manager.ours.rating import (
+    AT_CAP,
+    WORTH_A_CHANGE,
+    WORTH_A_STOP,
+    Rating,
+    copy_order,
+    copy_rating,
+    new_rating,
+)
 from gait_manager.ours.together import rate_together
 from gait_manager.ours.waves.rate import rate_steps
 from worm_common.arrays import Floats
@@ -22,8 +30,6 @@ _ROUND, _MOST_TURNS = 2.5, 18
 and takes longer, so that a tick's work is linear in its segments."""
 _CHANGE = 0.1
 """When the gait in use gains or loses this share of its speed, all have their turn at once."""
-_WORTH_A_CHANGE, _WORTH_A_STOP = 1.03, 1.15
-"""How much better a gait must be than the one in use. Some can begin only from rest."""
 _WORTH_ENERGY = 1.07
 """The most that is asked of a thriftier gait, as the time of a stop then matters little."""
 _LENIENCE = 0.98
@@ -112,7 +118,7 @@ def _wins(
     """Rate a candidate as the `challenger`, and say whether it is worth a change."""
     challenger, chosen, running = search.challenger, search.chosen.merit, search.chosen.order.header
     candidate, spacing = search.candidates[row], search.candidates[row][SPACING]
-    if row == len(search.candidates) - 1:
+    if is_tailored(candidate):
         copy_order(search.tailored, challenger.order)
         spacing = search.tailored.header.spacing
     elif thrifty:
@@ -121,7 +127,7 @@ def _wins(
         if challenger.merit.speed > fastest:
             copy_rating(challenger, search.fastest)
     takes_a_stop = candidate[ENDS] != running.ends or spacing != running.spacing
-    margin = (_WORTH_A_STOP if takes_a_stop else _WORTH_A_CHANGE) if moving else 1.0
+    margin = (WORTH_A_STOP if takes_a_stop else WORTH_A_CHANGE) if moving else 1.0
     capped, to_beat = chosen.speed >= AT_CAP * cap, 0.5 * (1.0 + AT_CAP) * cap
     to_beat = to_beat if capped else min(margin * chosen.speed, to_beat)
     rate(search, challenger, row, conditions, body, learned, cap, to_beat)

@@ -72,7 +72,7 @@ def rate_together(
         if most < fastest:
             fastest, merit.limit = most, limit
     ordered.link_speed = row[SPEED] * fastest
-    if limits.pulse or limits.shares_load or gearing * ordered.link_speed <= to_beat:
+    if limits.pulse or not limits.may_land or gearing * ordered.link_speed <= to_beat:
         return
     _pose(ordered, conditions, body, 1.0, 0.0, 1.0, 0.0)
     momentum = 0.0

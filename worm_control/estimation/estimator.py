@@ -323,7 +323,7 @@ def _follow_reference(
         if way:
             normal += math.copysign(normal_force(body, estimate, i), way)
     if body.has_spike_force and estimate.header.active and normal:
-        tether = math.copysign(body.tether_drag, way) if body.clamps else body.tether_drag
+        tether = math.copysign(body.tether_drag, way) if way else 0.0  # it drags as the tail moves
         impulse = (sum(estimate.spike_forces) - weight - tether) * elapsed - gained
         if known:
             learn_friction(estimator.learner, body, estimate, impulse, normal * elapsed, elapsed)

@@ -15,6 +15,8 @@ from worm_control.model.storage import fill
 _LOST, _LOST_FAR_OUT, _FAR_OUT = 0.45, 0.1, 1.25
 """The error, in ranges, at which a force drive is a suspect whatever the twin says. Each new start
 forgets it, so less must do for a link that has crept out as far as the last figure."""
+_LEFT_OF_LAG = 0.3
+"""The share of its lag by which a servo may still trail when our law leads it."""
 _RAN_OFF = 0.6
 """The share of the worst error from which a second link's shows that a sound segment has moved."""
 
@@ -71,6 +73,7 @@ def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) ->
     """Suspect a servo that is far off its reference. A sound one returns once the worm stops."""
     state, header = estimator.state, estimator.estimate.header
     trailing = abs(estimator.wanted.rates[link]) * body.drive_lag
+    trailing *= _LEFT_OF_LAG if state.leads_servos else 1.0
     allowed = 2.0 * SERVO_SAG * body.rest_length + 3.0 * body.position_noise + trailing
     allowed += estimator.spike_test.shift
     lost = abs(estimator.length_errors[link]) > allowed

@@ -20,6 +20,8 @@ FRICTION, STIFFNESS, DAMPING, LINK_FRICTION, FORCE_LAG, MASS, IMPULSE, DURATION 
 _SHARED = MASS
 _WINDOW = 0.04
 """[s] of motion in one balance: long enough that the change of speed outweighs its noise."""
+_BODY_WINDOW = 0.24
+"""[s] in a balance of the whole body, at most. Until the first few, the worm must go slowly."""
 
 # How far a builder's description may be off, as standard deviations.
 _MASS_DOUBT, _LINK_DOUBT, _FRICTION_DOUBT = 0.2, 0.6, 0.3
@@ -157,7 +159,7 @@ def learn_friction(
     balance[IMPULSE] += impulse
     balance[FRICTION] += normal
     balance[DURATION] += elapsed
-    if balance[DURATION] >= _WINDOW * body.segments:
+    if balance[DURATION] >= min(_WINDOW * body.segments, _BODY_WINDOW):
         variance = covariance[FRICTION][FRICTION] + _SLOPE_DRIFT**2 * balance[DURATION]
         noise = (body.segments * body.mass * _ROUGHNESS * balance[DURATION]) ** 2
         gain = variance * balance[FRICTION] / (variance * balance[FRICTION] ** 2 + noise)

@@ -106,7 +106,7 @@ def lead_time(body: Body, learned: EstimateHeader) -> float:
 
     A little would smear a pulse over one more sample, and give it all of that sample's force.
     """
-    lag = hastened_lag(learned)
+    lag = hastened_lag(body, learned)
     return lag if lag > _LEAST_LEAD * body.period else 0.0
 
 
@@ -211,7 +211,7 @@ def hasten(work: Workspace, estimator: Estimator, body: Body) -> None:
     """Ask lagging actuators for more than is wanted, so that they get there sooner."""
     learned = estimator.estimate.header
     if learned.force_lag > 0.1 * body.period:
-        boost = math.expm1(-body.period / hastened_lag(learned))
+        boost = math.expm1(-body.period / hastened_lag(body, learned))
         boost /= math.expm1(-body.period / learned.force_lag)
         for j in range(len(work.forces)):
             force = work.twin.forces[j] + boost * (work.forces[j] - work.twin.forces[j])

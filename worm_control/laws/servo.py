@@ -29,7 +29,9 @@ def lead_servos(
     """
     now, then, aims = work.now, work.then, command.target.lengths
     learned = estimator.estimate.header
-    if learned.suspect_actuator:  # then every servo stays where it was sent
+    if learned.suspect_actuator:  # then every servo stays where it is, and goes no further
+        for j in range(len(aims)):  # only in the first such sample is any rate wanted
+            aims[j] -= (learned.drive_lag + body.transport_lag) * estimator.wanted.rates[j]
         aims[learned.suspect_actuator - 1] += estimator.actuator_test.shift
         return
     lag = learned.drive_lag

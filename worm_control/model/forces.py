@@ -23,6 +23,8 @@ LEAST_DRAG = 0.03 * GRAVITY
 _SHAKE = 0.15 * GRAVITY
 _LEAD = 3.0
 """A change of force is at first asked for this many times over. More would amplify noise."""
+_FALSE_LAG = 0.005
+"""[s] that noise can teach the filter. To lead a lag that is not there would kick the segments."""
 
 
 class Loads(NamedTuple):
@@ -47,15 +49,15 @@ def drive_force(body: Body, feed_forward: float, feedback: float) -> float:
 
 
 @kernel
-def hastened_lag(learned: EstimateHeader) -> float:
+def hastened_lag(body: Body, learned: EstimateHeader) -> float:
     """Return what is left [s] of the actuators' lag when the law leads them."""
-    return learned.force_lag / _LEAD
+    return max(learned.force_lag / _LEAD, min(learned.force_lag, _FALSE_LAG - body.force_lag))
 
 
 @kernel
 def loop_lag(body: Body, learned: EstimateHeader) -> float:
     """Return the time [s] from a disturbance to the force that answers it."""
-    return body.transport_lag + learned.lateness + hastened_lag(learned) + learned.lag_doubt
+    return body.transport_lag + learned.lateness + hastened_lag(body, learned) + learned.lag_doubt
 
 
 @kernel

@@ -19,7 +19,7 @@ TICK = 0.05
 """[s] between two estimates, and so between two orders."""
 LONGEST_PATTERN = 48
 """Steps in a period of a wave, on a body that has fewer segments than this."""
-MOST_TAILORED = 320
+MOST_TAILORED = 400
 """Segments times steps, in a wave that has a pattern for each segment."""
 _ARRIVAL = 0.45
 """Rest lengths before the end of its route at which the worm is told to stop."""

@@ -14,7 +14,7 @@ from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
 from worm_control.model.storage import clip
 
-_FORCE_SHARE = 0.78
+_FORCE_SHARE = 0.85
 """A servo that saturates falls behind, and then springs back."""
 _SPEED_SHARE, _CLAMPED_SPEED_SHARE = 0.975, 0.93
 """No feedback needs any of a servo's speed, and each gait leaves room for its own ringing. But a
@@ -34,6 +34,9 @@ _SOFT_LANDING = 2.0
 _ALONE, _SHARED_LOAD, _SHARED_SURGE = 0.95, 0.5, 1.3
 """Past this share of one spike's hold, several must bear the body. Each then plans on this share
 of its strength, and all together on so many times the drag."""
+_INNERMOST = 0.8
+"""Of several spikes that land at once, the innermost may get the whole body. Past this share of its
+strength, all links cannot go together."""
 _SHARING_LAGS = 3.6
 """A step then lasts so many lags: a spike takes up its share, and gives it back."""
 _FREE_SAG, _LONE_PULL = 0.25, 0.4
@@ -66,7 +69,7 @@ def allow_for_servos(conditions: Conditions, body: Body, estimate: Estimate) -> 
     limits.haste *= _HASTE * jerkiness
     limits.force_share, limits.landing = _FORCE_SHARE, _SOFT_LANDING * body.max_force / mass
     limits.whole_reaction, limits.acceleration, limits.shares_load = math.inf, math.inf, False
-    limits.whole_pull = math.inf
+    limits.whole_pull, limits.may_land = math.inf, True
     grip = estimate.header.bristle_friction * (max(estimate.masses) * GRAVITY + body.preload)
     only_slips = grip <= ANCHOR_SHARE * spike_strength(body, estimate.header)
     if not (body.clamps or only_slips):
@@ -81,7 +84,7 @@ def _spare_spikes(
     limits, strength = conditions.limits, spike_strength(body, estimate.header)
     mass, drag, hold = sum(conditions.masses), sum(conditions.drags), SERVO_HOLD * strength
     limits.whole_reaction, limits.landing = max(hold, _SHARED_SURGE * drag), strength / mass
-    limits.shares_load = drag > _ALONE * hold
+    limits.shares_load, limits.may_land = drag > _ALONE * hold, drag < _INNERMOST * strength
     for i in range(body.segments if limits.shares_load else 0):
         shared = _SHARED_LOAD * strength - 0.5 * conditions.drags[i]
         conditions.present_holds[i] = min(conditions.present_holds[i], shared)

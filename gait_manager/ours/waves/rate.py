@@ -2,7 +2,15 @@
 
 import math
 
-from gait_manager.ours.candidates import CRUISE, RAMP, REST, SPACING, STROKE, moving_steps
+from gait_manager.ours.candidates import (
+    CRUISE,
+    RAMP,
+    REST,
+    SPACING,
+    STROKE,
+    is_tailored,
+    moving_steps,
+)
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.instant import (
     CLAMPS,
@@ -28,7 +36,7 @@ from worm_common.arrays import Floats
 from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import WAVE, Gait, swing_per_stroke
-from worm_control.model.gaits.steps import next_step, settle
+from worm_control.model.gaits.steps import NOTICE, next_step, settle
 from worm_control.model.signals import LONGEST_PATTERN, EstimateHeader, Order
 from worm_control.model.storage import clip
 
@@ -52,7 +60,7 @@ def rate_steps(
     A tailored wave's pattern is already in the rating's order.
     """
     merit, order, limits, kind = rating.merit, rating.order, conditions.limits, trial.state.kind
-    ordered, tailored = order.header, row[REST] == 0.0
+    ordered, tailored = order.header, is_tailored(row)
     merit.speed, merit.pulsed = 0.0, limits.pulse > 0.0
     rest, moving = int(row[REST]), moving_steps(row[RAMP], row[CRUISE], row[SPACING])
     if tailored and (merit.pulsed or ordered.rows == 1):
@@ -67,7 +75,7 @@ def rate_steps(
     ordered.ends, ordered.heading = 0, limits.heading
     ordered.stroke = row[STROKE] * limits.swing / swing_per_stroke(kind)
     share, rate, acceleration = _proportions(order, kind)
-    pace, merit.limit = quickest_pace(conditions, body)
+    pace, merit.limit = quickest_pace(conditions)
     if merit.pulsed:
         pace = 1.0 / limits.pulse
         ordered.stroke = row[STROKE] * min(
@@ -117,11 +125,12 @@ def rate_steps(
 
 
 @kernel
-def quickest_pace(conditions: Conditions, body: Body) -> tuple[float, int]:
+def quickest_pace(conditions: Conditions) -> tuple[float, int]:
     """Return the most steps a second of any gait, and what bounds them."""
-    if body.clamps and 2.0 * body.clamp_time > conditions.limits.shortest_step:
-        return 0.5 / body.clamp_time, CLAMPS
-    return 1.0 / conditions.limits.shortest_step, SENSORS
+    limits = conditions.limits
+    if limits.closing > NOTICE * limits.shortest_step:
+        return NOTICE / limits.closing, CLAMPS
+    return 1.0 / limits.shortest_step, SENSORS
 
 
 @kernel

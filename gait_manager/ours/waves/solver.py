@@ -1,4 +1,4 @@
-"""A small linear program by a primal-dual interior-point method, one iteration at a time.
+"""A small linear program by Mehrotra's interior-point method, one iteration at a time.
 
 A node can thus spread it over its ticks, which it cannot do with HiGHS. And since it stops short
 of a corner, the gait that it finds is smooth, and keeps clear of any limit that it need not touch.
@@ -12,8 +12,8 @@ from worm_common.arrays import Floats
 
 _GAP = 0.01
 """The share of its optimum that a solution may lack."""
-_CENTRING, _TO_THE_BOUND = 0.12, 0.98
-_FIRST_SLACK, _FIRST_PRICE = 0.2, 0.01
+_TO_THE_BOUND = 0.98
+_FIRST_SLACK, _FIRST_PRICE = 0.5, 0.01
 _MOST_ITERATIONS = 30
 _KEPT = 1e-3
 """The share of a row's span by which it may be off, and count as kept."""
@@ -26,8 +26,9 @@ def maximise(gains: Floats, rows: Floats, to_beat: float) -> Generator[None, Non
     Return None if there is none, or none that reaches `to_beat`.
     """
     slopes = np.ascontiguousarray(rows[:, :-1])
+    rough = slopes.astype(np.float32)  # twice as quick, and each step mends the last one's error
     bounds, x = np.array([1.0 - rows[:, -1], rows[:, -1]]), np.zeros(len(gains))
-    slacks, prices = np.maximum(bounds, _FIRST_SLACK), np.full(bounds.shape, _FIRST_PRICE)
+    slacks, prices = np.full(bounds.shape, _FIRST_SLACK), np.full(bounds.shape, _FIRST_PRICE)
     for _ in range(_MOST_ITERATIONS):
         unkept = bounds - _SIDES * (slopes @ x) - slacks
         unpaid = gains - (prices[0] - prices[1]) @ slopes
@@ -37,16 +38,20 @@ def maximise(gains: Floats, rows: Floats, to_beat: float) -> Generator[None, Non
         if np.abs(unkept).max() < _KEPT and gains @ x > (1.0 - _GAP) * most:
             return x
         yield
-        weights = prices / slacks
-        pulls = _CENTRING * np.mean(prices * slacks) / slacks - prices
-        weighted = slopes * np.sqrt(weights.sum(axis=0))[:, None]
-        forces = pulls - weights * unkept
-        step = np.linalg.solve(weighted.T @ weighted, unpaid - (forces[0] - forces[1]) @ slopes)
-        slack_step = unkept - _SIDES * (slopes @ step)
-        price_step = pulls - weights * slack_step
-        share = _longest_share(slacks, slack_step)
-        x, slacks = x + share * step, slacks + share * slack_step
-        prices = prices + _longest_share(prices, price_step) * price_step
+        weights, gap = prices / slacks, np.mean(prices * slacks)
+        weighted = rough * np.sqrt(weights.sum(axis=0), dtype=np.float32)[:, None]
+        normal, pulls = (weighted.T @ weighted).astype(float), -prices
+        for _pass in "predictor", "corrector":
+            forces = pulls - weights * unkept
+            step = np.linalg.solve(normal, unpaid - (forces[0] - forces[1]) @ slopes)
+            slack_step = unkept - _SIDES * (slopes @ step)
+            price_step = pulls - weights * slack_step
+            share = _longest_share(slacks, slack_step)
+            new_slacks = slacks + share * slack_step
+            new_prices = prices + _longest_share(prices, price_step) * price_step
+            centre = np.mean(new_prices * new_slacks) ** 3 / gap**2
+            pulls = (centre - price_step * slack_step) / slacks - prices
+        x, slacks, prices = x + share * step, new_slacks, new_prices
     return None
 
 

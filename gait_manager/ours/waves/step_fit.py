@@ -4,20 +4,22 @@ from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.instant import (
     FITS,
     HELD,
+    OPEN,
     misfit,
 )
 from gait_manager.ours.rating import HALVINGS
 from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import WAVE, Gait
-from worm_control.model.gaits.steps import blend, moves_next, planned
+from worm_control.model.gaits.steps import blend, rest_around
 from worm_control.model.signals import EstimateHeader
-from worm_control.model.storage import flag
+from worm_control.model.storage import clip, flag
 
 CREEP = 0.02
 """The share of its highest pace at which a gait counts as static."""
-_SERVO_RIPPLE = 0.12
-"""The share by which a servo's link springs past its speed when a spike takes over."""
+_INERTIAL_LOAD, _MOST_RIPPLE = 0.5, 0.12
+"""The share of an actuator's force that a wave adds to the drags, and the most of its speed that
+a link springs by: a slow link's load passes over gently."""
 CLAMPED_FALL = 0.3
 """Clamps brake through links that the steps ahead may need. So those count on this share."""
 
@@ -57,37 +59,36 @@ def highest_pace(
 
 @kernel
 def wave_link_speed(conditions: Conditions, body: Body) -> float:
-    return conditions.limits.link_speed * (1.0 - _SERVO_RIPPLE if body.position_drive else 1.0)
+    """Leave a servo's link room to spring, as the load passes from one anchor to the next."""
+    limits, load = conditions.limits, abs(sum(conditions.drags)) + _INERTIAL_LOAD * body.max_force
+    ripple = limits.springing * min(load, limits.force_share * body.max_force)
+    return limits.link_speed - min(ripple, _MOST_RIPPLE * limits.link_speed)
 
 
 @kernel
 def body_advance(gait: Gait) -> float:
     """Return how far the body goes in a step. The first steps from rest may go nowhere."""
-    return max(
-        sum(gait.advances) / len(gait.advances), 0.25 * gait.state.stroke / gait.state.spacing, 1e-9
-    )
+    least = 0.25 * gait.state.stroke / gait.state.spacing
+    return max(sum(gait.advances) / len(gait.advances), least, 1e-9)
 
 
 @kernel
 def pose_step(gait: Gait, conditions: Conditions, phase: float, pace: float, rise: float) -> None:
     left, speed, change, last_left, last_speed, last_change = blend(gait.state.kind, phase)
     advances, last, count = gait.advances, gait.last_advances, len(gait.advances)
+    closing = conditions.limits.closing * (pace + 1e-9)
     for i in range(count):
         slope = advances[i] * speed + last[i] * last_speed
         conditions.speeds[i] = slope * pace
         curvature = advances[i] * change + last[i] * last_change
         conditions.accelerations[i] = curvature * pace**2 + slope * rise
         conditions.anchors[i] = flag(advances[i] == 0.0 and last[i] * last_change == 0.0)
-        if conditions.anchors[i] and gait.state.clamp_time > 0.0:  # noqa: SIM102
-            if moves_next(gait, i) if phase > 0.5 else _just_landed(gait, i):
-                conditions.anchors[i] = 0.5
+        if conditions.anchors[i] and closing > 0.0:
+            since = rest_around(gait, i, phase, 1, closing)
+            until = rest_around(gait, i, phase, -1, closing)
+            conditions.anchors[i] = clip(min(since, until) / closing, OPEN, 1.0)
         if i:
             stretch, last_stretch = advances[i - 1] - advances[i], last[i - 1] - last[i]
             conditions.lengths[i - 1] = (
                 gait.lengths[i - 1] - stretch * left - last_stretch * last_left
             )
-
-
-@kernel
-def _just_landed(gait: Gait, segment: int) -> bool:
-    return gait.state.steps > 2 and planned(gait, segment, 2) > 0.0

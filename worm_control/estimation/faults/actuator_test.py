@@ -1,6 +1,7 @@
 """The test of a suspect actuator, once the worm has stopped: push it, and see whether it moves.
 
 Evidence gathered at speed is enough to brake for. Only this test names an actuator as failed.
+A link must follow a push each way, since its spring or a neighbour can move it in one.
 """
 
 import math
@@ -10,7 +11,7 @@ from worm_common.arrays import Floats
 from worm_common.compiling.decorators import kernel
 from worm_control.estimation.twin import Twin
 from worm_control.model.body import Body
-from worm_control.model.forces import link_rate, loop_lag, resistances, spike_strength
+from worm_control.model.forces import loop_lag, resistances, spike_strength
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
 
@@ -18,6 +19,8 @@ _FIRST_PUSH, _PUSHES = 1.0 * GRAVITY, 4
 """[m/s^2] beyond the drag. Each push that moves nothing is followed by one twice as hard."""
 _REACH, _PATIENCE = 0.04, 2.0
 """The share of its range by which a sound link moves, in so many times the time that it should."""
+_GAIN = 0.35
+"""The share of its speed limit that it may gain on that way, and again until that is seen."""
 _NOISE_FLOOR = 1.5
 """Deviations of a rate that do not count as motion, so that noise does not add up."""
 _CALM = 0.1
@@ -42,8 +45,8 @@ class ActuatorTest:
     pushed_for: float = 0.0
     side: float = 0.0
     length_before: float = 0.0
-    rate_before: float = 0.0  # at which it already went the way that it is pushed
-    moved: float = 0.0  # [m] beyond that
+    moved: float = 0.0  # [m] the way that it is pushed
+    turned_back: bool = False  # it has followed the first way
 
 
 @kernel
@@ -58,7 +61,7 @@ def try_actuator(
 ) -> None:
     """`rates` are as measured: the twin takes the suspect for dead, and is slow to see it move."""
     learned, v, link = estimate.header, twin.speeds, estimate.header.suspect_actuator - 1
-    rate, noise = link_rate(estimate, v, link), 4.0 * body.velocity_noise
+    noise = 4.0 * body.velocity_noise
     test.waited += elapsed
     if test.pushes == 0:
         calm = max(v) - min(v) < _CALM * math.sqrt(GRAVITY * body.max_swing) + 2.0 * noise
@@ -71,27 +74,27 @@ def try_actuator(
         if estimate.loose_spikes[link] != estimate.loose_spikes[link + 1]:  # brace on the other
             test.side = 1.0 if estimate.loose_spikes[link + 1] else -1.0
     if test.pushed_for == 0.0:
-        test.rate_before, test.moved = min(test.side * rate, 0.0), 0.0
-        test.length_before = twin.lengths[link]
-    reach = _REACH * body.max_swing
-    duration = _PATIENCE * math.sqrt(2.0 * reach / _FIRST_PUSH)
+        test.moved, test.length_before = 0.0, twin.lengths[link]
+    gain = _GAIN * body.max_link_speed
+    push = min(_FIRST_PUSH, gain / (loop_lag(body, learned) + 2.0 * body.period))
+    reach = min(_REACH * body.max_swing, 0.5 * gain**2 / push)
+    duration = _PATIENCE * math.sqrt(2.0 * reach / push)
     reach += noise * body.period
     duration += learned.force_lag
     mover = link + 1 if test.side > 0.0 else link
     force = abs(resistances(body, estimate, mover)[0]) + 2.0 * learned.link_friction
-    push = min(_FIRST_PUSH, _PATIENCE**2 * reach / body.period**2)  # none is shorter than a sample
+    push = min(push, _PATIENCE**2 * reach / body.period**2)  # none is shorter than a sample
     force += estimate.masses[mover] * push * 2.0 ** (test.pushes - 1)
     force = min(force, body.max_force, 0.5 * spike_strength(body, learned))
     test.force = test.side * force if test.pushed_for < duration else 0.0
     test.pushed_for += elapsed
-    gained = test.rate_before - test.side * rates[link] - _NOISE_FLOOR * body.velocity_noise
+    gained = -test.side * rates[link] - _NOISE_FLOOR * body.velocity_noise
     test.moved = max(test.moved + gained * elapsed, 0.0)
     # A slow move is lost in noisy rates, but not in the length.
-    shift = (
-        test.side * (test.length_before - twin.lengths[link]) + test.rate_before * test.pushed_for
-    )
+    shift = test.side * (test.length_before - twin.lengths[link])
     if test.moved > reach or shift > 2.0 * reach + 2.0 * body.position_noise:
-        learned.suspect_actuator = 0
+        learned.suspect_actuator = 0 if test.turned_back else learned.suspect_actuator
+        test.turned_back, test.side, test.pushes, test.pushed_for = True, -test.side, 1, 0.0
     elif test.pushed_for > duration + 2.0 * loop_lag(body, learned) + 3.0 * body.period:
         test.pushes, test.pushed_for = test.pushes + 1, 0.0
     if test.pushes > _PUSHES:
@@ -140,4 +143,4 @@ def servo_test_time(body: Body) -> float:
 @kernel
 def forget(test: ActuatorTest) -> None:
     test.force = test.shift = test.waited = 0.0
-    test.pushes = 0
+    test.pushes, test.turned_back = 0, False

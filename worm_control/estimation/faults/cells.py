@@ -81,7 +81,8 @@ def cell_would_show(body: Body, estimate: Estimate, segment: int, load: float) -
 @kernel
 def bears_load(body: Body, estimate: Estimate, segment: int) -> bool:
     least = NO_GRIP * GRAVITY * estimate.masses[segment] + 5.0 * body.spike_noise
-    return abs(estimate.spike_forces[segment]) > least
+    force = estimate.spike_forces[segment]
+    return (abs(force) if body.clamps else force) > least
 
 
 @kernel

@@ -7,8 +7,8 @@ allows. That bound alone makes a gait start from any shape and change into any o
 - `WAVE`: each segment does what the one ahead did a step before, and its speed changes evenly
   from one step's to the next's. Some start as others stop, so the body's momentum barely changes.
   With a `spacing` of several steps, one can land before the next sets off. In a tailored wave
-  each has a pattern of its own, with the same rests. A new wave enters at the head, and the next
-  waits until it has reached the tail.
+  each has a pattern of its own. A new wave enters at the head, and the next waits until it has
+  reached the tail.
 - `SINE`: the paper's opening example, in which each link follows a sine.
 """
 
@@ -19,6 +19,8 @@ from worm_control.model.gaits.state import PAPER, WAVE, Gait, GaitState, face, s
 from worm_control.model.signals import Motion, Order, OrderHeader, copy_pattern
 from worm_control.model.storage import clip, copy, flag
 
+NOTICE = 3
+"""Steps in which a clamp may open or close. Its segment learns of a new wave so much earlier."""
 _DRIFT = 0.05
 """The share by which a wave's stroke may change in all segments at once."""
 
@@ -30,13 +32,16 @@ def advance_phase(gait: Gait, order: Order, duration: float) -> None:
         state.target_pace = ordered.pace
     if state.steps == 0 and min(ordered.pace, ordered.pace_limit) > 0.0:
         next_step(gait, order)
+        state.pause = state.clamp_time
         if state.kind == WAVE:  # the first step itself speeds the segments up from rest
             state.pace = min(ordered.pace, ordered.pace_limit)
     before = state.pace
     low, high = before - ordered.fall * duration, before + ordered.rise * duration
     state.pace = clip(min(state.target_pace, ordered.pace_limit), low, high)
     state.pace_rate = (state.pace - before) / duration
-    state.phase += 0.5 * (before + state.pace) * duration
+    waited = clip(state.pause, 0.0, duration)
+    state.pause -= waited
+    state.phase += 0.5 * (before + state.pace) * (duration - waited)
     while state.phase >= 1.0:
         state.phase -= 1.0
         next_step(gait, order)
@@ -45,11 +50,10 @@ def advance_phase(gait: Gait, order: Order, duration: float) -> None:
 @kernel
 def next_step(gait: Gait, order: Order) -> None:
     """Choose how far each segment goes in the next step."""
-    state, through = gait.state, gait.state.spacing * len(gait.advances)
-    starts = state.steps == 0
+    state, starts = gait.state, gait.state.steps == 0
     if starts:
         face(gait, order.header.heading)
-    state.age = min(state.age + 1, through + 1)
+    state.age = min(state.age + 1, _passage(gait) + 1)
     period_ends = state.offset == 0 if state.kind == WAVE else state.steps % state.period_steps == 0
     if starts or period_ends:
         state.periods += 1
@@ -64,19 +68,39 @@ def next_step(gait: Gait, order: Order) -> None:
     state.steps += 1
     bounded = state.kind == WAVE and state.pace > 0.0 and order.header.link_speed > 0.0
     stretch = order.header.link_speed / state.pace if bounded else math.inf
-    _keep_in_range(gait, starts and state.clamp_time > 0.0, stretch)
+    _keep_in_range(gait, stretch)
 
 
 @kernel
 def planned(gait: Gait, segment: int, steps_ago: int) -> float:
     """Return a segment's advance [m] by the pattern that it follows."""
     state = gait.state
-    behind = state.spacing * segment + steps_ago
+    behind = state.spacing * segment + steps_ago + _notice(state)
     if behind > state.age:
         row, place = segment % state.last_rows, (behind - state.age - 1) % state.last_steps
         return state.last_stroke * gait.last_pattern[row * state.last_steps + place]
     row, place = segment % state.rows, (behind + state.offset) % state.period_steps
     return state.stroke * gait.pattern[row * state.period_steps + place]
+
+
+@kernel
+def rest_around(gait: Gait, segment: int, phase: float, way: int, enough: float) -> float:
+    """Return the steps that a segment has rested (`way` 1) or will yet (-1), up to `enough`."""
+    steps, ago = phase if way > 0 else 1.0 - phase, 2 if way > 0 else -1
+    while steps < min(enough, NOTICE) and planned(gait, segment, ago) == 0.0:
+        steps, ago = steps + 1.0, ago + way
+    return steps
+
+
+@kernel
+def _notice(state: GaitState) -> int:
+    return NOTICE if state.kind == WAVE and state.clamp_time > 0.0 else 0
+
+
+@kernel
+def _passage(gait: Gait) -> int:
+    """Return the steps after which nothing depends any more on the wave before."""
+    return gait.state.spacing * len(gait.lengths) + 2 * _notice(gait.state)
 
 
 @kernel
@@ -117,21 +141,22 @@ def _adopt(gait: Gait, order: Order) -> None:
         return
     same = follows(gait, order)
     if state.steps == 0 or state.kind != WAVE:
-        state.age = ordered.spacing * (links + 1) + 1
+        state.spacing = ordered.spacing
+        state.age = _passage(gait) + 1
     elif not same or abs(ordered.stroke - state.stroke) > _DRIFT * state.stroke:
-        if state.age < state.spacing * links:
+        if state.age < _passage(gait):
             return
         copy_pattern(gait.pattern, gait.last_pattern, state.rows * state.period_steps)
         state.last_steps, state.last_rows = state.period_steps, state.rows
         state.last_stroke, state.age = state.stroke, 0
     state.stroke, state.shift, state.direction = ordered.stroke, ordered.shift, ordered.direction
     if not same:
-        rests = 0
-        for k in range(ordered.steps):
+        rests = -ordered.rows if state.kind == WAVE else 0  # there it lands in the first step
+        for k in range(ordered.rows * ordered.steps):
             rests += order.pattern[k] == 0.0
         copy_pattern(order.pattern, gait.pattern, ordered.rows * ordered.steps)
-        state.period_steps, state.rows, state.spacing = ordered.steps, ordered.rows, ordered.spacing
-        state.ends, state.resting = 0, int(rests * (links + 1) / ordered.steps + 0.5)
+        state.period_steps, state.rows, state.ends = ordered.steps, ordered.rows, 0
+        state.resting = int(rests * (links + 1) / (ordered.rows * ordered.steps) + 0.5)
         state.changes += 1
 
 
@@ -152,7 +177,7 @@ def follows(gait: Gait, order: Order) -> bool:
 
 
 @kernel
-def _keep_in_range(gait: Gait, waits: bool, stretch: float) -> None:
+def _keep_in_range(gait: Gait, stretch: float) -> None:
     """Give each segment the longest advance that keeps each link in range, and within `stretch`."""
     state, advances, lengths = gait.state, gait.advances, gait.lengths
     swing = swing_per_stroke(state.kind) * state.stroke
@@ -160,7 +185,7 @@ def _keep_in_range(gait: Gait, waits: bool, stretch: float) -> None:
     shortest, longest = middle - swing, middle + swing
     copy(advances, gait.last_advances)
     for i in range(len(advances)):
-        advances[i] = 0.0 if waits else planned(gait, i, 0)
+        advances[i] = planned(gait, i, 0)
         if i:
             advances[i] = min(
                 advances[i], advances[i - 1] + clip(lengths[i - 1] - shortest, 0.0, stretch)
@@ -192,7 +217,7 @@ def step_motion(gait: Gait, motion: Motion) -> None:
     state, advances, last_advances = gait.state, gait.advances, gait.last_advances
     left, speed, change, last_left, last_speed, last_change = blend(state.kind, state.phase)
     lengths, rates, accelerations, clamps = motion
-    pace, pace_rate = state.pace, state.pace_rate
+    pace, pace_rate = 0.0 if state.pause > 0.0 else state.pace, state.pace_rate
     for j in range(len(lengths)):
         stretch = advances[j] - advances[j + 1]
         last_stretch = last_advances[j] - last_advances[j + 1]
@@ -202,16 +227,11 @@ def step_motion(gait: Gait, motion: Motion) -> None:
         curvature = stretch * change + last_stretch * last_change
         accelerations[j] = curvature * pace * pace + slope * pace_rate
     if state.clamp_time > 0.0:
-        opening = 1.0 - state.phase <= pace * state.clamp_time
+        opening = state.pace * (state.clamp_time - state.pause)
         for i in range(len(clamps)):
             rests = advances[i] == 0.0 and last_advances[i] == 0.0
-            clamps[i] = flag(pace == 0.0 or (rests and not (opening and moves_next(gait, i))))
-
-
-@kernel
-def moves_next(gait: Gait, segment: int) -> bool:
-    """Say whether a wave may move this segment in the step after the present one."""
-    return planned(gait, segment, -1) > 0.0 or (segment == 0 and gait.state.offset == 0)
+            stays = rests and rest_around(gait, i, state.phase, -1, opening) >= opening
+            clamps[i] = flag(state.pace == 0.0 or stays)
 
 
 @kernel

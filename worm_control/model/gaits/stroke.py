@@ -12,6 +12,8 @@ from worm_control.model.gaits.state import GaitState
 from worm_control.model.signals import OrderHeader
 from worm_control.model.storage import clip
 
+CLOSING = 1.25
+"""Clamp times in which one surely closes. It holds as far as it has, so another opens meanwhile."""
 _FIRST_PUSH = 0.02
 """From rest, the push is as it would be at this share of the links' speed."""
 _FADING = 0.75
@@ -25,7 +27,7 @@ _FLIGHT_LOSS = 0.6
 @kernel
 def begin_stroke(state: GaitState, length: float, gearing: float) -> None:
     state.closure = 0.0 if state.released else 1.0
-    state.pause = 2.0 * state.clamp_time * state.closure
+    state.pause = CLOSING * state.clamp_time * state.closure
     state.remaining, state.gearing, state.released = length, gearing, False
 
 
@@ -87,7 +89,9 @@ def _work_clamps(state: GaitState, ordered: OrderHeader, landing: float, duratio
     lost = ordered.coasting * (2.0 * state.clamp_time + speed / ordered.turn)
     worth_it = ordered.flies and lost < _FLIGHT_LOSS * state.gearing * speed
     flies = worth_it or state.released or state.closure == 0.0
-    if flies and state.remaining <= speed * (0.5 * speed / ordered.turn + state.clamp_time):
+    if flies and state.remaining <= speed * (
+        0.5 * speed / ordered.turn + CLOSING * state.clamp_time
+    ):
         state.released = True
     if state.released:
         state.closure = max(state.closure - travel, 0.0)
