@@ -11,6 +11,7 @@ import click
 from faults.dynamixel import FAULTS, JOINTS, SCENARIO, BusInjector, crawl
 
 from worm_bringup import simulate
+from worm_bringup.closed_loop.assembly import for_hardware
 
 
 @click.command()
@@ -19,7 +20,7 @@ from worm_bringup import simulate
 @click.option("--fault", "faults", type=click.Choice(FAULTS), multiple=True, default=FAULTS)
 def main(crawls: int, trials: int, faults: tuple[str, ...]) -> None:
     folder, draw = Path(tempfile.mkdtemp(prefix="dynamixel_")), random.Random(0)
-    click.echo(f"worm sim: {simulate(SCENARIO).time_s} s. The log is in {folder}.")
+    click.echo(f"worm sim: {simulate(for_hardware(SCENARIO)).time_s} s. The log is in {folder}.")
     for _ in range(crawls):
         click.echo(f"port:=sim: {crawl(folder)}")
     with BusInjector(folder) as rig:

@@ -28,7 +28,9 @@ from worm_control.model.storage import scalars, zeros
 
 FORCE_SHARE, ANCHOR_SHARE, RANGE_SHARE, SPEED_SHARE = 0.93, 0.88, 0.95, 0.9
 """The shares of the limits that a gait may plan on. The rest is for the feedback."""
-SERVO_HOLD = 0.63
+_LAST_RESORT = 0.895
+"""The share of an anchor where no gait has fitted. With more, links fall behind."""
+SERVO_HOLD = 0.6
 """The share of an anchor's strength on servos, where the load rings by a third and more."""
 _SERVO_CLAMP_HOLD = 0.85
 """A clamp only slips a little under such a peak."""
@@ -111,7 +113,9 @@ def feel_ground(
     limits, learned, count = conditions.limits, estimate.header, body.segments
     limits.heading, limits.foresight = heading, foresight
     limits.closing = CLOSING * body.clamp_time + 2.0 * body.period if body.clamps else 0.0
-    share = ANCHOR_SHARE - (0.0 if body.position_drive else 0.5 * learned.model_doubt)
+    share = ANCHOR_SHARE
+    if not body.position_drive:
+        share = (share if foresight else _LAST_RESORT) - 0.5 * learned.model_doubt
     servo_hold = _SERVO_CLAMP_HOLD if body.clamps else SERVO_HOLD
     strength = (servo_hold if body.position_drive else share) * spike_strength(body, learned)
     for place in range(count):

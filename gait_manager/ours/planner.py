@@ -98,7 +98,9 @@ class OurManager(Manager):
             scalars(Turning()),
             zeros(TURN + 1),
         )
-        self.tailor = Tailor() if kind == WAVE and body.segments <= LONGEST_BODY else None
+        room = body.max_swing - swing
+        room = room if room > 0.0 and not body.position_drive else math.inf
+        self.tailor = Tailor(room) if kind == WAVE and body.segments <= LONGEST_BODY else None
         self._plan: Callable[..., None] | None = None
 
     def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:

@@ -40,7 +40,7 @@ def recovers(
     state.suspected_for = state.suspected_for + TICK if learned.suspect_actuator else 0.0
     settling = 2.0 * LEAD + 3.0 * loop_lag(body, learned)
     astray = (_ASTRAY_IN_PULSES if pulsing else _ASTRAY) * body.max_swing
-    astray += 0.0 if pulsing else 3.0 * body.position_noise
+    astray += (1.5 if pulsing else 3.0) * body.position_noise
     far = learned.error > astray and state.moved_for > settling
     if (learned.suspect_actuator or far) and not state.astray:
         progress = abs(learned.head_position - state.astray_at) > body.max_swing

@@ -11,6 +11,7 @@ from rig import Rig
 from std_msgs.msg import String
 
 from worm_bringup import simulate
+from worm_bringup.closed_loop.assembly import for_hardware
 from worm_bringup.drives import ros2_control
 from worm_bringup.drives.hardware_names import installed_plugins
 from worm_common.ros.node import LATCHED
@@ -22,7 +23,7 @@ needs_driver = pytest.mark.skipif(
 
 @needs_driver
 def test_the_worm_crawls_on_emulated_servos_as_fast_as_in_simulation(tmp_path):
-    expected = simulate(SCENARIO).time_s
+    expected = simulate(for_hardware(SCENARIO)).time_s
     assert crawl(tmp_path)["run time [s]"] == pytest.approx(expected, rel=0.25)
 
 

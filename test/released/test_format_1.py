@@ -69,6 +69,6 @@ def test_a_recording_gives_the_same_report_even_into_its_own_folder(worm, tmp_pa
     figures = json.loads(done.stdout)
     assert (done.returncode, figures["status"]) == (0, "finished")
     names = "time_s", "distance_m", "peak_spike_n", "peak_actuator_n"
-    assert [figures[name] for name in names] == pytest.approx([1.51, 0.5002, 32.30, 43.71], 1e-3)
+    assert [figures[name] for name in names] == pytest.approx([1.51, 0.5002, 32.30, 47.56], 1e-3)
     assert (run / "trace.csv").is_file()
     assert (run / "scenario.yaml").read_text() == (HERE / "recording/scenario.yaml").read_text()

@@ -27,10 +27,14 @@ from worm_control.sim.sensors import new_sensing
 from worm_control.sim.simulator import Simulator, drive, drive_with, new_simulator
 from worm_control.sim.world import Course
 
-STOPPING_MARGIN = 0.35
+STOPPING_MARGIN = 0.4
 """The share of a link's range that hardware leaves free, for the overshoot of an unplanned stop."""
-_SERVOS_SHARE = 0.4
+_SERVOS_SHARE = 0.35
 """Of that margin, on position drives, which hold their last set-point."""
+_STALL_CYCLES, _LONGEST_STALL = 0.8, 0.012
+"""By how many cycles a busy computer may be late, and by how many seconds at most."""
+_CLAMPS_SHARE = 0.82
+"""Of a servo's speed on hardware, between clamps: those then also close out of time."""
 SETTLING_TIME = 3.0
 """[s] at the start that the error figures of our law leave out."""
 _LEAST_PAPER_RATE = 2000.0
@@ -49,6 +53,10 @@ def for_hardware(scenario: Scenario) -> Scenario:
         body = body_of(scenario)
         braking = body.max_drive_feedback / max(robot.masses)
         link_speed = link_speed or math.sqrt(2.0 * braking * margin * body.max_swing)
+    elif robot.max_link_speed:  # after a late cycle a servo's goal catches up in one step
+        stall = min(_STALL_CYCLES / rate, _LONGEST_STALL)
+        share = (_CLAMPS_SHARE if robot.clamps else 1.0) / (1.0 + stall / robot.drive_lag)
+        link_speed = link_speed or share * robot.max_link_speed
     pacing = dataclasses.replace(scenario.pacing, max_stroke=stroke, max_link_speed=link_speed)
     return dataclasses.replace(scenario, pacing=pacing)
 

@@ -44,6 +44,8 @@ _SPIKE_GUARD = 0.94
 """No command asks a spike for more than this share of its limit."""
 _SPARE_SPEED = 0.1
 """The share of a link's speed limit that no gait plans on."""
+_ARREST = 0.12
+"""[s] in which a bristle that slides is left the grip to stop itself."""
 _HALVINGS = 5
 """Steps of the search for how much of the accelerations fits the limits."""
 _CATCH_UP = 0.5 * GRAVITY
@@ -248,7 +250,10 @@ def _fits_with(
             loads.least[i], loads.most[i] = inertia - backward - grip, inertia + forward + grip
         else:
             loads.most[i] = inertia + forward
-            loads.least[i] = min(-spike_hold(body, estimate, i, guard), loads.most[i])
+            hold = spike_hold(body, estimate, i, guard)
+            if speed < 0.0 and estimate.header.bristle_friction < math.inf:
+                hold = max(hold + estimate.masses[i] * speed / _ARREST, 0.0)
+            loads.least[i] = min(-hold, loads.most[i])
     tested, press = estimator.spike_test.segment, estimator.spike_test.press
     if press:
         weight = estimate.masses[tested] * GRAVITY * estimate.slope_sines[tested]

@@ -14,7 +14,7 @@ from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
 from worm_control.model.storage import clip
 
-_FORCE_SHARE = 0.85
+_FORCE_SHARE = 0.81
 """A servo that saturates falls behind, and then springs back."""
 _SPEED_SHARE, _CLAMPED_SPEED_SHARE = 0.975, 0.93
 """No feedback needs any of a servo's speed, and each gait leaves room for its own ringing. But a
@@ -31,7 +31,7 @@ _SHORTEST_LAGS, _SHORTEST_SAMPLES, _SHORTEST_RING = 1.5, 3.0, 0.5
 """A change of speed takes so many lags, samples, and times sqrt(the body's mass * compliance)."""
 _SOFT_LANDING = 2.0
 """In actuators' forces: what a reversal may ask of an anchor that gives way, if it lands early."""
-_ALONE, _SHARED_LOAD, _SHARED_SURGE = 0.95, 0.5, 1.3
+_ALONE, _SHARED_LOAD, _SHARED_SURGE = 0.92, 0.5, 1.3
 """Past this share of one spike's hold, several must bear the body. Each then plans on this share
 of its strength, and all together on so many times the drag."""
 _INNERMOST = 0.8

@@ -17,9 +17,10 @@ from worm_control.model.storage import clip, flag
 
 CREEP = 0.02
 """The share of its highest pace at which a gait counts as static."""
-_INERTIAL_LOAD, _MOST_RIPPLE = 0.5, 0.12
-"""The share of an actuator's force that a wave adds to the drags, and the most of its speed that
-a link springs by: a slow link's load passes over gently."""
+_INERTIAL_LOAD = 0.5
+"""The share of an actuator's force that a wave adds to the drags."""
+_LEAST_RIPPLE, _MOST_RIPPLE = 0.06, 0.12
+"""Shares of a servo's speed. It overshoots each corner, and a slow one's load passes on gently."""
 CLAMPED_FALL = 0.3
 """Clamps brake through links that the steps ahead may need. So those count on this share."""
 
@@ -62,7 +63,8 @@ def wave_link_speed(conditions: Conditions, body: Body) -> float:
     """Leave a servo's link room to spring, as the load passes from one anchor to the next."""
     limits, load = conditions.limits, abs(sum(conditions.drags)) + _INERTIAL_LOAD * body.max_force
     ripple = limits.springing * min(load, limits.force_share * body.max_force)
-    return limits.link_speed - min(ripple, _MOST_RIPPLE * limits.link_speed)
+    share = clip(ripple / limits.link_speed, _LEAST_RIPPLE, _MOST_RIPPLE) if ripple else 0.0
+    return (1.0 - share) * limits.link_speed
 
 
 @kernel

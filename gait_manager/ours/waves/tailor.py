@@ -19,15 +19,14 @@ from gait_manager.ours.waves.rate import quickest_pace
 from gait_manager.ours.waves.schedule import Schedule
 from gait_manager.ours.waves.step_fit import wave_link_speed
 from worm_common.compiling.decorators import uncompiled
+from worm_common.safety.drives import COMMAND_TIMEOUT
 from worm_control.model.body import Body
 from worm_control.model.signals import EstimateHeader, Order
 
-_STALE, _SETTLED, _LOOK_EVERY = 0.12, 0.06, 6
+_STALE, _SETTLED, _LOOK_EVERY = 0.12, 0.06, 4
 """A wave is tailored anew once a measure has changed by the first share, and has then kept within
 the second for so many ticks. In the first second the filter's doubt still changes them all."""
-_LEAST_CAUTION = 1.02
-"""On the drags. A wave that leaves them no room would soon be ruled out by noise."""
-_NEARLY = 0.95
+_NEARLY = 0.97
 """A gait with this share of the speed from which the worm can stop is fast enough."""
 LONGEST_BODY = 24
 """Segments. On more, the ends matter too little to repay the computing."""
@@ -36,7 +35,10 @@ _ITERATIONS = 30
 
 
 class Tailor:
-    def __init__(self) -> None:
+    def __init__(self, room: float) -> None:
+        """`room` [m] is what a link leaves free for an unplanned stop, or else infinite."""
+        # A force drive keeps its last command until it times out, and with that its acceleration.
+        self._acceleration = 2.0 * room / COMMAND_TIMEOUT**2
         self._tailored_for: Measures | None = None
         self._last_seen: Measures | None = None
         self._ticks, self._caution = 0, 0.0
@@ -73,8 +75,9 @@ class Tailor:
             return None
         uncompiled(look_ahead)(conditions, body, body.segments)  # it takes that long to set in
         link_speed = min(uncompiled(wave_link_speed)(conditions, body), limits.tailored_link_speed)
-        caution = max(search.state.caution, _LEAST_CAUTION)
+        caution = float(search.state.caution)
         measures = take_measures(conditions, body, learned, link_speed, caution)
+        measures = measures._replace(acceleration=min(measures.acceleration, self._acceleration))
         before, self._last_seen = self._last_seen, measures
         fresh = _agree(measures, self._tailored_for, _STALE) and caution == self._caution
         if fresh or not _agree(measures, before, _SETTLED):

@@ -11,6 +11,7 @@ from worm_bringup import load_scenario, simulate
 from worm_bringup.closed_loop import assembly
 from worm_bringup.closed_loop.simulation import Run
 from worm_common.compiling.decorators import JIT
+from worm_control import Section
 from worm_control.sim.referee import limits_passed, peaks_of
 from worm_control.sim.sensors import sense
 from worm_control.sim.simulator import drive
@@ -380,3 +381,30 @@ def test_when_commands_cease_the_drives_stop_it_within_the_hardware_margin(time)
         drive(simulator, 0.005)
     assert limits_passed(peaks_of(simulator.chain), scenario.robot) == []
     assert max(simulator.chain.speeds) < 0.01
+
+
+def test_servos_do_not_take_a_tether_for_slicker_ground(compiled):
+    """The tether drags only while the tail moves."""
+    run = Run(load_scenario("desk", ["robot.segments=3", "robot.tether_drag=0.5"]))
+    run.advance(400)
+    learned = run.loop.controller.estimator.estimate.header
+    assert learned.friction == pytest.approx(run.scenario.course.friction, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", [2_000_333, 2_000_652])
+def test_a_dead_link_that_its_spring_draws_back_is_not_cleared(compiled, seed):
+    scenario, _ = random_scenario(seed, "actuator")
+    result = simulate(scenario)
+    assert result.reason.endswith(f"actuator {scenario.faults[0].actuator} has failed")
+    assert result.peak_strain <= 1.6 * scenario.robot.max_strain
+
+
+@pytest.mark.parametrize("seed", [460, 493, 519, 603])
+def test_clamps_keep_their_limits_over_both_edges_of_a_ledge_in_a_descent(compiled, seed):
+    """Level ground ahead must not ease the braking of the segments that still hang."""
+    scenario = steady_scenario(seed)
+    robot, (descent,) = scenario.robot, scenario.course.sections
+    body = robot.segments * robot.rest_length
+    ledge = Section(0.5 * body, 0.0), Section(0.5 * body + 4 * robot.rest_length, descent.slope_deg)
+    course = dataclasses.replace(scenario.course, length=2.5 * body, sections=(descent, *ledge))
+    assert_finishes(simulate(dataclasses.replace(scenario, course=course)))

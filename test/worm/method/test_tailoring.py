@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from gait_manager.ours.waves.program import Measures, Schedule, wave_program
+from gait_manager.ours.waves.program import Measures, stands, wave_program
+from gait_manager.ours.waves.schedule import Schedule
 from gait_manager.ours.waves.solver import maximise
 from worm_bringup import load_scenario
 from worm_bringup.closed_loop.simulation import Run
@@ -29,12 +30,13 @@ def measures(segments, drag=1.0, hold=1e3, force=1e3, link_speed=np.inf):
         holds=hold * each,
         pushes=drag * each,
         slides=0 * each,
-        clamps=False,
+        closing=0.0,
         stroke=1.0,
         link_speed=link_speed,
         acceleration=np.inf,
         force=force,
         whole_reaction=np.inf,
+        whole_pull=np.inf,
         stiffness=0.0,
         damping=0.0,
         force_per_speed=0.0,
@@ -68,8 +70,17 @@ def test_a_slow_wave_strides_as_far_as_its_links_reach(segments, steps):
 @pytest.mark.parametrize(("hold", "force"), [(8.0, 1e3), (1e3, 3.5)])
 def test_no_wave_is_proposed_that_one_anchor_or_one_link_could_not_stop_in(hold, force):
     weak = measures(10, hold=hold, force=force)
-    assert wave_program(weak, Schedule(9, 2, 1), pace=1.0) is None
-    assert wave_program(weak, Schedule(4, 2, 1), pace=1.0) is not None
+    assert not stands(weak, Schedule(9, 2, 1), pace=1.0)
+    assert stands(weak, Schedule(4, 2, 1), pace=1.0)
+
+
+def test_one_clamp_may_open_while_the_next_closes():
+    """Each holds as far as it has closed, so a hand-over takes one closing time and not two."""
+    hanging = measures(6, hold=5.5)._replace(
+        closing=0.1, pushes=np.full(6, 7.5), slides=-np.ones(6)
+    )
+    assert stands(hanging, Schedule(6, 3, 1), pace=10.0)
+    assert not stands(hanging, Schedule(6, 3, 1), pace=12.0)
 
 
 def test_on_60_degrees_a_tailored_wave_beats_every_plain_one_by_a_tenth(compiled):

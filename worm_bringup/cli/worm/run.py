@@ -168,7 +168,7 @@ def _print_run(result: Result, as_json: bool) -> None:
     if math.isnan(result.peak_spike_n):
         rows[f"peak {robot.anchor} force"] = "not logged"
     if math.isnan(result.peak_actuator_n):
-        rows |= dict.fromkeys(
-            ["peak actuator force", "mean power", "peak link power"], "not logged"
-        )
+        rows["peak actuator force"] = "not logged"
+    if math.isnan(result.energy_j):
+        rows |= dict.fromkeys(["mean power", "peak link power"], "not logged")
     output.print_table([name, text] for name, text in rows.items() if text)

@@ -1,7 +1,8 @@
 """The test of a suspect actuator, once the worm has stopped: push it, and see whether it moves.
 
 Evidence gathered at speed is enough to brake for. Only this test names an actuator as failed.
-A link must follow a push each way, since its spring or a neighbour can move it in one.
+A link must follow a push each way, since its spring or a neighbour can move it in one. But on a
+slow loop each push goes far, and one must do.
 """
 
 import math
@@ -11,9 +12,10 @@ from worm_common.arrays import Floats
 from worm_common.compiling.decorators import kernel
 from worm_control.estimation.twin import Twin
 from worm_control.model.body import Body
-from worm_control.model.forces import loop_lag, resistances, spike_strength
+from worm_control.model.forces import loop_lag, resistances, spike_strength, weight_on_spike
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate
+from worm_control.model.storage import clip
 
 _FIRST_PUSH, _PUSHES = 1.0 * GRAVITY, 4
 """[m/s^2] beyond the drag. Each push that moves nothing is followed by one twice as hard."""
@@ -21,6 +23,8 @@ _REACH, _PATIENCE = 0.04, 2.0
 """The share of its range by which a sound link moves, in so many times the time that it should."""
 _GAIN = 0.35
 """The share of its speed limit that it may gain on that way, and again until that is seen."""
+_SPARED = 0.9
+"""The share of its strength to which the push may load the spike that it braces on."""
 _NOISE_FLOOR = 1.5
 """Deviations of a rate that do not count as motion, so that noise does not add up."""
 _CALM = 0.1
@@ -46,7 +50,7 @@ class ActuatorTest:
     side: float = 0.0
     length_before: float = 0.0
     moved: float = 0.0  # [m] the way that it is pushed
-    turned_back: bool = False  # it has followed the first way
+    followed: int = 0  # ways, of the two
 
 
 @kernel
@@ -75,29 +79,38 @@ def try_actuator(
             test.side = 1.0 if estimate.loose_spikes[link + 1] else -1.0
     if test.pushed_for == 0.0:
         test.moved, test.length_before = 0.0, twin.lengths[link]
-    gain = _GAIN * body.max_link_speed
-    push = min(_FIRST_PUSH, gain / (loop_lag(body, learned) + 2.0 * body.period))
+    unseen = loop_lag(body, learned) + 2.0 * body.period
+    goes_far = _FIRST_PUSH * unseen**2 > body.max_swing
+    gain = math.inf if goes_far else _GAIN * body.max_link_speed
+    push = min(_FIRST_PUSH, gain / unseen)
     reach = min(_REACH * body.max_swing, 0.5 * gain**2 / push)
     duration = _PATIENCE * math.sqrt(2.0 * reach / push)
     reach += noise * body.period
     duration += learned.force_lag
     mover = link + 1 if test.side > 0.0 else link
-    force = abs(resistances(body, estimate, mover)[0]) + 2.0 * learned.link_friction
+    drag = abs(resistances(body, estimate, mover)[0])
+    force = drag + 2.0 * learned.link_friction
     push = min(push, _PATIENCE**2 * reach / body.period**2)  # none is shorter than a sample
     force += estimate.masses[mover] * push * 2.0 ** (test.pushes - 1)
-    force = min(force, body.max_force, 0.5 * spike_strength(body, learned))
-    test.force = test.side * force if test.pushed_for < duration else 0.0
+    strength = spike_strength(body, learned)
+    spare = _SPARED * strength - weight_on_spike(body, estimate, 2 * link + 1 - mover)
+    force = clip(spare, 0.0, min(force, body.max_force, 0.5 * strength))
+    test.force = test.side * force if test.pushed_for < duration and test.followed < 2 else 0.0
     test.pushed_for += elapsed
     gained = -test.side * rates[link] - _NOISE_FLOOR * body.velocity_noise
     test.moved = max(test.moved + gained * elapsed, 0.0)
     # A slow move is lost in noisy rates, but not in the length.
     shift = test.side * (test.length_before - twin.lengths[link])
-    if test.moved > reach or shift > 2.0 * reach + 2.0 * body.position_noise:
-        learned.suspect_actuator = 0 if test.turned_back else learned.suspect_actuator
-        test.turned_back, test.side, test.pushes, test.pushed_for = True, -test.side, 1, 0.0
+    if test.followed == 2:  # it must be at rest again, or the law would stop it with a jolt
+        learned.suspect_actuator = 0 if test.pushed_for > duration else learned.suspect_actuator
+    elif test.moved > reach or shift > 2.0 * reach + 2.0 * body.position_noise:
+        test.followed += 1
+        learned.suspect_actuator = 0 if goes_far else learned.suspect_actuator
+        test.side, test.pushes, test.pushed_for = -test.side, 1, 0.0
     elif test.pushed_for > duration + 2.0 * loop_lag(body, learned) + 3.0 * body.period:
         test.pushes, test.pushed_for = test.pushes + 1, 0.0
-    if test.pushes > _PUSHES:
+    if test.pushes > _PUSHES:  # where spikes allow no push that beats the drag, nothing is shown
+        learned.suspect_actuator = learned.suspect_actuator if force > drag else 0
         learned.failed_actuator = learned.suspect_actuator
     if learned.failed_actuator or not learned.suspect_actuator:
         forget(test)
@@ -143,4 +156,4 @@ def servo_test_time(body: Body) -> float:
 @kernel
 def forget(test: ActuatorTest) -> None:
     test.force = test.shift = test.waited = 0.0
-    test.pushes, test.turned_back = 0, False
+    test.pushes = test.followed = 0
