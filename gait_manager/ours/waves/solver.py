@@ -26,7 +26,6 @@ def maximise(gains: Floats, rows: Floats, to_beat: float) -> Generator[None, Non
     Return None if there is none, or none that reaches `to_beat`.
     """
     slopes = np.ascontiguousarray(rows[:, :-1])
-    rough = slopes.astype(np.float32)  # twice as quick, and each step mends the last one's error
     bounds, x = np.array([1.0 - rows[:, -1], rows[:, -1]]), np.zeros(len(gains))
     slacks, prices = np.full(bounds.shape, _FIRST_SLACK), np.full(bounds.shape, _FIRST_PRICE)
     for _ in range(_MOST_ITERATIONS):
@@ -39,8 +38,8 @@ def maximise(gains: Floats, rows: Floats, to_beat: float) -> Generator[None, Non
             return x
         yield
         weights, gap = prices / slacks, np.mean(prices * slacks)
-        weighted = rough * np.sqrt(weights.sum(axis=0), dtype=np.float32)[:, None]
-        normal, pulls = (weighted.T @ weighted).astype(float), -prices
+        weighted = slopes * np.sqrt(weights.sum(axis=0))[:, None]
+        normal, pulls = weighted.T @ weighted, -prices
         for _pass in "predictor", "corrector":
             forces = pulls - weights * unkept
             step = np.linalg.solve(normal, unpaid - (forces[0] - forces[1]) @ slopes)

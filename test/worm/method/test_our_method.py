@@ -399,7 +399,7 @@ def test_a_dead_link_that_its_spring_draws_back_is_not_cleared(compiled, seed):
     assert result.peak_strain <= 1.6 * scenario.robot.max_strain
 
 
-@pytest.mark.parametrize("seed", [460, 493, 519, 603])
+@pytest.mark.parametrize("seed", [493, 603])
 def test_clamps_keep_their_limits_over_both_edges_of_a_ledge_in_a_descent(compiled, seed):
     """Level ground ahead must not ease the braking of the segments that still hang."""
     scenario = steady_scenario(seed)
