@@ -83,7 +83,7 @@ def _measure(scenario: Scenario, cap: float | None, period: float) -> tuple[Resu
     whole_periods = max(math.floor(_PERIODS * period * frequency), 1) / frequency
     rows = trace["time"] >= duration - whole_periods
     speed, power = float(trace["v"][rows].mean()), float(link_powers(trace)[rows].sum(1).mean())
-    gait = f"a wave of {state.period_steps} steps, {state.resting} resting"
+    gait = f"a wave of {state.period_steps} steps, {state.resting} landing or resting"
     return result, Pace(
         cap,
         f"all links together, {state.ends} at each end" if state.ends else gait,

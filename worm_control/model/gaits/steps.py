@@ -151,7 +151,7 @@ def _adopt(gait: Gait, order: Order) -> None:
         state.last_stroke, state.age = state.stroke, 0
     state.stroke, state.shift, state.direction = ordered.stroke, ordered.shift, ordered.direction
     if not same:
-        rests = -ordered.rows if state.kind == WAVE else 0  # there it lands in the first step
+        rests = 0
         for k in range(ordered.rows * ordered.steps):
             rests += order.pattern[k] == 0.0
         copy_pattern(order.pattern, gait.pattern, ordered.rows * ordered.steps)
