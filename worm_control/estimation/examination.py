@@ -73,7 +73,8 @@ def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) ->
     """Suspect a servo that is far off its reference. A sound one returns once the worm stops."""
     state, header = estimator.state, estimator.estimate.header
     trailing = abs(estimator.wanted.rates[link]) * body.drive_lag
-    trailing *= _LEFT_OF_LAG if state.leads_servos else 1.0
+    # Closed clamps would keep a suspect from returning, so there it must be far off.
+    trailing *= _LEFT_OF_LAG if state.leads_servos and not body.clamps else 1.0
     allowed = 2.0 * SERVO_SAG * body.rest_length + 3.0 * body.position_noise + trailing
     allowed += estimator.spike_test.shift
     lost = abs(estimator.length_errors[link]) > allowed
