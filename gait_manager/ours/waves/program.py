@@ -142,6 +142,8 @@ def wave_program(measures: Measures, schedule: Schedule, pace: float) -> Program
 
 def stands(measures: Measures, schedule: Schedule, pace: float) -> bool:
     """Say whether each step bears the drags alone, as it must in a stop, with clamps at `pace`."""
+    if 2.0 * measures.closing * pace > schedule.rest - 1:  # each clamp must shut fully
+        return False
     most, room = _net_forces(measures, schedule, pace)
     if not (room > _NO_ROOM * measures.force).any(axis=2).all():
         return False

@@ -88,6 +88,7 @@ def rate_steps(
         (math.sqrt(limits.acceleration / (acceleration * ordered.stroke)), SENSORS),
         (wave_link_speed(conditions, body) / (rate * ordered.stroke), LINK_SPEED),
         (limits.tailored_link_speed / (rate * ordered.stroke) if tailored else math.inf, SENSORS),
+        (_closing_pace(order, limits.closing), CLAMPS),
         (limits.stopping_speed / (share * ordered.stroke), STOPPING),
         (cap / (share * ordered.stroke), SPEED_CAP),
     ):
@@ -131,6 +132,15 @@ def quickest_pace(conditions: Conditions) -> tuple[float, int]:
     if limits.closing > NOTICE * limits.shortest_step:
         return NOTICE / limits.closing, CLAMPS
     return 1.0 / limits.shortest_step, SENSORS
+
+
+@kernel
+def _closing_pace(order: Order, closing: float) -> float:
+    """Return the most at which each clamp shuts fully, so that it can catch a sliding body."""
+    rest = 0
+    for k in range(order.header.steps):
+        rest += order.pattern[k] == 0.0
+    return 0.5 * (rest - 1) / closing if closing else math.inf
 
 
 @kernel

@@ -408,3 +408,7 @@ def test_clamps_keep_their_limits_over_both_edges_of_a_ledge_in_a_descent(compil
     ledge = Section(0.5 * body, 0.0), Section(0.5 * body + 4 * robot.rest_length, descent.slope_deg)
     course = dataclasses.replace(scenario.course, length=2.5 * body, sections=(descent, *ledge))
     assert_finishes(simulate(dataclasses.replace(scenario, course=course)))
+
+
+def test_clamps_shut_fully_in_each_rest_so_that_it_cannot_run_away_downhill(compiled):
+    assert_finishes(simulate(steady_scenario(825)))
