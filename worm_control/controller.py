@@ -27,6 +27,7 @@ from worm_control.laws.feedforward import (
 )
 from worm_control.laws.paper import AdaptiveGain, new_gain, track
 from worm_control.laws.servo import lead_servos
+from worm_control.laws.servo_halt import Halt, halt_servos, new_halt
 from worm_control.laws.steering import Helm, note_progress, steering_angle
 from worm_control.model.body import Body
 from worm_control.model.reference import Reference, gear, motion_at
@@ -49,6 +50,7 @@ class Controller(NamedTuple):
     estimator: Estimator
     work: Workspace
     brakes: Brakes
+    halt: Halt
     gain: AdaptiveGain
     helm: Helm
     route: Route
@@ -63,7 +65,12 @@ def new_controller(
 ) -> Controller:
     """`tracking` and `max_force` serve the paper's law."""
     estimator = new_estimator(robot, body, our_law=law == OURS)
-    parts = new_workspace(body), new_brakes(body), new_gain(robot, tracking, max_force)
+    parts = (
+        new_workspace(body),
+        new_brakes(body),
+        new_halt(body),
+        new_gain(robot, tracking, max_force),
+    )
     state = scalars(ControllerState(law))
     return Controller(state, body, estimator, *parts, scalars(Helm()), no_route())
 
@@ -78,8 +85,9 @@ def control(
     if not header.active:  # a run begins from the lengths as they are
         reference.state.bent = False
     motion_at(reference, reading.header.time - body.delay * body.period, estimator.wanted)
-    if body.position_drive and header.suspect_actuator:  # the servos stay where they were sent
-        copy(command.target.lengths, estimator.wanted.lengths)
+    if body.position_drive and header.suspect_actuator:  # the gait no longer counts
+        sent = controller.halt.lengths if controller.halt.state.time else command.target.lengths
+        copy(sent, estimator.wanted.lengths)
         fill(estimator.wanted.rates, 0.0)
     elapsed = observe(estimator, body, reading)
     if header.active and (body.position_drive or estimator.state.knows_forces):
@@ -154,7 +162,11 @@ def built_in_law(
     acting = arrival + lead_time(body, header)
     motion_at(reference, acting, work.now)
     motion_at(reference, acting + body.period, work.then)
+    if body.position_drive and header.suspect_actuator:
+        halt_servos(controller.halt, estimator, body, target.lengths)
+        return
     if body.position_drive:
+        controller.halt.state.time = 0.0
         lead_servos(work, estimator, body, reference, arrival, command)
         return
     copy(reading.lengths, target.lengths)

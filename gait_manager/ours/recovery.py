@@ -47,7 +47,7 @@ def recovers(
         state.astray, state.setbacks = True, 1 if progress else state.setbacks + 1
         state.astray_at = learned.head_position if progress else state.astray_at
         state.most_trust = max(_WARINESS * state.most_trust, LEAST_TRUST)
-    # A servo that was suspected stays where it was sent, and clamps stay closed.
+    # A servo that was suspected stays so, and clamps stay closed.
     if body.position_drive:
         stuck = state.suspected_for > servo_test_time(body)
     else:

@@ -28,13 +28,7 @@ def lead_servos(
     So each servo is aimed off by the force that is about to come. That also makes spikes share.
     """
     now, then, aims = work.now, work.then, command.target.lengths
-    learned = estimator.estimate.header
-    if learned.suspect_actuator:  # then every servo stays where it is, and goes no further
-        for j in range(len(aims)):  # only in the first such sample is any rate wanted
-            aims[j] -= (learned.drive_lag + body.transport_lag) * estimator.wanted.rates[j]
-        aims[learned.suspect_actuator - 1] += estimator.actuator_test.shift
-        return
-    lag = learned.drive_lag
+    lag = estimator.estimate.header.drive_lag
     for j in range(len(aims)):
         acceleration = (then.rates[j] - now.rates[j]) / body.period
         rate = 0.5 * (now.rates[j] + then.rates[j]) + 0.25 * lag * acceleration

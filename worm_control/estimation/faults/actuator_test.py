@@ -33,6 +33,8 @@ _FAR, _LONGEST_WAIT = 1.2, 5.0
 """Or once the suspect is so many ranges out, or after so many seconds."""
 RETURN_LAGS = 5.0
 """Servo lags in which a sound servo gets to where it was sent."""
+HALT_LAGS = 20.0
+"""In which the others come to rest, when one is suspected."""
 _SERVO_LAGS, _SERVO_REACH = 10.0, 2.5
 """A suspect servo is moved for so many lags, by so many times the error that is allowed."""
 _SERVO_LOAD = 0.5
@@ -132,7 +134,7 @@ def try_servo(
     """A dead servo may by chance stand where it was sent. So send it a little further."""
     link, reach = estimate.header.suspect_actuator - 1, _SERVO_REACH * allowed
     test.waited += elapsed
-    lags = test.waited / body.drive_lag - RETURN_LAGS
+    lags = test.waited / body.drive_lag - HALT_LAGS
     if lags < 0.0:  # it pulls the body behind it, or pushes the one ahead
         swing, drags = estimate.lengths[link] - body.rest_length, 0.0
         extends = 2 * link < body.segments - 2
@@ -150,7 +152,7 @@ def try_servo(
 
 @kernel
 def servo_test_time(body: Body) -> float:
-    return (_SERVO_LAGS + 3.0 * RETURN_LAGS) * body.drive_lag
+    return (HALT_LAGS + _SERVO_LAGS + 2.0 * RETURN_LAGS) * body.drive_lag
 
 
 @kernel
