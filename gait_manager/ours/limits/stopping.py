@@ -23,7 +23,7 @@ _TOGETHER_ROOM, _WAVE_ROOM = 0.25, 0.72
 """A dead link parts the body by speed^2 / drag. The others give this share of their ranges."""
 _SERVO_BRAKING, _SHARED_BRAKING = 0.6, 0.25
 """The share of that braking on servos, and where their spikes share the load: a stiff body that
-lifts off lands hard, and on one spike."""
+lifts off lands hard, and on one spike. Bristles that would only slip need no such care."""
 _CLAMP_BRAKING = 0.3 * GRAVITY
 _USUAL_NOTICE = 0.03
 """[s] in which a dead link is noticed with those shares. A slower loop loses room meanwhile."""
@@ -37,8 +37,10 @@ def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -
     mean, lead = sum(drags) / mass, drags[0] / masses[0]
     limits.coasting = max(sum(conditions.drags) / mass + doubt, LEAST_DRAG)
     limits.braking = _BRAKING_SHARE * max(mean - doubt, LEAST_DRAG)
-    if body.position_drive:
-        limits.braking *= _SHARED_BRAKING if limits.shares_load else _SERVO_BRAKING
+    if body.position_drive and limits.shares_load:
+        limits.braking *= _SHARED_BRAKING
+    elif body.position_drive and limits.whole_reaction < math.inf:
+        limits.braking *= _SERVO_BRAKING
     if body.clamps:
         limits.braking, limits.stopping_speed = max(limits.braking, _CLAMP_BRAKING), math.inf
         limits.together_speed, limits.coasting = math.inf, max(mean, LEAST_DRAG)
@@ -50,6 +52,8 @@ def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -
     descends = lead + 2.0 * doubt < LEAST_DRAG
     reserve = max(_RESERVE * drags[-1] / masses[-1], LEAST_DRAG) if descends else 0.0
     limits.slides = descends and ahead < reserve
+    if descends:  # a gait that slowed only as the dwindling drag asks would push on over the edge
+        limits.braking = max(limits.braking, _BRAKING_SHARE * drags[-1] / masses[-1])
     energy, drag = 0.0, max(mean, LEAST_DRAG)
     room = body.segments * body.max_swing * drag
     if not body.position_drive:
