@@ -22,6 +22,7 @@ float64[] lengths             # [m] of each link, once the advances below are co
 int32 period_steps
 int32 rows
 int32 spacing
+bool hops                     # the order's `supports` bound its pace
 int32 periods
 float64 phase                 # within the step, from 0 to 1
 float64 pace_rate             # [1/s^2]
@@ -32,6 +33,7 @@ float64[] pattern
 int32 age                     # steps since it took up that pattern, as far as that matters to the others
 int32 last_steps              # of the wave before, which those further back may still follow
 int32 last_rows
+bool leads_in                 # that wave is the order's lead-in, which all follow at once
 float64 last_stroke           # [m]
 float64[] last_pattern
 float64[] advances            # [m] of each segment in this step

@@ -69,6 +69,8 @@ class Limits:
     slides: bool = False  # one more link's length, and nothing would stop it
     out_of_hand: bool = False  # any surprise would pass a limit, and clamps allow no pulses
     may_fly: bool = False  # between two clamps
+    loop_lag: float = 0.0  # [s] of force drives
+    support: float = 0.0  # [m/s^2] that the body can gain in the step of a hop that was last seen
     heading: int = 0
     turn_force: float = math.inf  # what a turn has lowered `tension` to
     turn_speed: float = math.inf  # and `stopping_speed`

@@ -1,8 +1,6 @@
 """Our manager's tick: survey the conditions, choose a gait, and order it or a stop."""
 
 import math
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +14,6 @@ from gait_manager.causes import (
     Cause,
     note_faults,
 )
-from gait_manager.manager import Manager
 from gait_manager.ours.conditions import (
     ANCHOR_SHARE,
     FORCE_SHARE,
@@ -24,9 +21,8 @@ from gait_manager.ours.conditions import (
     Conditions,
     feel_ground,
     look_ahead,
-    new_conditions,
 )
-from gait_manager.ours.instant import ANCHOR, LIMIT_NAMES, SPEED_CAP, TURN
+from gait_manager.ours.instant import SPEED_CAP, TURN
 from gait_manager.ours.limits.force_drives import allow_for_force_drives
 from gait_manager.ours.limits.servos import allow_for_servos
 from gait_manager.ours.limits.stopping import allow_for_stopping
@@ -40,23 +36,25 @@ from gait_manager.ours.limits.turning import (
 )
 from gait_manager.ours.rating import copy_order
 from gait_manager.ours.recovery import LEAST_TRUST, Recovery, recovers
-from gait_manager.ours.search import Search, choose, new_search
+from gait_manager.ours.search import Search, choose
 from gait_manager.ours.together import hold_to_cap
 from gait_manager.ours.waves.pace import braking_rate, set_pace
-from gait_manager.ours.waves.tailor import LONGEST_BODY, Tailor
-from gait_manager.settings import Pacing
 from worm_common.arrays import Floats
-from worm_common.compiling.decorators import kernel, precompile
+from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.forces import spike_strength, weight_on_spike
-from worm_control.model.gaits.state import WAVE, Gait, swing_per_stroke
+from worm_control.model.gaits.state import WAVE, Gait
 from worm_control.model.gaits.steps import begins_from_rest
 from worm_control.model.signals import TICK, Estimate, Order
-from worm_control.model.storage import clip, scalars, zeros
+from worm_control.model.storage import clip
 
 _PATIENCE = 0.5
 """[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
 _MOST_MAKING_UP = 3.0
+_LEAD_IN_PACE = 0.72
+"""A share of the gait's pace. A lead-in turns each link sharply, which poor parts follow badly."""
+_CLAMPED_RANGE_SHARE = 0.92
+"""Between clamps a link brakes the body at the end of its stroke, and may saturate there."""
 _OVERLOAD, _SERVO_OVERLOAD = 0.95, 0.85
 """The share of a spike's limit past which the worm has strayed from what was planned."""
 _ERROR_MEMORY = 3.0
@@ -69,6 +67,7 @@ _STRAY, _BACK_OFF, _RECOVERY = 0.8, 1.0, 0.1
 class PlannerState:
     max_swing: float
     max_link_speed: float
+    leads_in: bool  # a wave waits for a lead-in, as a table always does
     trust: float = 1.0
     recent_error: float = 0.0
     sliding_for: float = 0.0
@@ -86,48 +85,6 @@ class Planner(NamedTuple):
     limit_times: Floats  # [s] for which each limit has bounded the speed
 
 
-class OurManager(Manager):
-    def __init__(self, body: Body, speed: float, kind: int, pacing: Pacing) -> None:
-        super().__init__(body, speed)
-        swing = (pacing.max_stroke or math.inf) * swing_per_stroke(kind)
-        self.planner = Planner(
-            scalars(PlannerState(swing, pacing.max_link_speed or math.inf)),
-            scalars(Recovery()),
-            new_conditions(body),
-            new_search(body, kind, pacing.objective == "energy"),
-            scalars(Turning()),
-            zeros(TURN + 1),
-        )
-        room = body.max_swing - swing
-        room = room if room > 0.0 and not body.position_drive else math.inf
-        self.tailor = Tailor(room) if kind == WAVE and body.segments <= LONGEST_BODY else None
-        self._plan: Callable[..., None] | None = None
-
-    def choose(self, estimate: Estimate, gait: Gait, order: Order) -> None:
-        arguments = self.planner, self.body, estimate, gait, float(self.speed), order, self.cause
-        self._plan = self._plan or precompile(plan, *arguments)
-        self.planner.search.state.deadline = time.monotonic() + self.time_allowed
-        self._plan(*arguments)
-        if self.tailor and order.header.pace:
-            planner = self.planner
-            self.tailor.go_on(planner.search, planner.conditions, self.body, estimate.header)
-
-    def restart(self) -> None:
-        super().restart()
-        state, recovery = self.planner.state, self.planner.recovery
-        state.stuck_for, state.sliding_for, recovery.setbacks, recovery.astray = 0.0, 0.0, 0, False
-
-    def limited_by(self) -> str | None:
-        times = list(self.planner.limit_times)
-        limit = times.index(max(times))
-        return self.name_of(limit) if max(times) else None
-
-    def name_of(self, limit: int) -> str:
-        if limit == ANCHOR and self.body.bristle_friction < math.inf:
-            return "grip"
-        return LIMIT_NAMES[limit]
-
-
 @kernel
 def plan(
     planner: Planner,
@@ -142,6 +99,7 @@ def plan(
     limits, ordered, moving = conditions.limits, order.header, gait.state.steps > 0
     heading = -1 if speed < 0.0 and body.clamps else 1
     cap = speed * heading if not moving or heading == gait.state.heading else 0.0
+    planner.search.state.awaits_lead_in = False
     survey(planner, body, estimate, gait.state.heading if moving else heading)
     halts = note_faults(estimate, cause)
     halts = recovers(planner.recovery, body, estimate.header, moving, state.pulsing, cause) or halts
@@ -163,13 +121,20 @@ def plan(
         state.stuck_at = estimate.header.head_position
     if state.stuck_for > _PATIENCE:
         _name_shortage(conditions, body, estimate, cause)
-    needs_stop = begins_from_rest(gait.state, chosen.order.header)
+    needs_stop = begins_from_rest(gait, chosen.order)
     needs_stop |= chosen.merit.pulsed != state.pulsing
     if chosen.merit.speed == 0.0 or (moving and needs_stop):
         _stop(planner, body, estimate, gait, order)
         return
     ordered.reshapes = planner.recovery.astray
     straight_shape(body, estimate, order.shape)
+    search, wanted = planner.search.state, chosen.order.header
+    if moving or wanted.ends or chosen.merit.pulsed or (wanted.spacing and not state.leads_in):
+        ordered.lead_steps, search.led_in = 0, -1
+    elif search.led_in != search.choices:
+        search.awaits_lead_in = True
+        _stop(planner, body, estimate, gait, order)
+        return
     copy_order(chosen.order, order)
     if ordered.ends:
         hold_to_cap(ordered, planner.search.trial.state, body, chosen.merit.speed, cap)
@@ -189,6 +154,8 @@ def plan(
             # The first steps from rest are short, so the pace makes up for them.
             pace = share * chosen.merit.speed / advance
             ordered.pace = min(pace, _MOST_MAKING_UP * ordered.pace)
+        if gait.state.leads_in or ordered.lead_steps:
+            ordered.pace *= _LEAD_IN_PACE
         set_pace(order, gait, planner.search.trial, conditions, body, estimate.header)
 
 
@@ -206,7 +173,8 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     cramped = abs(learned.head_position - state.stuck_at) < body.segments * body.rest_length
     feel_ground(conditions, body, estimate, heading, 0 if cramped else (body.segments + 1) // 2)
     limits = conditions.limits
-    limits.swing, limits.haste = RANGE_SHARE * body.max_swing - learned.backlash, 1.0 / state.trust
+    share = _CLAMPED_RANGE_SHARE if body.clamps else RANGE_SHARE
+    limits.swing, limits.haste = share * body.max_swing - learned.backlash, 1.0 / state.trust
     limits.tension = math.inf
     if body.position_drive:
         allow_for_servos(conditions, body, estimate)

@@ -36,6 +36,8 @@ _LENIENCE = 0.98
 """The gait in use need fit only this share of the drags, or else noise would soon rule it out."""
 _MORE_CAUTION, _MOST_CAUTION = 0.02, 1.1
 """Where it is all the same ruled out, on the same ground, challengers must fit greater drags."""
+_MEMORY = 2.0
+"""[s] for which a gait that has slowed on the same ground is given to recover, before a stop."""
 _THRIFTY_SPEED = 0.5
 """The share of its top speed at which a worm saves energy. Per metre, slower is always cheaper."""
 
@@ -47,6 +49,11 @@ class SearchState:
     next_row: int = 0
     owed: int = 0  # turns that are due at once
     offered: bool = False  # a new tailored wave is to have its turn
+    stop_margin: float = WORTH_A_STOP  # falls while the ground stays the same
+    choices: int = 0  # made so far
+    led_in: int = -1  # the one for which the order has its lead-in
+    awaits_lead_in: bool = False
+    usual_speed: float = 0.0  # of the gait in use
     caution: float = 1.0  # on the drags that a challenger must fit
     chosen_drag: float = 0.0  # [N] of the whole body when the gait in use was chosen
     searched_at: float = 0.0  # the chosen speed when all last had theirs
@@ -88,6 +95,9 @@ def choose(
     same_ground = state.chosen_drag < drag < _MOST_CAUTION * state.chosen_drag
     if fitted and same_ground and not chosen.merit.speed:
         state.caution = min(state.caution + _MORE_CAUTION, _MOST_CAUTION)
+    state.usual_speed += (chosen.merit.speed - state.usual_speed) * TICK / _MEMORY
+    if abs(drag - state.chosen_drag) > (_MOST_CAUTION - 1.0) * abs(drag) or not chosen.merit.speed:
+        state.usual_speed = chosen.merit.speed
     if abs(chosen.merit.speed - state.searched_at) >= _CHANGE * state.searched_at:
         state.owed = state.owed or rows
     for turn in range(state.owed or min(math.ceil(rows * TICK / _ROUND), _MOST_TURNS)):
@@ -96,9 +106,10 @@ def choose(
         row = rows - 1 if state.offered else state.next_row
         state.next_row, state.offered = (state.next_row + (not state.offered)) % rows, False
         conditions.limits.caution = state.caution if chosen.merit.speed else 1.0
-        if _wins(search, row, conditions, body, learned, gait.state.steps > 0, thrifty, cap):
+        if _wins(search, row, conditions, body, learned, gait, thrifty, cap):
             copy_rating(search.challenger, chosen)
-            state.chosen_drag = drag
+            state.chosen_drag, state.usual_speed = drag, chosen.merit.speed
+            state.choices += 1
         if state.owed:
             state.owed, state.searched_at = state.owed - 1, chosen.merit.speed
     conditions.limits.caution = _LENIENCE
@@ -111,7 +122,7 @@ def _wins(
     conditions: Conditions,
     body: Body,
     learned: EstimateHeader,
-    moving: bool,
+    gait: Gait,
     thrifty: bool,
     cap: float,
 ) -> bool:
@@ -126,10 +137,14 @@ def _wins(
         rate(search, challenger, row, conditions, body, learned, math.inf, fastest)
         if challenger.merit.speed > fastest:
             copy_rating(challenger, search.fastest)
-    takes_a_stop = candidate[ENDS] != running.ends or spacing != running.spacing
-    margin = (WORTH_A_STOP if takes_a_stop else WORTH_A_CHANGE) if moving else 1.0
+    takes_a_stop = candidate[ENDS] != running.ends or spacing != running.spacing or not spacing
+    takes_a_stop, moving = takes_a_stop or gait.state.leads_in, gait.state.steps > 0
+    margin = (search.state.stop_margin if takes_a_stop else WORTH_A_CHANGE) if moving else 1.0
+    if not moving and search.state.led_in == search.state.choices:
+        margin = WORTH_A_CHANGE  # or noise could keep the worm waiting for ever new lead-ins
     capped, to_beat = chosen.speed >= AT_CAP * cap, 0.5 * (1.0 + AT_CAP) * cap
-    to_beat = to_beat if capped else min(margin * chosen.speed, to_beat)
+    speed = max(chosen.speed, search.state.usual_speed) if takes_a_stop else chosen.speed
+    to_beat = to_beat if capped else min(margin * speed, to_beat)
     rate(search, challenger, row, conditions, body, learned, cap, to_beat)
     if challenger.merit.speed < to_beat or challenger.merit.speed == 0.0:
         return False

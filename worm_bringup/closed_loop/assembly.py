@@ -174,7 +174,7 @@ def build_manager(scenario: Scenario, body: Body) -> Manager:
     speed = math.inf if pacing.max_speed is None else pacing.max_speed
     stroke = min(_longest_stroke(scenario), pacing.max_stroke or math.inf)
     if scenario.manager_name == "predictive":
-        from gait_manager.ours.planner import OurManager
+        from gait_manager.ours.manager import OurManager
 
         return OurManager(body, speed, _kind(scenario), pacing)
     if is_users(scenario.manager_part):

@@ -19,7 +19,7 @@ TICK = 0.05
 """[s] between two estimates, and so between two orders."""
 LONGEST_PATTERN = 48
 """Steps in a period of a wave, on a body that has fewer segments than this."""
-MOST_TAILORED = 400
+MOST_TAILORED = 640
 """Segments times steps, in a wave that has a pattern for each segment."""
 _ARRIVAL = 0.45
 """Rest lengths before the end of its route at which the worm is told to stop."""
@@ -135,10 +135,13 @@ class OrderHeader:
     stroke: float = 0.0  # [m] of a link's travel; in the paper's gait, half of that
     heading: int = 1  # -1 to go backward, which takes clamps
     shift: float = 0.0  # [m] of the middle of the links' stroke from their rest length
+    flies: bool = False  # at times the body coasts
     # A gait in steps:
     steps: int = 1  # in a period
     rows: int = 1  # of so many `steps` in `pattern`: one for all segments, or one for each
-    spacing: int = 1  # steps by which each segment of a wave follows the one ahead
+    spacing: int = 1  # steps by which each segment follows the one ahead, or 0 in a table
+    lead_steps: int = 0  # of `lead_in` for each segment, or 0 if there is none
+    entry: int = 0  # the place in `pattern` at which the head then goes on
     pace_limit: float = math.inf  # applies at once
     rise: float = 0.0  # bounds on the change of pace [1/s^2]
     fall: float = 0.0
@@ -150,7 +153,6 @@ class OrderHeader:
     link_speed: float = 0.0
     push: float = 0.0  # [m/s^2] of the links while an end holds
     turn: float = 0.0  # the same while they reverse
-    flies: bool = False  # between two clamps, as it always does between two spikes
     coasting: float = 0.0  # [m/s^2] at which the body slows when nothing holds
     front_heavy: float = 0.0  # the share by which the masses speed the body while links extend
 
@@ -160,7 +162,9 @@ class Order(NamedTuple):
 
     header: OrderHeader
     pattern: Floats  # a segment's advances in strokes, from a period's last step on; 0 is a rest
+    lead_in: Floats  # the same for whole periods that take a wave from rest into its `pattern`
     shape: Floats
+    supports: Floats  # [m/s^2] that the body can gain in the next steps, by their number in a ring
 
 
 def new_motion(body: Body) -> Motion:
@@ -229,7 +233,8 @@ def new_pattern(body: Body) -> Floats:
 
 
 def new_order(body: Body) -> Order:
-    return Order(scalars(OrderHeader()), new_pattern(body), zeros(body.segments - 1))
+    shape, supports = zeros(body.segments - 1), zeros(LONGEST_PATTERN)
+    return Order(scalars(OrderHeader()), new_pattern(body), new_pattern(body), shape, supports)
 
 
 @kernel

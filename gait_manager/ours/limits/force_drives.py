@@ -38,18 +38,21 @@ _PROOF_SAMPLES = 2.0
 """That it takes to name a dead actuator."""
 _RUN_ON = 0.36
 """Ranges that a link of a tailored wave, far quicker than a plain one's, may run on unnoticed."""
-_FAULT_ROOM = FAULT_STRAIN - 1.0
+_FAULT_ROOM, _UNNOTICED_SHARE = FAULT_STRAIN - 1.0, 0.82
+"""Ranges by which a dead link may run out, and the share of its way before the braking begins."""
 
 
 @kernel
 def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimate) -> None:
     limits, learned = conditions.limits, estimate.header
-    lag = loop_lag(body, learned)
+    lag = limits.loop_lag = loop_lag(body, learned)
     limits.haste *= 1.0 + learned.model_doubt
     limits.shortest_step = 2.0 * body.period + 2.0 * (learned.force_lag + learned.lag_doubt)
     surprise = _LEAST_SURPRISE  # at a crest, a segment's drag can vanish
+    tail = body.segments - 1 if limits.heading > 0 else 0
     for i in range(body.segments):
-        surprise = max(surprise, conditions.felt_drags[i] / conditions.masses[i])
+        tether = body.tether_drag if i == tail else 0.0  # but its tether's cannot
+        surprise = max(surprise, (conditions.felt_drags[i] - tether) / conditions.masses[i])
     # Pulses teach the filter next to nothing. So its doubt slows the links, but does not stop them.
     sure_answer = _ANSWER_LAGS * max(lag - learned.lag_doubt, quiet_time(body) / 1.5)
     sure_surge = _surge(body, estimate, surprise, sure_answer)
@@ -94,7 +97,7 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
             _RUN_ON * body.max_swing / (notice + learned.force_lag),
             limits.link_speed / (1.0 + _OVERSHOOT * learned.force_lag),  # it changes more abruptly
         )
-        room = (1.0 + _FAULT_ROOM) * body.max_swing - limits.swing
+        room = _UNNOTICED_SHARE * ((1.0 + _FAULT_ROOM) * body.max_swing - limits.swing)
         limits.tension = max(body.mass * room / unnoticed, 3.0 * max(conditions.masses) * surprise)
         limits.pulse = 0.0
     else:

@@ -19,8 +19,6 @@ _FORCE_SHARE = 0.81
 _SPEED_SHARE, _CLAMPED_SPEED_SHARE = 0.975, 0.93
 """No feedback needs any of a servo's speed, and each gait leaves room for its own ringing. But a
 clamp that closes shakes the body too."""
-_CLAMPED_RANGE_SHARE = 0.92
-"""Between clamps a servo brakes the body at the end of its stroke, and may saturate there."""
 _EDGE_JOLT = 0.45
 """The share of the springing at an edge that a servo's damping leaves."""
 _SPRINGING = 0.75
@@ -63,7 +61,6 @@ def allow_for_servos(conditions: Conditions, body: Body, estimate: Estimate) -> 
     if body.clamps:  # it may go over any edge, and a link then springs under a segment's weight
         jolt = GRAVITY * math.sin(body.worst_slope) * math.sqrt(compliance * max(conditions.masses))
         share = clip(1.0 - _EDGE_JOLT * jolt / body.max_link_speed, 0.5 * share, share)
-        limits.swing = min(limits.swing, _CLAMPED_RANGE_SHARE * body.max_swing)
     limits.link_speed = min(share * body.max_link_speed, body.no_load_speed) / jerkiness
     limits.springing = _SPRINGING * compliance / lag
     limits.haste *= _HASTE * jerkiness

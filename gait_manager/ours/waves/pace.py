@@ -17,6 +17,7 @@ from worm_control.model.gaits.state import WAVE, Gait, copy_gait, stand
 from worm_control.model.gaits.steps import follows, next_step
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import TICK, EstimateHeader, Order
+from worm_control.model.storage import fill
 
 _LEAST_PACE = 0.15
 """The share of the steady pace at which the first steps go, even if they do not fit."""
@@ -49,36 +50,44 @@ def set_pace(
             stand(trial, order.shape)
         next_step(trial, order)
         ordered.fall = limits.braking / body_advance(trial)
-    ordered.rise = (limits.braking if body.position_drive else GRAVITY) / body_advance(trial)
+    gently = body.position_drive and not ordered.flies
+    ordered.rise = (limits.braking if gently else GRAVITY) / body_advance(trial)
+    fill(order.supports, math.inf)
     lead, safe = state.phase + 2.0 * TICK * pace, steady
     travel, fall = 0.0, ordered.fall * (CLAMPED_FALL if body.clamps else 1.0)
     for ahead in range(_LONGEST_LOOK):
         slack = 2.0 * fall * max(ahead - lead, 0.0)
         if slack >= safe**2:
             break
-        arrival = math.sqrt(safe**2 - slack)
         rate, acceleration = _peaks(trial)
         travel += max(trial.advances)
         look_ahead(conditions, body, min(int(travel / body.rest_length) + 1, limits.foresight))
-        arrival = min(
-            arrival,
+        most = min(
+            safe,
             wave_link_speed(conditions, body) / rate,
             math.sqrt(limits.acceleration / acceleration),
         )
-        if step_misfit(trial, conditions, body, learned, arrival, 0.0):
+        arrival = min(math.sqrt(safe**2 - slack), most)
+        # A tailored step may need the momentum of its full pace.
+        if step_misfit(trial, conditions, body, learned, most, 0.0) and (
+            arrival == most or step_misfit(trial, conditions, body, learned, arrival, 0.0)
+        ):
             arrival = highest_pace(trial, conditions, body, learned, 0.0, arrival)
         safe = math.sqrt(arrival**2 + slack)
         while slack == 0.0 and ordered.rise > CREEP * ordered.fall:
             if not step_misfit(trial, conditions, body, learned, min(pace, safe), ordered.rise):
                 break
             ordered.rise *= _GENTLER
+        if slack == 0.0:
+            order.supports[trial.state.steps % len(order.supports)] = limits.support
         next_step(trial, order)
     if state.steps <= ordered.steps and (state.steps == 0 or follows(gait, order)):
         # The first steps from an odd shape may not fit, but the gait that they lead to does.
         ordered.pace = max(safe, _LEAST_PACE * steady)
     else:
         ordered.pace = safe if safe > _WORTH_GOING_ON * steady else 0.0
-    ordered.rise = min(ordered.rise, max(ordered.pace - pace, CREEP * steady) / _EASING)
+    if not ordered.flies:  # a hop must make up its loss before the next
+        ordered.rise = min(ordered.rise, max(ordered.pace - pace, CREEP * steady) / _EASING)
 
 
 @kernel

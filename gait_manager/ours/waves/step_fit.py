@@ -1,13 +1,17 @@
 """Whether one step of a gait fits the conditions, and at what pace."""
 
+import math
+
 from gait_manager.ours.conditions import Conditions
 from gait_manager.ours.instant import (
     FITS,
     HELD,
+    MAY_COAST,
     OPEN,
     misfit,
 )
 from gait_manager.ours.rating import HALVINGS
+from gait_manager.ours.waves.support import give_way
 from worm_common.compiling.decorators import kernel
 from worm_control.model.body import Body
 from worm_control.model.gaits.state import WAVE, Gait
@@ -37,9 +41,14 @@ def step_misfit(
     """Return the limit that the gait's present step passes at this pace, if any."""
     # A wave's loads change evenly through a step. The paper's peak at its quarters.
     first = 0.0 if gait.state.kind == WAVE else 0.25
+    limits, hops = conditions.limits, gait.state.hops and gait.state.steps > 1
+    limits.support = math.inf
     for phase in first, 1.0 - first:
-        pose_step(gait, conditions, phase, pace * conditions.limits.haste, rise)
-        limit = misfit(conditions, body, learned, HELD)
+        pose_step(gait, conditions, phase, pace * limits.haste, rise)
+        if hops:
+            support = give_way(conditions, body, learned) / limits.haste**2
+            limits.support = min(limits.support, support)
+        limit = misfit(conditions, body, learned, MAY_COAST if hops else HELD)
         if limit:
             return limit
     return FITS
@@ -70,8 +79,9 @@ def wave_link_speed(conditions: Conditions, body: Body) -> float:
 @kernel
 def body_advance(gait: Gait) -> float:
     """Return how far the body goes in a step. The first steps from rest may go nowhere."""
-    least = 0.25 * gait.state.stroke / gait.state.spacing
-    return max(sum(gait.advances) / len(gait.advances), least, 1e-9)
+    state, count = gait.state, len(gait.advances)
+    least = 0.25 * state.stroke / (state.spacing if state.spacing else state.period_steps / count)
+    return max(sum(gait.advances) / count, least, 1e-9)
 
 
 @kernel

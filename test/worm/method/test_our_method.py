@@ -293,9 +293,11 @@ def test_saving_energy_costs_speed(run, compiled):
 def test_on_bristles_that_grip_less_than_stated_it_learns_their_grip(run, compiled):
     gripping = "course.length=20", "plant.bristle_friction=2"
     assert_finishes(run(*gripping))
-    result = run("plant.bristle_friction=2")
-    assert (result.reason.startswith("it slips on 6"), result.limits_passed) == (True, [])
-    assert abs(result.odometry_error_m) < 0.5
+    # With one segment moving, the other nine need a grip of 1.92 on 60 degrees.
+    result = run("plant.bristle_friction=2", "duration=150")
+    climbs = result.status == "timed_out" and result.distance_m > 34
+    assert result.reason.startswith("it slips on 6") or climbs
+    assert result.limits_passed == [] and abs(result.odometry_error_m) < 0.5
 
 
 @pytest.mark.parametrize(
@@ -370,6 +372,13 @@ def test_a_course_that_cannot_be_crawled_ends_with_the_cause(run, overrides, cau
     result = run(*overrides, trace=True)
     assert (result.status, cause in result.reason) == ("stopped", True)
     assert (np.abs(result.trace["v"][-1]).max() < 0.02) == at_rest
+
+
+@pytest.mark.parametrize("edge", np.arange(14, 19, 0.25)[SOME])
+def test_it_stops_before_a_descent_at_whatever_point_of_its_gait(run, edge):
+    result = run("course.friction=0.3", slopes((0, 0), (edge, -30)), trace=True)
+    assert "descent of" in result.reason and np.abs(result.trace["v"][-1]).max() < 0.02
+    assert result.distance_m < edge + 4, "past 5.5 m, what is left on the level cannot hold it"
 
 
 @pytest.mark.parametrize("time", [*np.linspace(3, 4, 24), *np.linspace(14, 15, 12 * JIT)][SOME])

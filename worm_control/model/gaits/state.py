@@ -29,6 +29,7 @@ class GaitState:
     period_steps: int = 1
     rows: int = 1
     spacing: int = 1
+    hops: bool = False  # the order's `supports` bound its pace
     periods: int = 0
     phase: float = 0.0  # within the step, 0 to 1
     pace_rate: float = 0.0
@@ -38,6 +39,7 @@ class GaitState:
     age: int = 0  # steps since it took up that pattern, as far as that matters to the others
     last_steps: int = 1  # of the wave before, which those further back may still follow
     last_rows: int = 1
+    leads_in: bool = False  # that wave is the order's lead-in, which all follow at once
     last_stroke: float = 0.0
     # All links together:
     ends: int = 0
@@ -82,7 +84,7 @@ def stand(gait: Gait, lengths: Floats) -> None:
     fill(gait.last_advances, 0.0)
     state.pace = state.pace_rate = state.target_pace = state.phase = 0.0
     state.remaining = state.link_speed = state.body_speed = state.pause = 0.0
-    state.steps, state.heading, state.released = 0, 1, False
+    state.steps, state.heading, state.released, state.leads_in = 0, 1, False, False
 
 
 @kernel
@@ -100,7 +102,7 @@ def copy_gait(source: Gait, target: Gait) -> None:
     b.stroke, b.direction, b.steps, b.offset = a.stroke, a.direction, a.steps, a.offset
     b.heading, b.period_steps, b.spacing, b.shift = a.heading, a.period_steps, a.spacing, a.shift
     b.rows, b.age, b.last_stroke = a.rows, a.age, a.last_stroke
-    b.last_steps, b.last_rows = a.last_steps, a.last_rows
+    b.last_steps, b.last_rows, b.hops, b.leads_in = a.last_steps, a.last_rows, a.hops, a.leads_in
     copy_pattern(source.pattern, target.pattern, a.rows * a.period_steps)
     copy_pattern(source.last_pattern, target.last_pattern, a.last_rows * a.last_steps)
     copy(source.advances, target.advances)

@@ -8,7 +8,8 @@ allows. That bound alone makes a gait start from any shape and change into any o
   from one step's to the next's. Some start as others stop, so the body's momentum barely changes.
   With a `spacing` of several steps, one can land before the next sets off. In a tailored wave
   each has a pattern of its own. A new wave enters at the head, and the next waits until it has
-  reached the tail.
+  reached the tail. A *table* is tailored too, but has no spacing: all segments take it up at once,
+  from rest, and by way of a lead-in that was tailored to their shape.
 - `SINE`: the paper's opening example, in which each link follows a sine.
 """
 
@@ -16,13 +17,15 @@ import math
 
 from worm_common.compiling.decorators import kernel
 from worm_control.model.gaits.state import PAPER, WAVE, Gait, GaitState, face, swing_per_stroke
-from worm_control.model.signals import Motion, Order, OrderHeader, copy_pattern
+from worm_control.model.signals import Motion, Order, copy_pattern
 from worm_control.model.storage import clip, copy, flag
 
 NOTICE = 3
 """Steps in which a clamp may open or close. Its segment learns of a new wave so much earlier."""
 _DRIFT = 0.05
 """The share by which a wave's stroke may change in all segments at once."""
+LEAST_HOP = 0.3
+"""The share of its pace under which a gait that hops slows no further, and takes what holds."""
 
 
 @kernel
@@ -38,6 +41,9 @@ def advance_phase(gait: Gait, order: Order, duration: float) -> None:
     before = state.pace
     low, high = before - ordered.fall * duration, before + ordered.rise * duration
     state.pace = clip(min(state.target_pace, ordered.pace_limit), low, high)
+    if state.hops and state.target_pace > 0.0 and state.steps > 1:
+        supported = before + _supported_rise(gait, order, before) * duration
+        state.pace = min(state.pace, max(supported, LEAST_HOP * state.target_pace))
     state.pace_rate = (state.pace - before) / duration
     waited = clip(state.pause, 0.0, duration)
     state.pause -= waited
@@ -45,6 +51,15 @@ def advance_phase(gait: Gait, order: Order, duration: float) -> None:
     while state.phase >= 1.0:
         state.phase -= 1.0
         next_step(gait, order)
+
+
+@kernel
+def _supported_rise(gait: Gait, order: Order, pace: float) -> float:
+    """Return the rise of the pace with which the body gains just what its anchors can give."""
+    state, count = gait.state, len(gait.advances)
+    advance, last = sum(gait.advances) / count, sum(gait.last_advances) / count
+    spare = order.supports[state.steps % len(order.supports)] - (advance - last) * pace**2
+    return spare / (last + (advance - last) * state.phase + 1e-12)
 
 
 @kernel
@@ -59,7 +74,10 @@ def next_step(gait: Gait, order: Order) -> None:
         state.periods += 1
         _adopt(gait, order)
     length = state.period_steps
-    if starts and state.kind == WAVE:
+    state.leads_in = state.leads_in and state.steps <= state.last_steps + NOTICE
+    if starts and order.header.lead_steps:
+        _lead_in(gait, order)
+    elif starts and state.kind == WAVE:
         state.offset = _nearest_offset(gait)
     elif starts or (period_ends and state.kind == PAPER):
         state.offset = 0
@@ -75,6 +93,9 @@ def next_step(gait: Gait, order: Order) -> None:
 def planned(gait: Gait, segment: int, steps_ago: int) -> float:
     """Return a segment's advance [m] by the pattern that it follows."""
     state = gait.state
+    if state.leads_in and state.steps - steps_ago <= state.last_steps:
+        place = (segment + 1) * state.last_steps + steps_ago - state.steps
+        return state.last_stroke * gait.last_pattern[place] if steps_ago < state.steps else 0.0
     behind = state.spacing * segment + steps_ago + _notice(state)
     if behind > state.age:
         row, place = segment % state.last_rows, (behind - state.age - 1) % state.last_steps
@@ -118,13 +139,25 @@ def _steady_length(gait: Gait, link: int) -> float:
 
 
 @kernel
+def _lead_in(gait: Gait, order: Order) -> None:
+    state, ordered, count = gait.state, order.header, len(gait.advances)
+    copy_pattern(order.lead_in, gait.last_pattern, count * ordered.lead_steps)
+    state.last_steps, state.last_rows, state.last_stroke = ordered.lead_steps, count, state.stroke
+    state.leads_in, state.offset = True, (ordered.entry - _notice(state)) % state.period_steps
+
+
+@kernel
 def _nearest_offset(gait: Gait) -> int:
     """Return the point of a wave at which it has most nearly the present shape."""
-    state, best, nearest = gait.state, 0, math.inf
+    state, errors, best, nearest = gait.state, gait.last_advances, 0, math.inf
+    state.offset = 0
+    for j in range(len(gait.lengths)):  # no step came before, so their place is free
+        errors[j] = gait.lengths[j] - _steady_length(gait, j)
     for offset in range(state.period_steps):
-        misfit, state.offset = 0.0, offset + 1
+        misfit, state.offset = 0.0, offset
         for j in range(len(gait.lengths)):
-            misfit += (gait.lengths[j] - _steady_length(gait, j)) ** 2
+            errors[j] += planned(gait, j, 0) - planned(gait, j + 1, 0)
+            misfit += errors[j] ** 2
         if misfit < nearest:
             best, nearest = offset, misfit
     return best
@@ -137,19 +170,20 @@ def _adopt(gait: Gait, order: Order) -> None:
         state.target_pace = ordered.pace
         if ordered.at_period_end and state.kind != WAVE:  # all segments rest just now
             state.pace = min(ordered.pace, ordered.pace_limit)
-    if ordered.ends or begins_from_rest(state, ordered):
+    if ordered.ends or begins_from_rest(gait, order):
         return
     same = follows(gait, order)
     if state.steps == 0 or state.kind != WAVE:
-        state.spacing = ordered.spacing
+        state.spacing, state.leads_in = ordered.spacing, False
         state.age = _passage(gait) + 1
     elif not same or abs(ordered.stroke - state.stroke) > _DRIFT * state.stroke:
-        if state.age < _passage(gait):
+        if state.age < _passage(gait) or state.leads_in:
             return
         copy_pattern(gait.pattern, gait.last_pattern, state.rows * state.period_steps)
         state.last_steps, state.last_rows = state.period_steps, state.rows
         state.last_stroke, state.age = state.stroke, 0
     state.stroke, state.shift, state.direction = ordered.stroke, ordered.shift, ordered.direction
+    state.hops = ordered.flies or (state.hops and state.age <= _passage(gait))
     if not same:
         rests = 0
         for k in range(ordered.rows * ordered.steps):
@@ -161,9 +195,12 @@ def _adopt(gait: Gait, order: Order) -> None:
 
 
 @kernel
-def begins_from_rest(state: GaitState, ordered: OrderHeader) -> bool:
+def begins_from_rest(gait: Gait, order: Order) -> bool:
     """Say whether the gait must stop before it can take up this order."""
-    return state.steps > 0 and (ordered.ends != state.ends or ordered.spacing != state.spacing)
+    state, ordered = gait.state, order.header
+    unlike = ordered.ends != state.ends or ordered.spacing != state.spacing
+    fixed = state.leads_in or not state.spacing
+    return state.steps > 0 and (unlike or (fixed and not follows(gait, order)))
 
 
 @kernel
