@@ -43,6 +43,8 @@ LONGEST_BODY = 24
 """Segments. On more, the ends matter too little to repay the computing."""
 _TABLE_DRAG, _TABLE_FORCE = 1.04, 0.97
 """Factors for a table. One that the estimate's noise unfits costs a stop."""
+_HOP_STROKE = 0.96
+"""Where a body may hop, a force drive's link strays further, as its spike lands early or late."""
 _SMOOTH_COMMANDS = 0.3
 """In a servo's lags. With commands further apart, a table would land in jerks on its spikes."""
 _STOP_PERIODS = 0.5
@@ -144,17 +146,20 @@ class Tailor:
         elif self._ground.is_ripe() and not agree(measures, self._table_for, _STALE_TABLE):
             self._table_for = measures
             self._ground.note_search()
-            yield from self._find_table(self._measure(learned, _TABLE_DRAG), speed)
+            yield from self._find_table(learned, speed)
 
-    def _find_table(self, measures: Measures, speed: float) -> Work:
+    def _find_table(self, learned: EstimateHeader, speed: float) -> Work:
         limits, body = self._conditions.limits, self._body
         lands_hard = limits.whole_reaction < math.inf or body.clamps
         if limits.whole_reaction < math.inf and body.period > _SMOOTH_COMMANDS * body.drive_lag:
             return
+        measures = self._measure(learned, _TABLE_DRAG)
+        late = learned.force_lag > body.period  # its links would overshoot as it lands
         stiff = measures.stiffness * measures.stroke > measures.force  # it could not stop in a hop
-        may_hop = self._may_hop and not (lands_hard or stiff)
+        may_hop = self._may_hop and not (lands_hard or late or stiff)
         may_relay = limits.may_land and not body.steers
-        measures = measures._replace(force=_TABLE_FORCE * measures.force)
+        stroke = measures.stroke * (_HOP_STROKE if may_hop and not body.position_drive else 1.0)
+        measures = measures._replace(force=_TABLE_FORCE * measures.force, stroke=stroke)
         trials = self._trials(measures, float(limits.together_speed))
         best = yield from Trains(trials).finest(speed, may_hop)
         if may_relay and best.speed < trials.enough:

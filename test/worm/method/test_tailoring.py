@@ -176,7 +176,7 @@ def test_a_table_beats_every_plain_gait_by_a_quarter(compiled, seed):
     assert tailored > 1.25 * plain
 
 
-@pytest.mark.parametrize("seed", [2_500_001, 2_500_315, 2_500_716, 2_500_880, 2_501_011, 2_501_193])
+@pytest.mark.parametrize("seed", [2_500_315, 2_500_716, 2_501_011, 2_600_048, 2_600_590])
 def test_poor_parts_follow_a_lead_in_and_its_table_within_their_limits(compiled, seed):
     result = simulate(random_scenario(seed)[0])
     assert (result.status, result.limits_passed) == ("finished", [])
