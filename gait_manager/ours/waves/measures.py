@@ -19,6 +19,9 @@ _SPRINGING = 1.5
 """A table reverses a link's load more sharply than a plain wave does, by about this factor."""
 _OVERSHOOT = 0.75
 """Lags of the loop for which a force drive goes on speeding up, as no mass is quite known."""
+_TURNING = 1.3
+"""A factor on the masses of a worm that steers. A bend changes each segment's speed and the wave's
+stroke, and a wave with no room for that would land hard."""
 _TENSION_SHARE = 0.92
 """Of what a link that dies may carry. In a table it may do so at the end of its stroke."""
 _NO_ROOM = 1e-3
@@ -57,7 +60,7 @@ def take_measures(
     limits = conditions.limits
     force = min(limits.force_share * body.max_force, _TENSION_SHARE * limits.tension)
     return Measures(
-        masses=np.array(conditions.masses) * limits.haste**2,
+        masses=np.array(conditions.masses) * limits.haste**2 * (_TURNING if body.steers else 1.0),
         drags=np.array(conditions.drags) * caution,
         holds=np.array(conditions.holds),
         pushes=np.array(conditions.pushes) + (caution - 1.0) * np.array(conditions.drags),

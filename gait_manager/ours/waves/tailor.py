@@ -67,7 +67,7 @@ class Tailor:
         self._table_for: Measures | None = None
         self._ticks, self._caution, self._leading_for = 0, 0.0, -1
         self._look_at = math.inf
-        self._may_hop, self._stalled_for = not body.steers, 0.0
+        self._may_hop, self._stalled_for = True, 0.0
         self._tailoring: Work | None = None
         self._leading: Work | None = None
 
@@ -151,23 +151,23 @@ class Tailor:
     def _find_table(self, learned: EstimateHeader, speed: float) -> Work:
         limits, body = self._conditions.limits, self._body
         lands_hard = limits.whole_reaction < math.inf or body.clamps
+        if body.steers:  # a turn changes the stroke, which a table cannot
+            return
         if limits.whole_reaction < math.inf and body.period > _SMOOTH_COMMANDS * body.drive_lag:
             return
         measures = self._measure(learned, _TABLE_DRAG)
         late = learned.force_lag > body.period  # its links would overshoot as it lands
         stiff = measures.stiffness * measures.stroke > measures.force  # it could not stop in a hop
         may_hop = self._may_hop and not (lands_hard or late or stiff)
-        may_relay = limits.may_land and not body.steers
         stroke = measures.stroke * (_HOP_STROKE if may_hop and not body.position_drive else 1.0)
         measures = measures._replace(force=_TABLE_FORCE * measures.force, stroke=stroke)
         trials = self._trials(measures, float(limits.together_speed))
         best = yield from Trains(trials).finest(speed, may_hop)
-        if may_relay and best.speed < trials.enough:
+        if limits.may_land and best.speed < trials.enough:
             relay = yield from Relays(trials, may_hop).fastest(max(speed, best.speed))
             best = relay if relay.speed > best.speed else best
         if best.speed > speed:
-            spacing = best.schedule.spacing if body.steers else 0  # a turn changes the stroke
-            _offer(best, spacing, measures.stroke, self._search)
+            _offer(best, 0, measures.stroke, self._search)
 
 
 def _start(search: Search, measures: Measures, stretches: Floats, order: Order) -> Work:
