@@ -151,28 +151,28 @@ def test_a_stop_must_gain_more_on_ground_that_has_changed_than_on_ground_that_la
     assert margin(1.0, 2.0) == pytest.approx(1.2)
 
 
-def speeds_with_and_without_tailoring(scenario, samples):
+def distances_with_and_without_tailoring(scenario, first_sample, samples):
     for tailors in True, False:
         run = Run(scenario)
         if not tailors:
             run.manager.tailor = None
             run.manager.leads_in = run.manager.planner.state.leads_in = False
-        run.advance(samples)
+        run.advance(first_sample)
         before = run.distance()
         run.advance(samples)
         assert run.result().limits_passed == []
         yield run.distance() - before
 
 
-def test_on_60_degrees_a_tailored_wave_beats_every_plain_one_by_a_tenth(compiled):
-    scenario = load_scenario("ramp", ["course.sections=[{start: 0, slope_deg: 60}]"])
-    tailored, plain = speeds_with_and_without_tailoring(scenario, 1200)
+def test_on_60_degrees_tailoring_gains_a_tenth_from_rest_with_all_its_stops(compiled):
+    steep = "course.sections=[{start: 0, slope_deg: 60}]", "course.length=150"
+    tailored, plain = distances_with_and_without_tailoring(load_scenario("ramp", steep), 0, 6000)
     assert tailored > 1.1 * plain
 
 
 @pytest.mark.parametrize("seed", [707, 713, 769])
 def test_a_table_beats_every_plain_gait_by_a_quarter(compiled, seed):
-    tailored, plain = speeds_with_and_without_tailoring(steady_scenario(seed), 1500)
+    tailored, plain = distances_with_and_without_tailoring(steady_scenario(seed), 1500, 1500)
     assert tailored > 1.25 * plain
 
 
