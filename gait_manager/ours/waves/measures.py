@@ -1,6 +1,5 @@
 """What a tailored gait must fit, and whether a schedule can bear it at all."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +54,12 @@ class Measures(NamedTuple):
 
 
 def take_measures(
-    conditions: Conditions, body: Body, learned: EstimateHeader, link_speed: float, caution: float
+    conditions: Conditions,
+    body: Body,
+    learned: EstimateHeader,
+    link_speed: float,
+    caution: float,
+    reach: float,
 ) -> Measures:
     limits = conditions.limits
     force = min(limits.force_share * body.max_force, _TENSION_SHARE * limits.tension)
@@ -73,7 +77,7 @@ def take_measures(
         springing=_SPRINGING * limits.springing,
         overshoot=_OVERSHOOT * limits.loop_lag,
         acceleration=limits.acceleration,
-        reach=math.inf,
+        reach=reach,
         braking=_FAR_END * CLAMPED_FALL * limits.braking,
         force=force - learned.link_friction,
         whole_reaction=limits.whole_reaction,

@@ -85,9 +85,8 @@ def gait_program(
         reactions = inertia + (tension - ahead) * force + bearable
         keep(reactions[spare > 0.0], 0.0, spare[spare > 0.0])
         equations.append(reactions[spare == 0.0] * (1.0 / force))
-    rate_rises = (rates - rates.before(at_rest)) * pace
     if measures.overshoot:
-        fastest = measures.top_link_speed
+        rate_rises, fastest = (rates - rates.before(at_rest)) * pace, measures.top_link_speed
         keep(rates + rate_rises * measures.overshoot, -fastest, fastest)
     if measures.reach < math.inf:  # a force drive keeps its last command until it times out
         run_on = rates * (COMMAND_TIMEOUT + _BRAKING_TIME)

@@ -27,10 +27,10 @@ _MOST_COASTING = 0.2
 
 class Relays:
     def __init__(self, trials: Trials, may_hop: bool) -> None:
-        self._trials, self._quickest, self._longest = trials, trials.quickest, trials.longest
+        self._trials = trials
         self._may_hop = may_hop
         changed: Callable[..., Try | None] = self._changed
-        self.changes: list[Change] = [
+        self._changes: list[Change] = [
             functools.partial(changed, **{name: amount})
             for name, amounts in (
                 ("slower", (_PERIOD_FACTOR, 1.0 / _PERIOD_FACTOR)),
@@ -43,16 +43,17 @@ class Relays:
         ]
 
     def fastest(self, goal: float) -> Searching:
-        return (yield from self._trials.climb(NOTHING, self._first_tries(goal), self.changes, goal))
+        return (
+            yield from self._trials.climb(NOTHING, self._first_tries(goal), self._changes, goal)
+        )
 
     def _first_tries(self, goal: float) -> Iterator[Try]:
         """Yield for each share of travel the fewest holders that stand, at a likely pace."""
         measures, count = self._trials.measures, self._trials.segments
+        steps = self._trials.longest
         for travel in _TRAVELS:
             for holders in range(1, count - 1 if travel else count // 2 + 1):
-                coarse = Relay(
-                    self._longest, round(travel * self._longest), holders, int(measures.closing > 0)
-                )
+                coarse = Relay(steps, round(travel * steps), holders, int(measures.closing > 0))
                 rests = coarse.rests(count)
                 if stands(measures, rests, 0.0):
                     strokes = count - holders if travel else count + 1 - 2 * holders
@@ -87,8 +88,8 @@ class Relays:
     ) -> tuple[Relay, float] | None:
         """Return the relay in the finest steps, with more overlap if it does not stand without."""
         measures, count = self._trials.measures, self._trials.segments
-        steps = max(min(round(period * self._quickest), self._longest), _FEWEST_STEPS)
-        pace = min(steps / period, self._quickest)
+        steps = max(min(round(period * self._trials.quickest), self._trials.longest), _FEWEST_STEPS)
+        pace = min(steps / period, self._trials.quickest)
         relay = Relay(steps, round(travel * steps), holders, overlap, gap)
         if not (0 < holders <= (count - 2 if relay.travel else count // 2) and travel < 1.0):
             return None

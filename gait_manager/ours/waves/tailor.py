@@ -112,8 +112,7 @@ class Tailor:
         link_speed = uncompiled(wave_link_speed)(conditions, body)
         link_speed = min(link_speed, conditions.limits.tailored_link_speed)
         caution = max(float(self._search.state.caution), reserve)
-        measures = take_measures(conditions, body, learned, link_speed, caution)
-        return measures._replace(reach=self._reach)
+        return take_measures(conditions, body, learned, link_speed, caution, self._reach)
 
     def _trials(self, measures: Measures, together_speed: float) -> Trials:
         quickest, limits = uncompiled(quickest_pace)(self._conditions)[0], self._conditions.limits
@@ -150,15 +149,15 @@ class Tailor:
 
     def _find_table(self, learned: EstimateHeader, speed: float) -> Work:
         limits, body = self._conditions.limits, self._body
-        lands_hard = limits.whole_reaction < math.inf or body.clamps
+        lands_hard = limits.whole_reaction < math.inf
         if body.steers:  # a turn changes the stroke, which a table cannot
             return
-        if limits.whole_reaction < math.inf and body.period > _SMOOTH_COMMANDS * body.drive_lag:
+        if lands_hard and body.period > _SMOOTH_COMMANDS * body.drive_lag:
             return
         measures = self._measure(learned, _TABLE_DRAG)
         late = learned.force_lag > body.period  # its links would overshoot as it lands
         stiff = measures.stiffness * measures.stroke > measures.force  # it could not stop in a hop
-        may_hop = self._may_hop and not (lands_hard or late or stiff)
+        may_hop = self._may_hop and not (lands_hard or body.clamps or late or stiff)
         stroke = measures.stroke * (_HOP_STROKE if may_hop and not body.position_drive else 1.0)
         measures = measures._replace(force=_TABLE_FORCE * measures.force, stroke=stroke)
         trials = self._trials(measures, float(limits.together_speed))

@@ -40,26 +40,26 @@ _FINEST_SPACING = 6
 
 class Trains:
     def __init__(self, trials: Trials) -> None:
-        self._trials, self._quickest, self._longest = trials, trials.quickest, trials.longest
-        self.changes = [functools.partial(self._changed, *change) for change in _CHANGES]
+        self._trials = trials
+        self._changes = [functools.partial(self._changed, *change) for change in _CHANGES]
 
     def like(self, known: Found) -> Searching:
         """Try to beat the `known` wave with its own spacing, which takes no stop."""
         start = yield from self._trials.solve((known.schedule, known.pace), known.speed)
         tries = self._first_tries(known.speed, known.schedule.spacing)
         start = start if start.speed else known
-        return (yield from self._trials.climb(start, tries, self.changes, known.speed))
+        return (yield from self._trials.climb(start, tries, self._changes, known.speed))
 
     def finest(self, goal: float, may_hop: bool) -> Searching:
         """Return the fastest wave in any spacing, if one comes near the `goal` [m/s]."""
         best = yield from self._trials.climb(
-            NOTHING, self._first_tries(goal, 0), self.changes, goal
+            NOTHING, self._first_tries(goal, 0), self._changes, goal
         )
         if may_hop and best.speed:
             hopping = best._replace(schedule=best.schedule._replace(hops=True))
             leap = functools.partial(self._changed, 0, -max(best.schedule.spacing // 2, 1), 1.0)
             far = functools.partial(self._changed, 0, -best.schedule.spacing, 1.0)
-            found = yield from self._trials.climb(hopping, [], [far, leap, *self.changes], goal)
+            found = yield from self._trials.climb(hopping, [], [far, leap, *self._changes], goal)
             best = found if found.speed > _WORTH_A_HOP * best.speed else best
         return best
 
@@ -69,19 +69,19 @@ class Trains:
         Their spacing is the `kept` one, or else as fine as is useful.
         """
         measures, segments = self._trials.measures, self._trials.segments
-        wavelength = min(segments, self._longest)
+        wavelength = min(segments, self._trials.longest)
         while wavelength > 1:
             if coarse := self._least_rest(wavelength, 2, 0.0):
                 top = gearing(coarse.rests(segments)) * measures.link_speed
                 stride = USUAL_STRIDE * measures.stroke * (coarse.steps - coarse.rest) / 2
                 pace = wavelength * min(top, HOPE * goal, self._trials.enough) / stride
-                room = self._longest // wavelength
-                finest = max(min(int(_STRETCH * self._quickest / pace), room, _FINEST_SPACING), 1)
-                spacing = kept or finest
+                room = self._trials.longest // wavelength
+                finest = min(int(_STRETCH * self._trials.quickest / pace), room, _FINEST_SPACING)
+                spacing = kept or max(finest, 1)
                 if spacing <= max(room, 1):
-                    pace = min(spacing * pace, self._quickest)
+                    pace = min(spacing * pace, self._trials.quickest)
                     train = self._least_rest(wavelength, spacing, pace)
-                    if train and self._trials.may_reach(train, WORTH * goal):
+                    if train and self._trials.may_reach(train.rests(segments), WORTH * goal):
                         yield train, pace
             wavelength = math.floor(_SHORTER * wavelength)
 
@@ -97,5 +97,5 @@ class Trains:
         other = train._replace(
             steps=train.steps + longer * train.spacing, rest=train.rest + more_rest
         )
-        fits = 1 < other.rest < other.steps <= self._longest
-        return (other, min(pace * factor, self._quickest)) if fits else None
+        fits = 1 < other.rest < other.steps <= self._trials.longest
+        return (other, min(pace * factor, self._trials.quickest)) if fits else None

@@ -11,7 +11,7 @@ from gait_manager.ours.waves.program import gait_program
 from gait_manager.ours.waves.rate import stretch_and_peak, table_speed
 from gait_manager.ours.waves.schedule import Schedule, Train, gearing
 from gait_manager.ours.waves.solver import maximise
-from worm_common.arrays import Floats
+from worm_common.arrays import Bools, Floats
 from worm_common.compiling.decorators import uncompiled
 from worm_control.model.signals import LONGEST_PATTERN, MOST_TAILORED
 
@@ -79,7 +79,7 @@ class Trials:
         self._tried.add(key)
         rests, scale = schedule.rests(self.segments), pace * measures.stroke
         if not (
-            (schedule.hops or stands(measures, rests, pace)) and self.may_reach(schedule, to_beat)
+            self.may_reach(rests, to_beat) and (schedule.hops or stands(measures, rests, pace))
         ):
             return NOTHING
         gains, ranges, equations, advances = gait_program(measures, rests, pace, schedule.hops)
@@ -93,8 +93,7 @@ class Trials:
             speed = min(speed, uncompiled(table_speed)(self.enough, self._together, *table))
         return Found(speed, pace, schedule, pattern) if speed >= to_beat else NOTHING
 
-    def may_reach(self, schedule: Schedule, speed: float) -> bool:
-        rests = schedule.rests(self.segments)
+    def may_reach(self, rests: Bools, speed: float) -> bool:
         return bool(rests.any()) and gearing(rests) * self.measures.link_speed > speed
 
 
