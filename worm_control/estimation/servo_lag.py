@@ -17,6 +17,9 @@ _MEMORY = 2.0
 """[s] of motion that count."""
 _ANSWER_LAGS = 3.0
 """In which the servos answer a new lead. A quicker estimate would swing."""
+_SPARE_SHARE, _LEAST_DRIFT = 0.15, 0.005
+"""A lead that grows by a share of the time hastens each link by that share. It may take this much
+of the speed that the fastest link has to spare, and always this share."""
 
 
 @dataclass
@@ -34,14 +37,15 @@ def learn_servo_lag(
     elapsed: float,
 ) -> None:
     """Least squares on: error = -(true lag - lag) * the reference's rate."""
-    square = lateness = 0.0
+    square = lateness = fastest = 0.0
     for j in range(len(rates)):
         most = body.drive_lag * abs(rates[j]) + 3.0 * body.position_noise  # or else it is stuck
-        square += rates[j] ** 2
+        square, fastest = square + rates[j] ** 2, max(fastest, abs(rates[j]))
         lateness -= clip(errors[j], -most, most) * rates[j]
     if square > 0.0:
         state.motion += (square - state.motion / _MEMORY) * elapsed
         prior = elapsed * (body.position_noise / (_DOUBT * body.drive_lag)) ** 2
         weight = max(state.motion + prior, _ANSWER_LAGS * body.drive_lag * square)
-        lag = learned.drive_lag + lateness * elapsed / weight
+        drift = max(_SPARE_SHARE * (body.max_link_speed / fastest - 1.0), _LEAST_DRIFT)
+        lag = learned.drive_lag + clip(lateness / weight, -drift, drift) * elapsed
         learned.drive_lag = clip(lag, body.drive_lag / _BELIEVABLE, body.drive_lag * _BELIEVABLE)

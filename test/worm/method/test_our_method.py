@@ -269,6 +269,11 @@ def test_servos_that_are_quicker_or_slower_than_stated_keep_the_limits(compiled,
     assert_finishes(simulate(dataclasses.replace(scenario, plant=plant)))
 
 
+@pytest.mark.parametrize("seed", [2_600_929, 2_601_897, 2_701_476, 2_701_796, 2_701_816])
+def test_learning_the_servos_lag_hastens_no_link_past_its_limit(compiled, seed):
+    assert_finishes(simulate(random_scenario(seed)[0]))
+
+
 def test_on_clamps_it_stops_promptly_where_the_descent_just_cancels_the_friction(compiled):
     """It once took a wave in which no clamp was ever fully closed, and needed 7 s to stop."""
     run = Run(steady_scenario(183))
