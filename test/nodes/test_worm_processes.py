@@ -194,6 +194,19 @@ def test_sigint_and_sigterm_end_every_node_quietly(worm):
     assert "Traceback" not in worm.log
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_node_that_is_still_starting(tmp_path, number):
+    """A first start compiles for a minute. This one never gets that far."""
+    (tmp_path / "slow.py").write_text("import time\nprint('starting')\ntime.sleep(1e6)\n")
+    (tmp_path / "slow.yaml").write_text("parts: {gait: 'slow:gait'}")
+    with Rig(tmp_path) as rig:
+        files = {"scenario": tmp_path / "slow.yaml", "plugin": tmp_path / "slow.py"}
+        node = rig.start_node("worm:reference_generator", **files)
+        rig.until(lambda: "starting" in rig.log)
+        assert rig.interrupt(node, number) == 0
+        assert "Traceback" not in rig.log
+
+
 def test_a_bad_scenario_is_one_line_and_exit_2(tmp_path):
     (tmp_path / "bad.yaml").write_text("robot: {mas: 2}")
     with Rig(tmp_path) as rig:

@@ -21,6 +21,7 @@ from worm_common.settings.records import Range
 
 _Priority = Annotated[int, Range(0, 99)]
 _BARE = {"start_parameter_services": False, "enable_rosout": False}
+_ENDING = signal.SIGINT, signal.SIGTERM
 _LAST_WORDS = 0.3
 """[s] that an ending node has for the result of a goal to get out."""
 
@@ -31,7 +32,8 @@ def run_node(name: str, build: Callable[[ReadingNode], HealthNode]) -> None:
     `build` gets a short-lived node of the same name, to read its parameters with `setting`.
     """
     interrupts = Interrupts()
-    interrupts.listen(signal.SIGINT, signal.SIGTERM)
+    # Until it spins there is nothing to park. An exception could be lost inside the compiler.
+    interrupts.listen(*_ENDING, then=lambda: os._exit(0))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         # With no node left, the middleware shuts down and starts again. Fast DDS can hang there.
@@ -47,6 +49,7 @@ def run_node(name: str, build: Callable[[ReadingNode], HealthNode]) -> None:
         node.fix_parameters(parameters)
         if priority:
             _run_in_real_time(node, priority)
+        interrupts.listen(*_ENDING)
         _spin(node, interrupts, parks)
         node.destroy_node()
     except WormError as error:
@@ -54,7 +57,7 @@ def run_node(name: str, build: Callable[[ReadingNode], HealthNode]) -> None:
         sys.exit(error.exit_code)
     finally:
         rclpy.try_shutdown()
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in _ENDING:
             signal.signal(number, signal.SIG_IGN)  # launch repeats the terminal's Ctrl-C
 
 
