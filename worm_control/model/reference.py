@@ -18,6 +18,8 @@ LEAD = 0.06
 """[s] by which the reference runs ahead of what the controller needs."""
 START_WINDOW = 0.5
 """[s] within which a node may join a run. So one that returns from a crash never does."""
+_ROUND_OFF = 1e-6
+"""In samples."""
 _MENDING = 1.0
 """Ranges of a segment's travel in which it takes up a change of its link's gearing."""
 
@@ -85,8 +87,8 @@ def motion_at(reference: Reference, time: float, motion: Motion) -> None:
     state, rows = reference.state, len(reference.lengths)
     place = (time - state.start) / state.period
     place = clip(place, max(state.count - rows, 0.0), state.count - 1.0)
-    index = int(place + 1e-6)
-    share = place - index
+    index = int(place + _ROUND_OFF)
+    share = place - index if place - index > _ROUND_OFF else 0.0  # or a rest would have a direction
     before, after = index % rows, min(index + 1, state.count - 1) % rows
     _mix(reference.lengths[before], reference.lengths[after], share, motion.lengths)
     _mix(reference.rates[before], reference.rates[after], share, motion.rates)

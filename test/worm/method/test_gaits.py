@@ -11,6 +11,7 @@ from worm_control.model.body import describe
 from worm_control.model.forces import fits, new_loads, segment_speeds, share_load
 from worm_control.model.gaits.gait import advance_gait
 from worm_control.model.gaits.state import PAPER, WAVE, new_gait
+from worm_control.model.reference import append, motion_at, new_reference
 from worm_control.model.signals import new_estimate, new_motion, new_order
 from worm_control.model.storage import zeros
 
@@ -195,3 +196,15 @@ def test_a_pattern_that_comes_at_too_high_a_pace_keeps_the_links_speed():
     walker.follow(WAVES[0])
     _, rates, *_ = walker.go(600)
     assert np.abs(rates).max() == pytest.approx(1.0)
+
+
+def test_a_reference_that_rests_at_a_sample_has_no_direction_there():
+    """A rate of -1e-16 once turned the friction of a whole body around."""
+    body = describe(Robot(), Sensors())
+    reference, motion = new_reference(body), new_motion(body)
+    for rate in 0.0, 0.0, 1.0:
+        motion.rates[0] = rate
+        append(reference, motion)
+    for round_off in -1e-12, 1e-12:
+        motion_at(reference, body.period + round_off, motion)
+        assert motion.rates[0] == 0.0
