@@ -17,9 +17,11 @@ _MEMORY = 2.0
 """[s] of motion that count."""
 _ANSWER_LAGS = 3.0
 """In which the servos answer a new lead. A quicker estimate would swing."""
-_SPARE_SHARE, _LEAST_DRIFT = 0.15, 0.005
+_SPARE_SHARE = 0.15
 """A lead that grows by a share of the time hastens each link by that share. It may take this much
-of the speed that the fastest link has to spare, and always this share."""
+of the speed that the fastest link has to spare."""
+_LEAST_DRIFT, _MOST_DRIFT = 0.005, 0.04
+"""Bounds on that share. With more, the estimate would shake a long body and learn from that."""
 
 
 @dataclass
@@ -46,6 +48,7 @@ def learn_servo_lag(
         state.motion += (square - state.motion / _MEMORY) * elapsed
         prior = elapsed * (body.position_noise / (_DOUBT * body.drive_lag)) ** 2
         weight = max(state.motion + prior, _ANSWER_LAGS * body.drive_lag * square)
-        drift = max(_SPARE_SHARE * (body.max_link_speed / fastest - 1.0), _LEAST_DRIFT)
+        spare = body.max_link_speed / fastest - 1.0
+        drift = clip(_SPARE_SHARE * spare, _LEAST_DRIFT, _MOST_DRIFT)
         lag = learned.drive_lag + clip(lateness / weight, -drift, drift) * elapsed
         learned.drive_lag = clip(lag, body.drive_lag / _BELIEVABLE, body.drive_lag * _BELIEVABLE)

@@ -42,6 +42,9 @@ _LEAST_LEAD = 0.25
 """In samples."""
 _SPIKE_GUARD = 0.94
 """No command asks a spike for more than this share of its limit."""
+_SERVO_GUARD = 0.82
+"""The share of a servo's force within which the anchors share their load, if they can. A servo
+rings, and once it has saturated it springs back past its speed."""
 _SPARE_SPEED = 0.1
 """The share of a link's speed limit that no gait plans on."""
 _ARREST = 0.12
@@ -182,17 +185,13 @@ def _place_among_anchors(work: Workspace) -> None:
 @kernel
 def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
     """Write forces that give the accelerations, or as much of them as the limits allow."""
-    loads, learned, now, then = work.loads, estimator.estimate.header, work.now, work.then
-    gearings = estimator.estimate.gearings
-    for j in range(len(work.forces)):
-        # Only the reference's spring and damper are cancelled. On an error they stay, and help.
-        rate = 0.5 * (now.rates[j] + then.rates[j])
-        passive = passive_tension(body, learned, 0.5 * (now.lengths[j] + then.lengths[j]), rate)
-        bound_link(loads, j, body, passive, rate, 1.0)
-        loads.slackest[j] *= gearings[j + 1]
-        loads.tightest[j] *= gearings[j + 1]
-        work.forces[j] = -passive
-    if not _fits_with(work, estimator, body, 1.0, 1.0):
+    loads, gearings = work.loads, estimator.estimate.gearings
+    _bound_links(work, estimator, body, _SERVO_GUARD if body.position_drive else 1.0)
+    fitting = _fits_with(work, estimator, body, 1.0, 1.0)
+    if body.position_drive and not fitting:
+        _bound_links(work, estimator, body, 1.0)
+        fitting = _fits_with(work, estimator, body, 1.0, 1.0)
+    if not fitting:
         # The feedback gives way first. The plan does too only where less of it fits: a link that
         # its damper holds back needs the plan's decelerations.
         keeps_plan = _fits_with(work, estimator, body, 1.0, 0.0)
@@ -206,6 +205,21 @@ def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
     for j in range(len(work.forces)):
         force = work.forces[j] + loads.tensions[j] / gearings[j + 1]
         work.forces[j] = clip(force, -body.max_force, body.max_force)
+
+
+@kernel
+def _bound_links(work: Workspace, estimator: Estimator, body: Body, share: float) -> None:
+    """Bound the tensions by this `share` of the actuators, and write the forces that give none."""
+    loads, learned, now, then = work.loads, estimator.estimate.header, work.now, work.then
+    gearings = estimator.estimate.gearings
+    for j in range(len(work.forces)):
+        # Only the reference's spring and damper are cancelled. On an error they stay, and help.
+        rate = 0.5 * (now.rates[j] + then.rates[j])
+        passive = passive_tension(body, learned, 0.5 * (now.lengths[j] + then.lengths[j]), rate)
+        bound_link(loads, j, body, passive, rate, share)
+        loads.slackest[j] *= gearings[j + 1]
+        loads.tightest[j] *= gearings[j + 1]
+        work.forces[j] = -passive
 
 
 @kernel

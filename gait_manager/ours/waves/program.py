@@ -27,6 +27,8 @@ _LEAD_IN_LEEWAY = 1.02
 """By which a passage may be faster than the table that it leads to, so that it can reach it."""
 _BRAKING_TIME = 0.025
 """[s]. While its drive then brakes, a link goes as far as it would at its full speed in this."""
+_RINGING, _RINGING_FORCE = 0.4, 1.2
+"""A servo's force overshoots by this share of a change, up to so many times the plan's."""
 _USUAL_STEP = 1.0 / 3.0
 """In strokes, of a link that its speed limit does not hold back."""
 _LEAST_REACTION = 0.5
@@ -91,9 +93,11 @@ def gait_program(
     if measures.reach < math.inf:  # a force drive keeps its last command until it times out
         run_on = rates * (COMMAND_TIMEOUT + _BRAKING_TIME)
         keep((lengths - stretches * 0.5) * stroke + run_on, -measures.reach, measures.reach)
-    if measures.springing:  # a servo's link springs as its tension changes
-        changes = (tensions[0] - tensions[-1].before(None))[:, :-1] * (force * measures.springing)
-        keep(rates.before(at_rest) + changes, -measures.top_link_speed, measures.top_link_speed)
+    if measures.springing:  # as a servo's tension changes, its link springs and its force rings
+        changes = (tensions[0] - tensions[-1].before(None))[:, :-1] * force
+        fastest, strongest = measures.top_link_speed, _RINGING_FORCE * force
+        keep(rates.before(at_rest) + changes * measures.springing, -fastest, fastest)
+        keep(tensions[0][:, :-1] * force + changes * _RINGING, -strongest, strongest)
 
     stiffness = stroke * measures.stiffness
     springs = (lengths - stretches * 0.5) * stiffness

@@ -269,8 +269,10 @@ def test_servos_that_are_quicker_or_slower_than_stated_keep_the_limits(compiled,
     assert_finishes(simulate(dataclasses.replace(scenario, plant=plant)))
 
 
-@pytest.mark.parametrize("seed", [2_600_929, 2_601_897, 2_701_476, 2_701_796, 2_701_816])
-def test_learning_the_servos_lag_hastens_no_link_past_its_limit(compiled, seed):
+@pytest.mark.parametrize(
+    "seed", [2_600_929, 2_601_897, 2_700_260, 2_701_476, 2_701_796, 2_701_816, 2_702_304]
+)
+def test_learning_the_servos_lag_takes_no_part_past_its_limit(compiled, seed):
     assert_finishes(simulate(random_scenario(seed)[0]))
 
 
@@ -422,6 +424,11 @@ def test_clamps_keep_their_limits_over_both_edges_of_a_ledge_in_a_descent(compil
     ledge = Section(0.5 * body, 0.0), Section(0.5 * body + 4 * robot.rest_length, descent.slope_deg)
     course = dataclasses.replace(scenario.course, length=2.5 * body, sections=(descent, *ledge))
     assert_finishes(simulate(dataclasses.replace(scenario, course=course)))
+
+
+@pytest.mark.parametrize("seed", [963, 1008])
+def test_no_servo_saturates_and_springs_back_past_its_speed(compiled, seed):
+    assert_finishes(simulate(steady_scenario(seed)))
 
 
 def test_clamps_shut_fully_in_each_rest_so_that_it_cannot_run_away_downhill(compiled):
