@@ -9,12 +9,16 @@ from worm_control.estimation.faults.cells import watch_cells
 from worm_control.estimation.faults.spike_test import try_spike
 from worm_control.estimation.faults.spikes import clear_link
 from worm_control.model.body import SERVO_SAG, Body
+from worm_control.model.forces import loop_lag
 from worm_control.model.signals import Estimate, Reading, spike_in_doubt
-from worm_control.model.storage import fill
+from worm_control.model.storage import clip, fill
 
 _LOST, _LOST_FAR_OUT, _FAR_OUT = 0.45, 0.1, 1.25
 """The error, in ranges, at which a force drive is a suspect whatever the twin says. Each new start
 forgets it, so less must do for a link that has crept out as far as the last figure."""
+_RUN_ON_LAGS, _MOST_RUN_ON = 3.0, 2.0
+"""An error counts as it will be after so many lags of the loop, but gains at most so many times
+itself: a pulse that is a little late is far off its speed, and yet goes nowhere."""
 _LEFT_OF_LAG = 0.3
 """The share of its lag by which a servo may still trail when our law leads it."""
 _RAN_OFF = 0.6
@@ -24,31 +28,14 @@ _RAN_OFF = 0.6
 @kernel
 def examine_parts(estimator: Estimator, body: Body, reading: Reading, elapsed: float) -> None:
     """Find suspects by their cells and by the worst link's error, and test them at rest."""
-    estimate, errors, rates = estimator.estimate, estimator.length_errors, estimator.wanted.rates
+    estimate, rates = estimator.estimate, estimator.wanted.rates
     header, rests = estimate.header, max(rates) == 0.0 == min(rates)
-    worst = header.worst_link - 1
     if body.has_spike_force:
         watch_cells(estimator.evidence, body, estimate, estimator.wanted_speeds, elapsed)
     if body.position_drive:
-        _watch_servo(estimator, body, worst, elapsed)
+        _watch_servo(estimator, body, header.worst_link - 1, elapsed)
     elif not (body.clamps or header.failed_actuator):  # closed clamps allow no test
-        state, link = estimator.state, header.suspect_actuator
-        excess = abs(errors[worst]) - 3.0 * body.position_noise
-        swing = estimate.lengths[worst] - body.rest_length
-        creeps_out = abs(swing) > _FAR_OUT * body.max_swing and swing * errors[worst] > 0.0
-        lost = _LOST_FAR_OUT if creeps_out and not max(estimate.loose_spikes) else _LOST
-        is_lost = state.tracks and excess > lost * body.max_swing
-        if link:
-            test, twin = estimator.actuator_test, estimator.twin
-            try_actuator(test, twin, body, estimate, reading.rates, rests, elapsed)
-            if not header.suspect_actuator:
-                clear_link(estimator.evidence, estimate, errors, link - 1)
-        elif is_lost and not (rests and _slides(estimate, errors, worst)):
-            suspect_near(estimator.evidence, estimate, errors, worst)
-        # A user's gait may begin far from the shape at rest. And a dead link can pass for a loose
-        # spike, whose test it would turn into a runaway.
-        watches = not rests or (spike_in_doubt(estimate) >= 0 and not link)
-        state.tracks = watches and (state.tracks or excess < 0.5 * _LOST * body.max_swing)
+        _watch_force_drives(estimator, body, reading, rests, elapsed)
     if header.failed_actuator:  # it has misled the watch on the spikes
         fill(estimate.loose_spikes, 0.0)
         fill(estimate.failed_spikes, 0.0)
@@ -56,6 +43,45 @@ def examine_parts(estimator: Estimator, body: Body, reading: Reading, elapsed: f
     try_spike(
         estimator.spike_test, estimator.evidence, body, estimate, reading.rates, rests, elapsed
     )
+
+
+@inlined
+def _watch_force_drives(
+    estimator: Estimator, body: Body, reading: Reading, rests: bool, elapsed: float
+) -> None:
+    """Suspect a link that is running away from its reference, and test a suspect."""
+    state, estimate, evidence = estimator.state, estimator.estimate, estimator.evidence
+    header, errors = estimate.header, evidence.coming_errors
+    worst, link = _foresee_errors(estimator, body), header.suspect_actuator
+    excess = abs(errors[worst]) - 3.0 * body.position_noise
+    swing = estimate.lengths[worst] - body.rest_length
+    creeps_out = abs(swing) > _FAR_OUT * body.max_swing and swing * errors[worst] > 0.0
+    lost = _LOST_FAR_OUT if creeps_out and not max(estimate.loose_spikes) else _LOST
+    is_lost = state.tracks and excess > lost * body.max_swing
+    if link:
+        test, twin = estimator.actuator_test, estimator.twin
+        try_actuator(test, twin, body, estimate, reading.rates, rests, elapsed)
+        if not header.suspect_actuator:
+            clear_link(evidence, estimate, errors, link - 1)
+    elif is_lost and not (rests and _slides(estimate, errors, worst)):
+        suspect_near(evidence, estimate, errors, worst)
+    # A user's gait may begin far from the shape at rest. And a dead link can pass for a loose
+    # spike, whose test it would turn into a runaway.
+    watches = not rests or (spike_in_doubt(estimate) >= 0 and not link)
+    state.tracks = watches and (state.tracks or excess < 0.5 * _LOST * body.max_swing)
+
+
+@inlined
+def _foresee_errors(estimator: Estimator, body: Body) -> int:
+    """Write the links' coming errors, and return the link with the worst."""
+    coming, noise, worst = estimator.evidence.coming_errors, 3.0 * body.velocity_noise, 0
+    ahead = _RUN_ON_LAGS * loop_lag(body, estimator.estimate.header)
+    for j in range(len(coming)):
+        error, rate = estimator.length_errors[j], estimator.rate_errors[j]
+        most = _MOST_RUN_ON * max(abs(error) - body.position_noise, 0.0)
+        coming[j] = error + clip(ahead * (rate - clip(rate, -noise, noise)), -most, most)
+        worst = j if abs(coming[j]) > abs(coming[worst]) else worst
+    return worst
 
 
 @kernel

@@ -19,8 +19,10 @@ from worm_control.model.storage import clip, zeros
 
 _BOUND, _LEAST_ROOM = 1.4, 0.1
 """In ranges: where each link means to have stopped, and the least room that it reckons with."""
-_LEAST_DAMPING, _MOST_DAMPING = 0.02, 0.4
-"""Of a link's rate, in each lag of the loop. More would be unstable."""
+_HASTE = 3.0
+"""A link aims to stop in that room divided by this, since it must also give way to the others."""
+_LEAST_DAMPING, _RETURN_DAMPING, _MOST_DAMPING = 0.02, 0.4, 0.68
+"""Of a link's rate, in each lag of the loop. The most is stable only as it fades with the rate."""
 _LOOK_AHEAD = 12.0
 """Lags after which a link's room is judged."""
 _DEAD_LINK_GIVE, _LOCALITY = 0.15, 3
@@ -51,10 +53,10 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
         rate = link_rate(estimate, v, j)
         swing = (lengths[j] - body.rest_length) / body.max_swing
         room = max(_BOUND - (swing if rate > 0.0 else -swing), _LEAST_ROOM) * body.max_swing
-        damping = min(_LEAST_DAMPING / lag + abs(rate) / room, _MOST_DAMPING / lag)
+        damping = min(_LEAST_DAMPING / lag + _HASTE * abs(rate) / room, _MOST_DAMPING / lag)
         beyond = 0.0 if j == dead else (swing - clip(swing, -1.0, 1.0)) * body.max_swing
         if beyond:  # a segment with a failed spike would slide on for ever
-            damping, most = _MOST_DAMPING / lag, math.sqrt(GRAVITY * abs(beyond))
+            damping, most = _RETURN_DAMPING / lag, math.sqrt(GRAVITY * abs(beyond))
             rate += clip(0.25 * damping * beyond, -most, most)
         wanted[j] = -damping * rate
         shortfall += couplings[j] * wanted[j]
@@ -72,9 +74,12 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
         momentum += masses[j + 1] * acceleration
     acceleration, tension = -momentum / mass, 0.0
     trust = max(1.0 - 3.0 * learned.model_doubt, 0.0)  # to cancel too much damping is unstable
+    shortest, longest = body.rest_length - body.max_swing, body.rest_length + body.max_swing
     for j in range(len(lengths)):
         tension -= masses[j] * acceleration
         acceleration -= wanted[j]
-        passive = passive_tension(body, learned, lengths[j], link_rate(estimate, v, j))
+        # Beyond the range the spring stays: cancelled by too much, it would drive the link on.
+        length = clip(lengths[j], shortest, longest)
+        passive = passive_tension(body, learned, length, link_rate(estimate, v, j))
         force = tension - trust * passive
         forces[j] = 0.0 if j == dead else clip(force, -body.max_force, body.max_force)

@@ -25,6 +25,8 @@ _GAIN = 0.35
 """The share of its speed limit that it may gain on that way, and again until that is seen."""
 _SPARED = 0.9
 """The share of its strength to which the push may load the spike that it braces on."""
+_CLEARLY = 1.5
+"""A link that has followed one way is named only after a push of so many times the drag."""
 _NOISE_FLOOR = 1.5
 """Deviations of a rate that do not count as motion, so that noise does not add up."""
 _CALM = 0.1
@@ -112,7 +114,8 @@ def try_actuator(
     elif test.pushed_for > duration + 2.0 * loop_lag(body, learned) + 3.0 * body.period:
         test.pushes, test.pushed_for = test.pushes + 1, 0.0
     if test.pushes > _PUSHES:  # where spikes allow no push that beats the drag, nothing is shown
-        learned.suspect_actuator = learned.suspect_actuator if force > drag else 0
+        beats_drag = force > (_CLEARLY if test.followed else 1.0) * drag
+        learned.suspect_actuator = learned.suspect_actuator if beats_drag else 0
         learned.failed_actuator = learned.suspect_actuator
     if learned.failed_actuator or not learned.suspect_actuator:
         forget(test)

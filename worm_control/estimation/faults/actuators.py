@@ -76,14 +76,16 @@ def watch_actuators(
 
 @kernel
 def suspect_near(evidence: Evidence, estimate: Estimate, errors: Floats, lost: int) -> None:
-    """A dead drive throws off the links on both sides of it. Suspect one not tested so often."""
+    """A dead drive throws off the links on both sides of it. Suspect the likeliest of them."""
     best = -math.inf
     fill(estimate.drag_offsets, 0.0)
     for j in range(max(lost - 1, 0), min(lost + 2, len(errors))):
         near = 0.0
         for k in range(max(j - 1, 0), min(j + 2, len(errors))):
             near += abs(errors[k])
-        score = (near + abs(errors[j])) / (1.0 + evidence.actuator_passes[j])
+        score = (
+            (near + abs(errors[j])) * (1.0 + evidence.dead[j]) / (1.0 + evidence.actuator_passes[j])
+        )
         if score > best:
             best, estimate.header.suspect_actuator = score, j + 1
 

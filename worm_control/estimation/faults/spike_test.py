@@ -33,6 +33,8 @@ _MOST_FRICTION = 1.6
 """The factor by which friction may pass its estimate, when that was learned in pulses."""
 _BRACING = 0.6
 """The share of the other segments' drag that the press may lean on."""
+_GRIP_SHARE = 0.8
+"""Of a bristle's stated grip. Pressed harder, a sound one would slip too."""
 _SERVO_STEP, _SERVO_RETURN = 0.1, 3.0
 """Servos press by this share of a spike's strength in a lag, and let go so many times faster."""
 
@@ -156,4 +158,6 @@ def _hardest(body: Body, estimate: Estimate, spike: int, gentle: bool) -> float:
     if not gentle:  # this stretches the links of a failed spike further
         enough += _BEYOND_FRICTION * weight
     most = 0.5 * min(spike_strength(body, learned), body.max_force)
+    if body.bristle_friction < math.inf:
+        most = min(most, _GRIP_SHARE * body.bristle_friction * normal_force(body, estimate, spike))
     return min(enough, most, math.inf if body.clamps else bracing)
