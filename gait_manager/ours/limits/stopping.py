@@ -69,6 +69,5 @@ def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -
     wait = (
         _BRAKING_SHARE * max(mean, LEAST_DRAG) * (_BRAKING_DELAY + loop_lag(body, estimate.header))
     )
-    limits.stopping_speed = math.sqrt(wait**2 + 2.0 * energy) - wait
-    if not body.position_drive:
-        limits.stopping_speed = min(limits.stopping_speed, math.sqrt(_WAVE_ROOM * room))
+    before_descent = math.sqrt(wait**2 + 2.0 * energy) - wait
+    limits.stopping_speed = min(before_descent, math.sqrt(_WAVE_ROOM * room))
