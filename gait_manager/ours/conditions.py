@@ -44,7 +44,7 @@ _SMOOTHING = 0.25
 class Limits:
     swing: float = 0.0  # [m] either way from the rest length
     link_speed: float = 0.0
-    tailored_link_speed: float = math.inf  # that lagging actuators can still follow
+    tailored_link_speed: float = math.inf  # from which a fault can still be answered in time
     acceleration: float = 0.0
     tension: float = math.inf  # [N] whose sudden loss can still be answered within the range
     shortest_step: float = 0.0  # [s]

@@ -4,7 +4,7 @@ import math
 
 from gait_manager.ours.conditions import SPEED_SHARE, Conditions
 from worm_common.compiling.decorators import kernel
-from worm_control.model.body import Body, catch_factor
+from worm_control.model.body import Body
 from worm_control.model.forces import (
     hastened_lag,
     loop_lag,
@@ -18,8 +18,8 @@ _ANSWER_LAGS = 3.0
 """Lags of the loop for which a segment moves as if a surprise went unanswered."""
 _SURGING = 0.53
 """The share of that time for which its speed grows, if an IMU tells of the edge."""
-_CLAMPED_SURGE, _CLAMPED_ACCELERATION = 1.3, 0.33
-"""Factors on that speed and on the hardest acceleration. A closed clamp keeps a link's error."""
+_SHEER_SURGE = 1.3
+"""A factor on that speed at the edges that clamps go over, which may be of any steepness."""
 _LEAST_SURPRISE = 0.3 * GRAVITY
 _LEAST_SHARE, _LEAST_SPEED = 0.3, 0.65
 """With under this share of the range left, or this part of it of the link speed, it pulses."""
@@ -38,11 +38,8 @@ _OVERSHOOT = 2.5
 """The share by which a link passes its planned speed, for each second of its actuator's lag."""
 _PROOF_SAMPLES = 2.0
 """That it takes to name a dead actuator."""
-_BLINDING_DOUBT, _LEAST_BLINDNESS = 0.25, 0.4
-"""A model in doubt hides a lost force, as do the jolts of backlash. With less than this doubt and
-quick actuators, a dead link drifts less before it is braked, down to this share."""
-_RUN_ON = 0.14
-"""Ranges that a link of a tailored wave, far quicker than a plain one's, may go in a force lag."""
+_RUN_ON = 0.36
+"""Ranges that a link of a tailored wave, far quicker than a plain one's, may run on unnoticed."""
 _FAULT_ROOM, _UNNOTICED_SHARE = FAULT_STRAIN - 1.0, 0.82
 """Ranges by which a dead link may run out, and the share of its way before the braking begins."""
 
@@ -84,7 +81,7 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
     if body.clamps:  # they take longer than a pulse, and stop any segment that runs away
         edge = GRAVITY * math.sin(body.worst_slope)  # it may go over any, uphill or down
         edge = max(edge, max(conditions.climbs), -min(conditions.climbs))
-        edge_speed = calm - _CLAMPED_SURGE * _surge(body, estimate, edge, sure_answer)
+        edge_speed = calm - _SHEER_SURGE * _surge(body, estimate, edge, sure_answer)
         swing = max(swing, 2.0 * least * body.max_swing)
         link_speed = min(max(link_speed, least * body.max_link_speed), edge_speed)
         link_speed = max(link_speed, _CREEP * body.max_link_speed)
@@ -96,28 +93,17 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
             / (1.0 + _OVERSHOOT * learned.force_lag),
         )
         limits.acceleration = _FAULT_ROOM * body.max_swing / _drift(body, estimate, 1.0, answer)[0]
-        limits.acceleration *= _CLAMPED_ACCELERATION if body.clamps else 1.0
+        notice = lag + _PROOF_SAMPLES * quiet_time(body)
+        unnoticed = _drift(body, estimate, 2.0, notice)[0]
         limits.tailored_link_speed = min(
-            _RUN_ON * body.max_swing / (learned.force_lag + learned.lag_doubt + 1e-9),
+            _RUN_ON * body.max_swing / (notice + learned.force_lag),
             limits.link_speed / (1.0 + _OVERSHOOT * learned.force_lag),  # it changes more abruptly
         )
-        losable = _losable_force(body, estimate, limits.swing)
-        limits.tension = max(losable, 3.0 * max(conditions.masses) * surprise)
+        room = _UNNOTICED_SHARE * ((1.0 + _FAULT_ROOM) * body.max_swing - limits.swing)
+        limits.tension = max(body.mass * room / unnoticed, 3.0 * max(conditions.masses) * surprise)
         limits.pulse = 0.0
     else:
         _go_in_pulses(conditions, body, estimate, surprise, answer)
-
-
-@kernel
-def _losable_force(body: Body, estimate: Estimate, swing: float) -> float:
-    """Return the force whose sudden loss, at this `swing`, leaves a link within a fault's room."""
-    learned = estimate.header
-    notice = loop_lag(body, learned) + _PROOF_SAMPLES * quiet_time(body)
-    blindness = max(learned.model_doubt / _BLINDING_DOUBT, _LEAST_BLINDNESS)
-    jolts = catch_factor(learned.backlash, body.rest_length) - 1.0
-    blindness = min(blindness + jolts + learned.force_lag / notice, 1.0)
-    room = _UNNOTICED_SHARE * ((1.0 + _FAULT_ROOM) * body.max_swing - swing)
-    return body.mass * room / (blindness * _drift(body, estimate, 2.0, notice)[0])
 
 
 @kernel

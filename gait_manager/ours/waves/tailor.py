@@ -157,6 +157,8 @@ class Tailor:
         measures = self._measure(learned, _TABLE_DRAG)
         late = learned.force_lag > body.period  # its links would overshoot as it lands
         stiff = measures.stiffness * measures.stroke > measures.force  # it could not stop in a hop
+        kick = 0.0 if body.position_drive else measures.force * body.period / body.lightest
+        lands_hard |= kick > body.max_link_speed  # were it a sample early
         may_hop = self._may_hop and not (lands_hard or body.clamps or late or stiff)
         stroke = measures.stroke * (_HOP_STROKE if may_hop and not body.position_drive else 1.0)
         measures = measures._replace(force=_TABLE_FORCE * measures.force, stroke=stroke)
