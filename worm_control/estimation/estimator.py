@@ -279,7 +279,9 @@ def _follow_forces(
                 watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
             if not test.pushes:  # and so can a dead link's neighbour
                 watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
-    elif state.regular_samples > len(estimator.sent_forces) and not estimator.spike_test.time:
+    elif estimator.spike_test.time:  # the one that has failed may be another
+        watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
+    elif state.regular_samples > len(estimator.sent_forces):
         watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
         watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
         if not body.clamps:
