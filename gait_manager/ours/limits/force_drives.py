@@ -16,10 +16,8 @@ from worm_control.model.signals import Estimate
 
 _ANSWER_LAGS = 3.0
 """Lags of the loop for which a segment moves as if a surprise went unanswered."""
-_SURGING = 0.53
+_SURGING = 0.7
 """The share of that time for which its speed grows, if an IMU tells of the edge."""
-_SHEER_SURGE = 1.3
-"""A factor on that speed at the edges that clamps go over, which may be of any steepness."""
 _LEAST_SURPRISE = 0.3 * GRAVITY
 _LEAST_SHARE, _LEAST_SPEED = 0.3, 0.65
 """With under this share of the range left, or this part of it of the link speed, it pulses."""
@@ -81,7 +79,7 @@ def allow_for_force_drives(conditions: Conditions, body: Body, estimate: Estimat
     if body.clamps:  # they take longer than a pulse, and stop any segment that runs away
         edge = GRAVITY * math.sin(body.worst_slope)  # it may go over any, uphill or down
         edge = max(edge, max(conditions.climbs), -min(conditions.climbs))
-        edge_speed = calm - _SHEER_SURGE * _surge(body, estimate, edge, sure_answer)
+        edge_speed = calm - _surge(body, estimate, edge, sure_answer)
         swing = max(swing, 2.0 * least * body.max_swing)
         link_speed = min(max(link_speed, least * body.max_link_speed), edge_speed)
         link_speed = max(link_speed, _CREEP * body.max_link_speed)
