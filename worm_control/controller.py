@@ -28,6 +28,7 @@ from worm_control.laws.feedforward import (
 from worm_control.laws.paper import AdaptiveGain, new_gain, track
 from worm_control.laws.servo import lead_servos
 from worm_control.laws.servo_halt import Halt, halt_servos, new_halt
+from worm_control.laws.sharing import Sharing, new_sharing
 from worm_control.laws.steering import Helm, note_progress, steering_angle
 from worm_control.model.body import Body
 from worm_control.model.reference import Reference, gear, motion_at
@@ -51,6 +52,7 @@ class Controller(NamedTuple):
     work: Workspace
     brakes: Brakes
     halt: Halt
+    sharing: Sharing
     gain: AdaptiveGain
     helm: Helm
     route: Route
@@ -69,6 +71,7 @@ def new_controller(
         new_workspace(body),
         new_brakes(body),
         new_halt(body),
+        new_sharing(body),
         new_gain(robot, tracking, max_force),
     )
     state = scalars(ControllerState(law))
@@ -136,6 +139,7 @@ def stand_by(controller: Controller, reading: Reading) -> None:
         fill(values, 0.0)
     fill(estimator.twin.forces, 0.0)
     fill(work.forces, 0.0)
+    fill(controller.sharing.trims, 0.0)
     note_command(estimator, body, work.forces, wanted.clamps, observe(estimator, body, reading))
     if body.steers:
         controller.helm.heading = header.yaw
@@ -167,7 +171,7 @@ def built_in_law(
         return
     if body.position_drive:
         controller.halt.state.time = 0.0
-        lead_servos(work, estimator, body, reference, arrival, command)
+        lead_servos(work, controller.sharing, estimator, body, reference, arrival, command)
         return
     copy(reading.lengths, target.lengths)
     copy(reading.rates, target.rates)
@@ -180,7 +184,10 @@ def built_in_law(
         find_forces(work, estimator, body)
     hasten(work, estimator, body)
     spare_spikes(work, estimator, body)
-    if header.suspect_actuator:
-        work.forces[header.suspect_actuator - 1] = estimator.actuator_test.force
+    test, link = estimator.actuator_test, header.suspect_actuator - 1
+    if test.pushes or header.failed_actuator:  # between pushes, a brake would hide the answer
+        far = abs(work.twin.lengths[link] - body.rest_length) > body.max_swing
+        if test.force or header.failed_actuator or not far:
+            work.forces[link] = test.force
     copy(work.forces, command.forces)
     header.gain = feedback_gain(estimator, body)

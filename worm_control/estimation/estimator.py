@@ -68,6 +68,7 @@ class EstimatorState:
     regular_samples: int = 0  # in a row, under control and one period apart
     error_norm: float = 0.0
     lost_time: float = 0.0
+    rested_for: float = 0.0  # [s] of the reference
     tracks: bool = False  # the links have been near this motion's reference
     momentum: float = 0.0
 
@@ -78,6 +79,7 @@ class Estimator(NamedTuple):
     wanted: Motion  # the reference at the time of the measurement
     length_errors: Floats
     rate_errors: Floats
+    coming_errors: Floats  # [m] that each link will have once the brakes can act
     twin: Twin
     contacts: Contacts
     observer: Observer
@@ -114,6 +116,7 @@ def new_estimator(robot: Robot, body: Body, our_law: bool) -> Estimator:
         wanted=new_motion(body),
         length_errors=zeros(links),
         rate_errors=zeros(links),
+        coming_errors=zeros(links),
         twin=new_twin(body),
         contacts=Contacts(zeros(count), zeros(count)),
         observer=new_observer(body),
@@ -272,26 +275,31 @@ def _follow_forces(
     if 0.0 < surplus < math.inf:
         for i in range(len(twin.speeds)):
             twin.speeds[i] -= surplus * estimate.gearings[i]
-    if estimate.header.suspect_actuator:
-        if not (body.clamps or estimate.header.failed_actuator):
-            test = estimator.actuator_test
-            if body.has_spike_force and not test.force:  # a failed spike can look like it
-                watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
-            if not test.pushes:  # and so can a dead link's neighbour
-                watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
-    elif estimator.spike_test.time:  # the one that has failed may be another
-        watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
-    elif state.regular_samples > len(estimator.sent_forces):
-        watch_spikes(estimator.evidence, observer, twin, body, estimate, elapsed)
-        watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
-        if not body.clamps:
-            learn_backlash(estimator.catches, observer, twin, body, estimate, elapsed)
-        explain(observer, twin, estimator.learner, body, estimate, elapsed)
-        apply_learning(estimator.learner, body, estimate, state.samples % body.segments)
+    if state.regular_samples > len(estimator.sent_forces):
+        _weigh_surprises(estimator, body, elapsed)
     wanted = estimator.wanted
     for j in range(len(twin.lengths)):
         estimator.length_errors[j] = twin.lengths[j] - wanted.lengths[j]
         estimator.rate_errors[j] = link_rate(estimate, twin.speeds, j) - wanted.rates[j]
+
+
+@inlined
+def _weigh_surprises(estimator: Estimator, body: Body, elapsed: float) -> None:
+    """Look for failed parts, also while one is tested: it may be the wrong one. Or else learn."""
+    estimate, observer, twin = estimator.estimate, estimator.observer, estimator.twin
+    suspect, test = estimate.header.suspect_actuator, estimator.actuator_test
+    presses = estimator.spike_test.time > 0.0
+    if estimate.header.failed_actuator or (suspect and body.clamps):
+        return
+    if not suspect or (body.has_spike_force and not test.force):
+        watch_spikes(estimator.evidence, observer, twin, body, estimate, presses, elapsed)
+    if not test.pushes:
+        watch_actuators(estimator.evidence, observer, twin, body, estimate, elapsed)
+    if not (suspect or presses):
+        if not body.clamps:
+            learn_backlash(estimator.catches, observer, twin, body, estimate, elapsed)
+        explain(observer, twin, estimator.learner, body, estimate, elapsed)
+        apply_learning(estimator.learner, body, estimate, estimator.state.samples % body.segments)
 
 
 @inlined

@@ -19,6 +19,8 @@ forgets it, so less must do for a link that has crept out as far as the last fig
 _RUN_ON_LAGS, _MOST_RUN_ON = 3.0, 2.0
 """An error counts as it will be after so many lags of the loop, but gains at most so many times
 itself: a pulse that is a little late is far off its speed, and yet goes nowhere."""
+_PAUSE_LAGS = 4.0
+"""A shorter rest may be only that between two pulses."""
 _LEFT_OF_LAG = 0.3
 """The share of its lag by which a servo may still trail when our law leads it."""
 _RAN_OFF = 0.6
@@ -40,9 +42,8 @@ def examine_parts(estimator: Estimator, body: Body, reading: Reading, elapsed: f
         fill(estimate.loose_spikes, 0.0)
         fill(estimate.failed_spikes, 0.0)
     rests = rests and not header.suspect_actuator
-    try_spike(
-        estimator.spike_test, estimator.evidence, body, estimate, reading.rates, rests, elapsed
-    )
+    test, errors = estimator.spike_test, estimator.length_errors
+    try_spike(test, estimator.evidence, body, estimate, reading.rates, errors, rests, elapsed)
 
 
 @inlined
@@ -51,7 +52,7 @@ def _watch_force_drives(
 ) -> None:
     """Suspect a link that is running away from its reference, and test a suspect."""
     state, estimate, evidence = estimator.state, estimator.estimate, estimator.evidence
-    header, errors = estimate.header, evidence.coming_errors
+    header, errors = estimate.header, estimator.coming_errors
     worst, link = _foresee_errors(estimator, body), header.suspect_actuator
     excess = abs(errors[worst]) - 3.0 * body.position_noise
     swing = estimate.lengths[worst] - body.rest_length
@@ -67,14 +68,16 @@ def _watch_force_drives(
         suspect_near(evidence, estimate, errors, worst)
     # A user's gait may begin far from the shape at rest. And a dead link can pass for a loose
     # spike, whose test it would turn into a runaway.
-    watches = not rests or (spike_in_doubt(estimate) >= 0 and not link)
+    state.rested_for = state.rested_for + elapsed if rests else 0.0
+    pauses = state.rested_for < _PAUSE_LAGS * loop_lag(body, header)
+    watches = not rests or ((pauses or spike_in_doubt(estimate) >= 0) and not link)
     state.tracks = watches and (state.tracks or excess < 0.5 * _LOST * body.max_swing)
 
 
 @inlined
 def _foresee_errors(estimator: Estimator, body: Body) -> int:
     """Write the links' coming errors, and return the link with the worst."""
-    coming, noise, worst = estimator.evidence.coming_errors, 3.0 * body.velocity_noise, 0
+    coming, noise, worst = estimator.coming_errors, 3.0 * body.velocity_noise, 0
     ahead = _RUN_ON_LAGS * loop_lag(body, estimator.estimate.header)
     for j in range(len(coming)):
         error, rate = estimator.length_errors[j], estimator.rate_errors[j]

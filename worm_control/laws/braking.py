@@ -3,6 +3,8 @@
 The dead link splits the worm into two parts that coast at different speeds, and spikes cannot
 brake. So the other links give way: each link wants to stop short of its bound, and the one
 acceleration that the dead link cannot be given is shared among those that have room.
+
+The link is so far only a suspect. So its own drive brakes too, though nothing counts on it.
 """
 
 import math
@@ -23,6 +25,8 @@ _HASTE = 3.0
 """A link aims to stop in that room divided by this, since it must also give way to the others."""
 _LEAST_DAMPING, _RETURN_DAMPING, _MOST_DAMPING = 0.02, 0.4, 0.68
 """Of a link's rate, in each lag of the loop. The most is stable only as it fades with the rate."""
+_SUSPECT_DAMPING = 0.3
+"""The same for the suspect's own drive, whose force the twin does not foresee."""
 _LOOK_AHEAD = 12.0
 """Lags after which a link's room is judged."""
 _DEAD_LINK_GIVE, _LOCALITY = 0.15, 3
@@ -54,10 +58,9 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
         swing = (lengths[j] - body.rest_length) / body.max_swing
         room = max(_BOUND - (swing if rate > 0.0 else -swing), _LEAST_ROOM) * body.max_swing
         damping = min(_LEAST_DAMPING / lag + _HASTE * abs(rate) / room, _MOST_DAMPING / lag)
-        beyond = 0.0 if j == dead else (swing - clip(swing, -1.0, 1.0)) * body.max_swing
-        if beyond:  # a segment with a failed spike would slide on for ever
-            damping, most = _RETURN_DAMPING / lag, math.sqrt(GRAVITY * abs(beyond))
-            rate += clip(0.25 * damping * beyond, -most, most)
+        if abs(swing) > 1.0 and j != dead:
+            damping = _RETURN_DAMPING / lag
+            rate -= _return_rate(body, lengths[j], damping)
         wanted[j] = -damping * rate
         shortfall += couplings[j] * wanted[j]
     total = 0.0
@@ -81,5 +84,17 @@ def brake(brakes: Brakes, twin: Twin, body: Body, estimate: Estimate, forces: Fl
         # Beyond the range the spring stays: cancelled by too much, it would drive the link on.
         length = clip(lengths[j], shortest, longest)
         passive = passive_tension(body, learned, length, link_rate(estimate, v, j))
-        force = tension - trust * passive
-        forces[j] = 0.0 if j == dead else clip(force, -body.max_force, body.max_force)
+        forces[j] = clip(tension - trust * passive, -body.max_force, body.max_force)
+    damping = _SUSPECT_DAMPING / lag
+    rate = link_rate(estimate, v, dead) - _return_rate(body, lengths[dead], damping)
+    force = min(masses[dead], masses[dead + 1]) * damping * rate
+    forces[dead] = clip(force, -body.max_force, body.max_force)
+
+
+@kernel
+def _return_rate(body: Body, length: float, damping: float) -> float:
+    """Return the rate that takes a link back into its range. Beside a failed spike it slides on."""
+    swing = length - body.rest_length
+    beyond = swing - clip(swing, -body.max_swing, body.max_swing)
+    most = math.sqrt(GRAVITY * abs(beyond))
+    return -clip(0.25 * damping * beyond, -most, most)

@@ -1,22 +1,29 @@
 """Our law for position servos: aim each one ahead by its lag, and off by its sag."""
 
+import math
+
 from worm_common.compiling.decorators import kernel
 from worm_control.estimation.estimator import Estimator
 from worm_control.laws.feedforward import Workspace, find_forces, follow_reference
+from worm_control.laws.sharing import Sharing, trim_shares
 from worm_control.model.body import Body
-from worm_control.model.forces import LEAST_DRAG, servo_compliance
+from worm_control.model.forces import LEAST_DRAG, servo_compliance, spike_strength
 from worm_control.model.reference import Reference, motion_at
+from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Command
 from worm_control.model.storage import clip, copy
 
 _SAG_LEAD, _SAG_BOOST, _SAG_SMOOTHING = 0.45, 0.3, 0.15
 """In lags: how early a sag is asked for, how much more its rate of change makes up, and over how
 long that rate is taken. Asked for a whole lag early and with no boost, a load comes blurred."""
+_UNSHARED = 0.7
+"""The share of its strength that one spike may bear of a load that nothing measures."""
 
 
 @kernel
 def lead_servos(
     work: Workspace,
+    sharing: Sharing,
     estimator: Estimator,
     body: Body,
     reference: Reference,
@@ -41,15 +48,31 @@ def lead_servos(
     copy(now.clamps, work.twin.closures)
     follow_reference(work, estimator, body)
     _coast(work, estimator, body)
+    _presume_slope(work, estimator, body)
     _prefer_landed(work)
     find_forces(work, estimator, body)
+    if body.has_spike_force and not (body.clamps or estimator.spike_test.shift):
+        trim_shares(sharing, estimator, body, work.loads.tensions)
     compliance, smoothing = servo_compliance(body), max(_SAG_SMOOTHING * lag, body.period)
     for j in range(len(aims)):
         change = (work.forces[j] - work.smoothed_forces[j]) / smoothing
         work.smoothed_forces[j] += change * body.period
-        sag = compliance * (work.forces[j] + _SAG_BOOST * lag * change)
+        sag = compliance * (work.forces[j] + sharing.trims[j] + _SAG_BOOST * lag * change)
         swing = aims[j] - sag - body.rest_length
         aims[j] = body.rest_length + clip(swing, -body.max_swing, body.max_swing)
+
+
+@kernel
+def _presume_slope(work: Workspace, estimator: Estimator, body: Body) -> None:
+    """One spike takes all the load that the servos are not aimed off for, or that is not there.
+
+    So where no sensor tells the slope, aim off for a part of the worst.
+    """
+    if not (body.has_imu or body.has_spike_force or body.clamps):
+        worst, estimate = GRAVITY * math.sin(body.worst_slope), estimator.estimate
+        bearable = _UNSHARED * spike_strength(body, estimate.header) / sum(estimate.masses)
+        for i in range(body.segments):
+            work.accelerations[i] += clip(worst - bearable, 0.0, 0.5 * worst)
 
 
 @kernel

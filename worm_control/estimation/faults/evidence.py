@@ -22,7 +22,6 @@ class Evidence(NamedTuple):
     state: EvidenceState
     sure_forces: Floats  # each actuator's force if its lag were as long as it may be
     dead: Floats  # the log-likelihood ratio of each actuator
-    coming_errors: Floats  # [m] that each link will have once the brakes can act
     actuator_passes: Floats  # tests that each actuator has passed
     stretches: Floats  # [m] of each link since the test of a spike began
     slip_speeds: Floats
@@ -37,5 +36,5 @@ class Evidence(NamedTuple):
 
 
 def new_evidence(body: Body) -> Evidence:
-    sizes = [body.segments - 1] * 5 + [body.segments] * 9
+    sizes = [body.segments - 1] * 4 + [body.segments] * 9
     return Evidence(scalars(EvidenceState()), *map(zeros, sizes))

@@ -10,7 +10,7 @@ from worm_common.arrays import Floats
 from worm_common.compiling.decorators import kernel
 from worm_control.estimation.faults.cells import CELL_SAMPLES, cell_would_show, least_rise
 from worm_control.estimation.faults.evidence import Evidence
-from worm_control.estimation.faults.spikes import UNSTATED_PLAY
+from worm_control.estimation.faults.spikes import UNSTATED_PLAY, giving_way
 from worm_control.model.body import Body
 from worm_control.model.forces import (
     loop_lag,
@@ -21,7 +21,7 @@ from worm_control.model.forces import (
 )
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate, EstimateHeader, spike_in_doubt
-from worm_control.model.storage import fill
+from worm_control.model.storage import copy, fill
 
 _STEP, _STEP_LAGS, _SHORTEST_STEP = 0.2, 4.0, 0.1
 """The press grows by so many weights in so many lags of the loop, or in so many seconds."""
@@ -29,6 +29,9 @@ _CLEAR_RISES, _BEYOND_FRICTION = 2.2, 0.5
 """The hardest press beyond friction: in a cell's least rises, and in weights."""
 _LEAST_PRESS, _STRAY = 0.1, 0.25
 """A test shows nothing under so many weights, or once a link has moved by so many ranges."""
+_IN_PLACE, _LONGEST_RETURN = 0.08, 6.0
+"""The press waits until each loose segment is within so many ranges of its place, or for so many
+steps. Its way back would pass for a slide, of its own or of a neighbour."""
 _MOST_FRICTION = 1.6
 """The factor by which friction may pass its estimate, when that was learned in pulses."""
 _BRACING = 0.6
@@ -57,6 +60,7 @@ def try_spike(
     body: Body,
     estimate: Estimate,
     rates: Floats,
+    errors: Floats,
     rests: bool,
     elapsed: float,
 ) -> None:
@@ -72,7 +76,8 @@ def try_spike(
         return
     test.time += elapsed
     step_time = max(_STEP_LAGS * loop_lag(body, learned), _SHORTEST_STEP)
-    if test.time < step_time:
+    waits = not (body.position_drive or test.press or _are_in_place(body, estimate, errors))
+    if test.time < (_LONGEST_RETURN if waits else 1.0) * step_time:
         fill(evidence.stretches, 0.0)
         fill(estimate.drag_offsets, 0.0)  # they took a failed spike for a change of the ground
         return
@@ -102,10 +107,19 @@ def try_spike(
         shown = abs(evidence.mean_loads[spike]) > 0.6 * load
         if not shown and (slid or (cell_would_show(body, estimate, spike, surplus) and not futile)):
             estimate.failed_spikes[spike] = 1.0
+            copy(estimate.failed_spikes, estimate.loose_spikes)  # it has cast doubt on the others
         else:
             estimate.loose_spikes[spike] = 0.0
             evidence.spike_passes[spike] += 1.0
         evidence.slips[spike] = evidence.slip_speeds[spike] = 0.0
+
+
+@kernel
+def _are_in_place(body: Body, estimate: Estimate, errors: Floats) -> bool:
+    for i in range(body.segments):
+        if estimate.loose_spikes[i] and abs(giving_way(errors, i)) > _IN_PLACE * body.max_swing:
+            return False
+    return True
 
 
 @kernel
@@ -147,17 +161,17 @@ def _fall_behind(stretches: Floats, estimate: Estimate, spike: int) -> float:
 def _hardest(body: Body, estimate: Estimate, spike: int, gentle: bool) -> float:
     """Return the greatest load [N] of the test. The other segments must not move under it."""
     learned, weight = estimate.header, GRAVITY * estimate.masses[spike]
-    bracing = weight * estimate.slope_sines[spike]
+    normal, bracing = normal_force(body, estimate, spike), weight * estimate.slope_sines[spike]
     for i in range(body.segments):
         if not estimate.loose_spikes[i]:
             doubt = learned.friction_doubt * normal_force(body, estimate, i)
             bracing += _BRACING * max(resistances(body, estimate, i)[0] - doubt, 0.0)
-    enough = learned.friction * normal_force(body, estimate, spike)
+    enough = learned.friction * normal
     if body.has_spike_force:
         enough += _CLEAR_RISES * least_rise(body, estimate, spike)
     if not gentle:  # this stretches the links of a failed spike further
         enough += _BEYOND_FRICTION * weight
     most = 0.5 * min(spike_strength(body, learned), body.max_force)
     if body.bristle_friction < math.inf:
-        most = min(most, _GRIP_SHARE * body.bristle_friction * normal_force(body, estimate, spike))
+        most = min(most, _GRIP_SHARE * body.bristle_friction * normal)
     return min(enough, most, math.inf if body.clamps else bracing)

@@ -28,11 +28,13 @@ def watch_spikes(
     twin: Twin,
     body: Body,
     estimate: Estimate,
+    testing: bool,
     elapsed: float,
 ) -> None:
     """Find a pressed segment that gives way, and learn from it how much its spike holds.
 
-    A segment that was only late in landing gives way too, but not once it has landed.
+    A segment that was only late in landing gives way too, but not once it has landed. While
+    spikes are `testing`, those that have passed are left alone, or the tests might never end.
     """
     learned, speeds, slips = estimate.header, evidence.slip_speeds, evidence.slips
     noise = 4.0 * body.velocity_noise
@@ -46,7 +48,7 @@ def watch_spikes(
             abs(load) if body.clamps else load,
         )
         leaving = abs(twin.speeds[i]) * (1.0 - twin.closures[i]) if body.clamps else twin.speeds[i]
-        if leaving > speeds[i] + noise:
+        if leaving > speeds[i] + noise or (testing and evidence.spike_passes[i]):
             speeds[i] = slips[i] = 0.0
         if slips[i] > _UNANSWERED * play and not (body.has_spike_force or body.clamps):
             estimate.loose_spikes[i], slips[i] = 1.0, 0.0
