@@ -51,8 +51,9 @@ from worm_control.model.storage import clip
 _PATIENCE = 0.5
 """[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
 _MOST_MAKING_UP = 3.0
-_LEAD_IN_PACE = 0.72
-"""A share of the gait's pace. A lead-in turns each link sharply, which poor parts follow badly."""
+_LEAD_IN_PACE, _SERVO_LEAD_IN_PACE = 0.72, 0.9
+"""Shares of the gait's pace. A lead-in turns each link sharply, which a force drive follows badly
+until its model has been learned."""
 _CLAMPED_RANGE_SHARE = 0.92
 """Between clamps a link brakes the body at the end of its stroke, and may saturate there."""
 _OVERLOAD, _SERVO_OVERLOAD = 0.95, 0.85
@@ -155,7 +156,7 @@ def plan(
             pace = share * chosen.merit.speed / advance
             ordered.pace = min(pace, _MOST_MAKING_UP * ordered.pace)
         if gait.state.leads_in or ordered.lead_steps:
-            ordered.pace *= _LEAD_IN_PACE
+            ordered.pace *= _SERVO_LEAD_IN_PACE if body.position_drive else _LEAD_IN_PACE
         set_pace(order, gait, planner.search.trial, conditions, body, estimate.header)
 
 

@@ -186,11 +186,11 @@ def _place_among_anchors(work: Workspace) -> None:
 def find_forces(work: Workspace, estimator: Estimator, body: Body) -> None:
     """Write forces that give the accelerations, or as much of them as the limits allow."""
     loads, gearings = work.loads, estimator.estimate.gearings
-    _bound_links(work, estimator, body, _SERVO_GUARD if body.position_drive else 1.0)
-    fitting = _fits_with(work, estimator, body, 1.0, 1.0)
-    if body.position_drive and not fitting:
-        _bound_links(work, estimator, body, 1.0)
+    for share in _SERVO_GUARD if body.position_drive else 1.0, 1.0:
+        _bound_links(work, estimator, body, share)
         fitting = _fits_with(work, estimator, body, 1.0, 1.0)
+        if fitting or share == 1.0:
+            break
     if not fitting:
         # The feedback gives way first. The plan does too only where less of it fits: a link that
         # its damper holds back needs the plan's decelerations.
@@ -275,11 +275,12 @@ def _fits_with(
     if body.steers:
         gear_segments(loads, estimate.gearings)
     reaction = sum(loads.most)
-    if reaction < 0.0 or flying:
+    brakes_too_hard = reaction < 0.0 and body.clamps and not flying
+    if flying or (reaction < 0.0 and not body.clamps):
         lift_off(loads, estimate.masses, -reaction)
-    # What the anchors cannot hold, the segments give up as they would at a slower pace.
-    excess, momentum = sum(loads.least), 0.0
-    if excess > 0.0:
+    # What the anchors cannot hold, the segments give up as they would at a gentler pace.
+    excess, momentum = reaction if brakes_too_hard else max(sum(loads.least), 0.0), 0.0
+    if excess:
         for i in range(len(work.anchors)):
             momentum += estimate.masses[i] * abs(work.speeds_then[i])
         for i in range(len(work.anchors) if momentum > 0.0 else 0):
@@ -313,6 +314,8 @@ def spare_spikes(work: Workspace, estimator: Estimator, body: Body) -> None:
         press, hold = behind * cosine - ahead, guard - weight_on_spike(body, estimate, i)
         ahead = behind
         lands = (v[i] - unsure) * estimate.masses[i] < press * lag
+        if body.clamps and press < 0.0 and twin.closures[i] == 1.0:  # it holds that way too
+            press, hold, lands = -press, 2.0 * guard - hold, True
         if press > hold > 0.0 and lands and not estimate.loose_spikes[i]:
             scale = min(scale, hold / press)
     for j in range(len(tensions) if scale < 1.0 else 0):

@@ -19,8 +19,9 @@ _ANSWER_LAGS = 3.0
 _SURGING = 0.7
 """The share of that time for which its speed grows, if an IMU tells of the edge."""
 _LEAST_SURPRISE = 0.3 * GRAVITY
-_LEAST_SHARE, _LEAST_SPEED = 0.3, 0.65
-"""With under this share of the range left, or this part of it of the link speed, it pulses."""
+_LEAST_SHARE, _LEAST_SPEED = 0.3, 0.22
+"""With under this share of the range left, or this part of it of the link speed, it pulses. Only
+then are pulses the faster."""
 _LEARNING_SPEED = 0.3
 """The share of their speed that links keep while only the filter's doubt would forbid it."""
 _CREEP = 0.1
