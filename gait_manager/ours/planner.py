@@ -51,9 +51,9 @@ from worm_control.model.storage import clip
 _PATIENCE = 0.5
 """[s] for which no gait must fit before the worm gives up: an estimate may be passing."""
 _MOST_MAKING_UP = 3.0
-_LEAD_IN_PACE, _SERVO_LEAD_IN_PACE = 0.72, 0.9
-"""Shares of the gait's pace. A lead-in turns each link sharply, which a force drive follows badly
-until its model has been learned."""
+_LEAD_IN_PACE, _WARY_LEAD_IN_PACE = 0.9, 0.72
+"""Shares of the gait's pace. A lead-in turns each link sharply, which force drives with poor parts
+follow badly, and which upsets spikes that share a load."""
 _CLAMPED_RANGE_SHARE = 0.92
 """Between clamps a link brakes the body at the end of its stroke, and may saturate there."""
 _OVERLOAD, _SERVO_OVERLOAD = 0.95, 0.85
@@ -156,7 +156,8 @@ def plan(
             pace = share * chosen.merit.speed / advance
             ordered.pace = min(pace, _MOST_MAKING_UP * ordered.pace)
         if gait.state.leads_in or ordered.lead_steps:
-            ordered.pace *= _SERVO_LEAD_IN_PACE if body.position_drive else _LEAD_IN_PACE
+            wary = limits.shares_load or not body.position_drive
+            ordered.pace *= _WARY_LEAD_IN_PACE if wary else _LEAD_IN_PACE
         set_pace(order, gait, planner.search.trial, conditions, body, estimate.header)
 
 

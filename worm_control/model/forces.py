@@ -20,6 +20,8 @@ AT_REST = 2e-3
 """A segment rests when it is this share as fast as the fastest."""
 LEAST_DRAG = 0.03 * GRAVITY
 """[m/s^2] of braking under which a worm on spikes counts as sliding."""
+_FLAT_DRAG = 0.3
+"""In weights: what friction commonly adds to the drag of a slope."""
 _SHAKE = 0.15 * GRAVITY
 _LEAD = 3.0
 """A change of force is at first asked for this many times over. More would amplify noise."""
@@ -151,10 +153,13 @@ def spike_grip(body: Body, estimate: Estimate, segment: int) -> float:
 @kernel
 def spike_hold(body: Body, estimate: Estimate, segment: int, share: float) -> float:
     """Return the backward pull from the links that uses `share` of a spike's strength or grip."""
-    grip = estimate.header.bristle_friction * max(normal_force(body, estimate, segment), 1e-12)
-    return share * min(spike_strength(body, estimate.header), grip) - weight_on_spike(
-        body, estimate, segment
-    )
+    normal, weight = normal_force(body, estimate, segment), estimate.masses[segment] * GRAVITY
+    if not (body.has_imu or body.position_drive):  # a great drag is a slope, which lessens the grip
+        climb = resistances(body, estimate, segment)[0] / weight - _FLAT_DRAG
+        normal -= weight * (1.0 - math.sqrt(1.0 - clip(climb, 0.0, math.sin(body.worst_slope)) ** 2))
+    grip = estimate.header.bristle_friction * max(normal, 1e-12)
+    strength = spike_strength(body, estimate.header)
+    return share * min(strength, grip) - weight_on_spike(body, estimate, segment)
 
 
 @kernel

@@ -35,13 +35,14 @@ of its strength, and all together on so many times the drag."""
 _INNERMOST = 0.8
 """Of several spikes that land at once, the innermost may get the whole body. Past this share of its
 strength, all links cannot go together."""
-_SHARING_LAGS, _BLIND_SHARING_LAGS = 3.0, 3.6
-"""A step then lasts so many lags: a spike takes up its share, and gives it back. That is quicker
-where load cells show the law how they share."""
+_SHARING_LAGS = 3.6
+"""A step then lasts so many lags: a spike takes up its share, and gives it back."""
+_TRIMMED_LAGS, _TRIMMING_LOOPS = 2.4, 3.0
+"""Where load cells let the law trim the shares, so many will do, and so many of the cells' own."""
 _FREE_SAG, _LONE_PULL = 0.25, 0.4
 """With more backlash than the sag under this share of its limit, one spike bears all that moves.
 That may take this share, as some weight of the others comes on top."""
-_JOLT_LEFT = 0.07
+_JOLT_LEFT = 0.13
 """The share of a jolt's energy that the law's aiming off does not take away."""
 _RIPPLE_LOAD = 0.12
 """The share of a spike's strength for the ripple of slow commands, which may resonate."""
@@ -87,8 +88,9 @@ def _spare_spikes(
         shared = _SHARED_LOAD * strength - 0.5 * conditions.drags[i]
         conditions.present_holds[i] = min(conditions.present_holds[i], shared)
     if limits.shares_load:
-        lags = _SHARING_LAGS if body.has_spike_force else _BLIND_SHARING_LAGS
-        limits.shortest_step = max(limits.shortest_step, lags * lag)
+        trimmed = _TRIMMED_LAGS * lag + _TRIMMING_LOOPS * body.transport_lag
+        step = min(_SHARING_LAGS * lag, trimmed if body.has_spike_force else math.inf)
+        limits.shortest_step = max(limits.shortest_step, step)
     others_hang_loose = estimate.header.backlash > _FREE_SAG * body.max_spike * compliance
     if others_hang_loose:
         limits.whole_pull = _LONE_PULL * body.max_spike
