@@ -54,6 +54,7 @@ class Limits:
     haste: float = 1.0  # how much quicker than planned a gait must still fit
     caution: float = 1.0  # and how much greater its drags may be
     force_share: float = FORCE_SHARE
+    spike_share: float = 1.0  # of their strength that servos plan on, after the peaks seen
     whole_reaction: float = math.inf  # [N] that all anchors together may take
     whole_pull: float = math.inf  # [N] of that for the segments that move
     shares_load: bool = False  # several spikes must bear the body
@@ -118,7 +119,7 @@ def feel_ground(
     share = ANCHOR_SHARE
     if not body.position_drive:
         share = (share if foresight else _LAST_RESORT) - 0.5 * learned.model_doubt
-    servo_hold = _SERVO_CLAMP_HOLD if body.clamps else SERVO_HOLD
+    servo_hold = _SERVO_CLAMP_HOLD if body.clamps else SERVO_HOLD * limits.spike_share
     strength = (servo_hold if body.position_drive else share) * spike_strength(body, learned)
     for place in range(count):
         i = place if heading > 0 else count - 1 - place

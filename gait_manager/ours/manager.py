@@ -7,6 +7,7 @@ from collections.abc import Callable
 from gait_manager.manager import Manager
 from gait_manager.ours.conditions import new_conditions
 from gait_manager.ours.instant import ANCHOR, LIMIT_NAMES, TURN
+from gait_manager.ours.limits.spike_peaks import SpikePeaks
 from gait_manager.ours.limits.turning import Turning
 from gait_manager.ours.planner import Planner, PlannerState, plan
 from gait_manager.ours.recovery import Recovery
@@ -33,6 +34,7 @@ class OurManager(Manager):
         self.planner = Planner(
             scalars(PlannerState(swing, pacing.max_link_speed or math.inf, leads_in)),
             scalars(Recovery()),
+            scalars(SpikePeaks()),
             conditions,
             search,
             scalars(Turning()),

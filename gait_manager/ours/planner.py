@@ -25,6 +25,7 @@ from gait_manager.ours.conditions import (
 from gait_manager.ours.instant import SPEED_CAP, TURN
 from gait_manager.ours.limits.force_drives import allow_for_force_drives
 from gait_manager.ours.limits.servos import allow_for_servos
+from gait_manager.ours.limits.spike_peaks import SpikePeaks, heed_peaks
 from gait_manager.ours.limits.stopping import allow_for_stopping
 from gait_manager.ours.limits.turning import (
     Turning,
@@ -56,8 +57,8 @@ _LEAD_IN_PACE, _WARY_LEAD_IN_PACE = 0.9, 0.72
 follow badly, and which upsets spikes that share a load."""
 _CLAMPED_RANGE_SHARE = 0.92
 """Between clamps a link brakes the body at the end of its stroke, and may saturate there."""
-_OVERLOAD, _SERVO_OVERLOAD = 0.95, 0.85
-"""The share of a spike's limit past which the worm has strayed from what was planned."""
+_OVERLOAD = 0.95
+"""The share of a spike's limit past which force drives have strayed from what was planned."""
 _ERROR_MEMORY = 3.0
 """[s] for which the stroke leaves room for an error that was seen."""
 _STRAY, _BACK_OFF, _RECOVERY = 0.8, 1.0, 0.1
@@ -80,6 +81,7 @@ class PlannerState:
 class Planner(NamedTuple):
     state: PlannerState
     recovery: Recovery
+    spike_peaks: SpikePeaks
     conditions: Conditions
     search: Search
     turning: Turning
@@ -167,14 +169,17 @@ def survey(planner: Planner, body: Body, estimate: Estimate, heading: int) -> No
     state, conditions, learned = planner.state, planner.conditions, estimate.header
     noise = body.position_noise * math.sqrt(body.segments)
     strays = learned.error > _STRAY * body.tube + noise and not state.pulsing
-    overload = (_SERVO_OVERLOAD if body.position_drive else _OVERLOAD) * body.max_spike
-    strays |= learned.spike_peak > overload + 3.0 * body.spike_noise and not body.clamps
+    if body.position_drive and not body.clamps:
+        heed_peaks(planner.spike_peaks, body, learned)
+    elif not body.clamps:
+        strays |= learned.spike_peak > _OVERLOAD * body.max_spike + 3.0 * body.spike_noise
     change = -_BACK_OFF * state.trust if strays else _RECOVERY
     state.trust = clip(state.trust + change * TICK, LEAST_TRUST, planner.recovery.most_trust)
     # Where no gait fits the ground ahead, that ground may yet be too short to matter.
     cramped = abs(learned.head_position - state.stuck_at) < body.segments * body.rest_length
-    feel_ground(conditions, body, estimate, heading, 0 if cramped else (body.segments + 1) // 2)
     limits = conditions.limits
+    limits.spike_share = 1.0 if cramped else planner.spike_peaks.share
+    feel_ground(conditions, body, estimate, heading, 0 if cramped else (body.segments + 1) // 2)
     share = _CLAMPED_RANGE_SHARE if body.clamps else RANGE_SHARE
     limits.swing, limits.haste = share * body.max_swing - learned.backlash, 1.0 / state.trust
     limits.tension = math.inf

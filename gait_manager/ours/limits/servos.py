@@ -80,7 +80,8 @@ def _spare_spikes(
     conditions: Conditions, body: Body, estimate: Estimate, compliance: float, lag: float
 ) -> None:
     """On stiff links the first spike to land takes the whole body, and with a jolt."""
-    limits, strength = conditions.limits, spike_strength(body, estimate.header)
+    limits = conditions.limits
+    strength = limits.spike_share * spike_strength(body, estimate.header)
     mass, drag, hold = sum(conditions.masses), sum(conditions.drags), SERVO_HOLD * strength
     limits.whole_reaction, limits.landing = max(hold, _SHARED_SURGE * drag), strength / mass
     limits.shares_load, limits.may_land = drag > _ALONE * hold, drag < _INNERMOST * strength
@@ -90,7 +91,7 @@ def _spare_spikes(
     if limits.shares_load:
         trimmed = _TRIMMED_LAGS * lag + _TRIMMING_LOOPS * body.transport_lag
         step = min(_SHARING_LAGS * lag, trimmed if body.has_spike_force else math.inf)
-        limits.shortest_step = max(limits.shortest_step, step)
+        limits.shortest_step = max(limits.shortest_step, step / limits.spike_share)
     others_hang_loose = estimate.header.backlash > _FREE_SAG * body.max_spike * compliance
     if others_hang_loose:
         limits.whole_pull = _LONE_PULL * body.max_spike
