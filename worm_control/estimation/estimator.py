@@ -28,16 +28,16 @@ from worm_control.estimation.observer import (
     new_observer,
     note_falls,
 )
-from worm_control.estimation.parameters import Learner, apply_learning, learn_friction, new_learner
+from worm_control.estimation.parameters import Learner, apply_learning, new_learner
 from worm_control.estimation.servo_lag import ServoLag, learn_servo_lag
 from worm_control.estimation.terrain import Terrain, new_terrain, survey, walk
 from worm_control.estimation.twin import Contacts, Twin, copy_twin, move_twin, new_twin
+from worm_control.estimation.weighing import weigh_ground
 from worm_control.model.body import Body
 from worm_control.model.forces import (
     AT_REST,
     LEAST_DRAG,
     link_rate,
-    normal_force,
     passive_tension,
     resistances,
     segment_speeds,
@@ -322,21 +322,8 @@ def _follow_reference(
         learn_servo_lag(estimator.servo_lag, body, estimate.header, errors, wanted.rates, elapsed)
     fill(estimator.observer.leftovers, 0.0)
     copy(estimator.wanted_speeds, twin.speeds)
-    weight = normal = way = 0.0
-    known = True
-    for i in range(len(twin.speeds)):
-        weight += estimate.masses[i] * GRAVITY * estimate.slope_sines[i]
-        way = twin.speeds[i]
-        if body.clamps and not way:  # its cell bears only what friction leaves, or else nothing
-            way = -estimate.spike_forces[i]
-            known = known and abs(way) > 4.0 * body.spike_noise
-        if way:
-            normal += math.copysign(normal_force(body, estimate, i), way)
-    if body.has_spike_force and estimate.header.active and normal:
-        tether = math.copysign(body.tether_drag, way) if way else 0.0  # it drags as the tail moves
-        impulse = (sum(estimate.spike_forces) - weight - tether) * elapsed - gained
-        if known:
-            learn_friction(estimator.learner, body, estimate, impulse, normal * elapsed, elapsed)
+    if body.has_spike_force and estimate.header.active:
+        weigh_ground(estimator.learner, body, estimate, twin.speeds, gained, elapsed)
 
 
 @inlined

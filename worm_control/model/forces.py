@@ -156,7 +156,9 @@ def spike_hold(body: Body, estimate: Estimate, segment: int, share: float) -> fl
     normal, weight = normal_force(body, estimate, segment), estimate.masses[segment] * GRAVITY
     if not (body.has_imu or body.position_drive):  # a great drag is a slope, which lessens the grip
         climb = resistances(body, estimate, segment)[0] / weight - _FLAT_DRAG
-        normal -= weight * (1.0 - math.sqrt(1.0 - clip(climb, 0.0, math.sin(body.worst_slope)) ** 2))
+        normal -= weight * (
+            1.0 - math.sqrt(1.0 - clip(climb, 0.0, math.sin(body.worst_slope)) ** 2)
+        )
     grip = estimate.header.bristle_friction * max(normal, 1e-12)
     strength = spike_strength(body, estimate.header)
     return share * min(strength, grip) - weight_on_spike(body, estimate, segment)
