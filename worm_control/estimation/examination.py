@@ -10,6 +10,7 @@ from worm_control.estimation.faults.spike_test import try_spike
 from worm_control.estimation.faults.spikes import clear_link
 from worm_control.model.body import SERVO_SAG, Body
 from worm_control.model.forces import loop_lag
+from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate, Reading, spike_in_doubt
 from worm_control.model.storage import clip, fill
 
@@ -23,6 +24,8 @@ _PAUSE_LAGS = 4.0
 """A shorter rest may be only that between two pulses."""
 _LEFT_OF_LAG = 0.3
 """The share of its lag by which a servo may still trail when our law leads it."""
+_FIGHTING = 0.7
+"""The share of the force that it and a clamp can give, from which a servo is seen to be alive."""
 _RAN_OFF = 0.6
 """The share of the worst error from which a second link's shows that a sound segment has moved."""
 
@@ -117,5 +120,17 @@ def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) ->
     for error in estimator.length_errors:
         strays += abs(error) > allowed
     # Where several are off, the cause may as well be their bus or their supply.
-    if state.lost_time > RETURN_LAGS * body.drive_lag and strays == 1:
+    alone = strays == 1 and not _fights_clamps(body, estimator.estimate, link)
+    if state.lost_time > RETURN_LAGS * body.drive_lag and alone:
         header.failed_actuator = header.failed_actuator or link + 1
+
+
+@kernel
+def _fights_clamps(body: Body, estimate: Estimate, link: int) -> bool:
+    """Say whether the load cells show that only closed clamps keep a servo from its aim."""
+    tension = 0.0  # the mean of what the parts ahead and behind it show
+    for i in range(body.segments):
+        load = estimate.spike_forces[i] - estimate.masses[i] * GRAVITY * estimate.slope_sines[i]
+        tension += 0.5 * load if i <= link else -0.5 * load
+    least = _FIGHTING * min(body.max_force, body.max_spike)
+    return body.clamps and body.has_spike_force and abs(tension) > least

@@ -275,12 +275,11 @@ def _fits_with(
     if body.steers:
         gear_segments(loads, estimate.gearings)
     reaction = sum(loads.most)
-    brakes_too_hard = reaction < 0.0 and body.clamps and not flying
-    if flying or (reaction < 0.0 and not body.clamps):
+    if reaction < 0.0 or flying:  # a clamp then slips, which keeps the links in their range
         lift_off(loads, estimate.masses, -reaction)
-    # What the anchors cannot hold, the segments give up as they would at a gentler pace.
-    excess, momentum = reaction if brakes_too_hard else max(sum(loads.least), 0.0), 0.0
-    if excess:
+    # What the anchors cannot hold, the segments give up as they would at a slower pace.
+    excess, momentum = sum(loads.least), 0.0
+    if excess > 0.0:
         for i in range(len(work.anchors)):
             momentum += estimate.masses[i] * abs(work.speeds_then[i])
         for i in range(len(work.anchors) if momentum > 0.0 else 0):
@@ -314,8 +313,6 @@ def spare_spikes(work: Workspace, estimator: Estimator, body: Body) -> None:
         press, hold = behind * cosine - ahead, guard - weight_on_spike(body, estimate, i)
         ahead = behind
         lands = (v[i] - unsure) * estimate.masses[i] < press * lag
-        if body.clamps and press < 0.0 and twin.closures[i] == 1.0:  # it holds that way too
-            press, hold, lands = -press, 2.0 * guard - hold, True
         if press > hold > 0.0 and lands and not estimate.loose_spikes[i]:
             scale = min(scale, hold / press)
     for j in range(len(tensions) if scale < 1.0 else 0):

@@ -1,5 +1,7 @@
 """A failed part at speed: how soon the worm brakes, and that its tests spare sound parts."""
 
+import dataclasses
+
 import pytest
 from worm.random_worms import random_scenario
 
@@ -8,9 +10,33 @@ from worm_bringup.closed_loop.simulation import Run
 from worm_common.compiling.decorators import uncompiled
 from worm_control.laws.braking import brake
 
+DEAD_LINKS = {
+    "at speed": [2_700_047, 2_700_135, 2_700_164, 2_700_399],
+    "in pulses": [500017, 500090, 500168, 500303, 500324, 1600092],
+    "creeping off between pulses": [4_002_707],
+    "drawn back by its spring": [2_000_333, 2_000_652],
+    "taken for one loose spike after another": [4_001_347],
+}
+FAILED_SPIKES = {
+    "beside a sound actuator that is suspected": [4_000_987, 4_001_444, 4_002_583, 3_101_095],
+    "making its neighbours seem loose": [4_002_033, 4_002_039, 3_200_197],
+}
 
-@pytest.mark.parametrize("seed", [2_700_047, 2_700_135, 2_700_164, 2_700_399])
-def test_a_dead_link_is_braked_for_before_it_has_run_out(compiled, seed):
+
+def seeds_of(cases):
+    return [pytest.param(seed, id=f"{case} {seed}") for case in cases for seed in cases[case]]
+
+
+@pytest.mark.parametrize("seed", seeds_of(FAILED_SPIKES))
+def test_a_failed_spike_alone_is_named_and_no_link_runs_out(compiled, seed):
+    scenario, _ = random_scenario(seed, "spike")
+    result = simulate(dataclasses.replace(scenario, duration=15.0))
+    assert result.failed_spikes == (scenario.faults[0].spike,)
+    assert result.peak_strain <= 1.6 * scenario.robot.max_strain
+
+
+@pytest.mark.parametrize("seed", seeds_of(DEAD_LINKS))
+def test_a_dead_link_is_named_and_braked_for_before_it_has_run_out(compiled, seed):
     scenario, _ = random_scenario(seed, "actuator")
     result = simulate(scenario)
     assert result.reason.endswith(f"actuator {scenario.faults[0].actuator} has failed")

@@ -183,14 +183,6 @@ def test_a_failed_spike_that_others_stand_in_for_is_named(compiled, seed):
     assert result.peak_strain <= 1.6 * scenario.robot.max_strain
 
 
-@pytest.mark.parametrize("seed", [500017, 500090, 500168, 500303, 500324, 1600092])
-def test_a_dead_actuator_is_named_in_pulses_too(compiled, seed):
-    scenario, _ = random_scenario(seed, "actuator")
-    result = simulate(scenario)
-    assert result.reason == f"actuator {scenario.faults[0].actuator} has failed"
-    assert result.peak_strain <= 1.6 * scenario.robot.max_strain
-
-
 @pytest.mark.parametrize("source", ["ramp", "desk"])
 def test_a_sound_spike_passes_its_test_and_the_worm_goes_on(source):
     run = Run(load_scenario(source, ["duration=6"]))
@@ -405,14 +397,6 @@ def test_servos_do_not_take_a_tether_for_slicker_ground(compiled):
     run.advance(400)
     learned = run.loop.controller.estimator.estimate.header
     assert learned.friction == pytest.approx(run.scenario.course.friction, abs=0.05)
-
-
-@pytest.mark.parametrize("seed", [2_000_333, 2_000_652])
-def test_a_dead_link_that_its_spring_draws_back_is_not_cleared(compiled, seed):
-    scenario, _ = random_scenario(seed, "actuator")
-    result = simulate(scenario)
-    assert result.reason.endswith(f"actuator {scenario.faults[0].actuator} has failed")
-    assert result.peak_strain <= 1.6 * scenario.robot.max_strain
 
 
 @pytest.mark.parametrize("seed", [493, 603])

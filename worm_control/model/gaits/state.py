@@ -51,6 +51,7 @@ class GaitState:
     pause: float = 0.0  # [s] until the clamps have changed over
     closure: float = 1.0  # of the clamps at the end that is to hold
     released: bool = False  # they are opening for a flight
+    caught: bool = False  # this stroke begins with all clamps closed, to end a flight
 
 
 class Gait(NamedTuple):

@@ -9,6 +9,7 @@ import math
 
 from worm_common.compiling.decorators import kernel
 from worm_control.model.gaits.state import GaitState
+from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import OrderHeader
 from worm_control.model.storage import clip
 
@@ -22,6 +23,8 @@ _STOPPING = 0.7
 """The share of the drag that a stop on spikes uses."""
 _FLIGHT_LOSS = 0.6
 """The share of the body's speed that a flight between two clamps may cost."""
+_CATCHING = GRAVITY
+"""[m/s^2] with which all clamps together surely brake, even at twice the planned speed."""
 
 
 @kernel
@@ -29,6 +32,16 @@ def begin_stroke(state: GaitState, length: float, gearing: float) -> None:
     state.closure = 0.0 if state.released else 1.0
     state.pause = CLOSING * state.clamp_time * state.closure
     state.remaining, state.gearing, state.released = length, gearing, False
+
+
+@kernel
+def catch_body(state: GaitState) -> None:
+    """End a flight on all clamps, while the links are still.
+
+    On a descent the body outruns the plan, and the clamps at one end might never stop it.
+    """
+    state.pause = (1.0 + CLOSING) * state.clamp_time + state.body_speed / _CATCHING
+    state.closure, state.body_speed = 1.0, 0.0
 
 
 @kernel

@@ -6,8 +6,9 @@ The gait's `advances` hold each link's share of the stroke, and its `lengths` wh
 """
 
 from worm_common.compiling.decorators import kernel
+from worm_control.model.forces import LEAST_DRAG
 from worm_control.model.gaits.state import Gait, face
-from worm_control.model.gaits.stroke import begin_stroke, is_clamped, run_stroke
+from worm_control.model.gaits.stroke import begin_stroke, catch_body, is_clamped, run_stroke
 from worm_control.model.signals import Motion, Order, OrderHeader
 from worm_control.model.storage import flag
 
@@ -18,17 +19,25 @@ def advance_together(gait: Gait, order: Order, duration: float, motion: Motion) 
     state, ordered = gait.state, order.header
     if state.steps == 0:
         face(gait, ordered.heading)
-        state.extending = sum(gait.lengths) > 1.001 * state.rest_length * len(gait.lengths)
+        state.caught, state.extending = (
+            False,
+            sum(gait.lengths) > 1.001 * state.rest_length * len(gait.lengths),
+        )
         _reverse(gait, ordered)
         state.pause = state.clamp_time
     before = state.link_speed
     left = duration - run_stroke(state, ordered, duration)
     if state.remaining <= 0.0:
         before = -before
+        afloat = state.released and state.clamp_time > 0.0
+        state.caught = afloat and not (ordered.flies and ordered.coasting > LEAST_DRAG)
         _reverse(gait, ordered)
+        if state.caught:
+            catch_body(state)
         if state.pause == 0.0:
             run_stroke(state, ordered, left)
-    moving = state.link_speed > 0.0 or state.body_speed > 0.0
+    catching = state.caught and state.pause > state.clamp_time
+    moving = state.link_speed > 0.0 or state.body_speed > 0.0 or catching
     state.pace = ordered.pace if ordered.pace > 0.0 else (state.pace if moving else 0.0)
     lengths, rates, accelerations, clamps = motion
     for j in range(len(lengths)):
@@ -41,7 +50,7 @@ def advance_together(gait: Gait, order: Order, duration: float, motion: Motion) 
         for i in range(count):
             tail, head = i >= count - state.ends, i < state.ends
             holds, held = (tail, head) if state.extending else (head, tail)
-            clamps[i] = flag((holds and is_clamped(state)) or (held and changing))
+            clamps[i] = flag((holds and is_clamped(state)) or (held and changing) or catching)
 
 
 @kernel
