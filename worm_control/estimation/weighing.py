@@ -1,4 +1,4 @@
-"""The ground's drag where no link's force is known: from the load cells, and the body's momentum."""
+"""The ground's drag where no link's force is known: from the load cells and the momentum."""
 
 import math
 
