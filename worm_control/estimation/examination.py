@@ -6,13 +6,14 @@ from worm_control.estimation.estimator import Estimator
 from worm_control.estimation.faults.actuator_test import RETURN_LAGS, try_actuator, try_servo
 from worm_control.estimation.faults.actuators import suspect_near
 from worm_control.estimation.faults.cells import watch_cells
+from worm_control.estimation.faults.evidence import Evidence
 from worm_control.estimation.faults.spike_test import try_spike
 from worm_control.estimation.faults.spikes import clear_link
 from worm_control.model.body import SERVO_SAG, Body
 from worm_control.model.forces import loop_lag
 from worm_control.model.settings import GRAVITY
 from worm_control.model.signals import Estimate, Reading, spike_in_doubt
-from worm_control.model.storage import clip, fill
+from worm_control.model.storage import clip, copy, fill
 
 _LOST, _LOST_FAR_OUT, _FAR_OUT = 0.45, 0.1, 1.25
 """The error, in ranges, at which a force drive is a suspect whatever the twin says. Each new start
@@ -47,6 +48,20 @@ def examine_parts(estimator: Estimator, body: Body, reading: Reading, elapsed: f
     rests = rests and not header.suspect_actuator
     test, errors = estimator.spike_test, estimator.length_errors
     try_spike(test, estimator.evidence, body, estimate, reading.rates, errors, rests, elapsed)
+    _keep_the_ground(estimator.evidence, estimate)
+
+
+@kernel
+def _keep_the_ground(evidence: Evidence, estimate: Estimate) -> None:
+    """A suspicion clears the drag offsets. If all parts pass, it was the ground after all."""
+    state, failures = evidence.state, sum(estimate.failed_spikes)
+    testing = estimate.header.suspect_actuator > 0 or spike_in_doubt(estimate) >= 0
+    if not testing:
+        if state.testing and failures == state.failures:
+            copy(evidence.doubted_offsets, estimate.drag_offsets)
+        copy(estimate.drag_offsets, evidence.doubted_offsets)
+        state.failures = failures
+    state.testing = testing
 
 
 @inlined

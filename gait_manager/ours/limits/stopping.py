@@ -19,6 +19,8 @@ _BRAKING_SHARE, _BRAKING_DELAY = 0.8, 0.12
 """The share of the drag that a stop uses, and the time [s] until it begins."""
 _RESERVE = 0.5
 """The share of the tail's drag that the whole body must keep, as it goes over an edge."""
+_SURE, _LIKELY = 2.0, 0.5
+"""Doubts of the friction by which the head's drag must fall short, to count as a descent."""
 _TOGETHER_ROOM, _WAVE_ROOM = 0.25, 0.72
 """A dead link parts the body by speed^2 / drag. The others give this share of their ranges."""
 _SERVO_BRAKING, _SHARED_BRAKING = 0.6, 0.25
@@ -49,7 +51,8 @@ def allow_for_stopping(conditions: Conditions, body: Body, estimate: Estimate) -
         return
     ahead = (sum(drags) - drags[-1]) / mass + lead * masses[-1] / mass
     # Once the head is on ground that does not brake, only the body behind it can stop the worm.
-    descends = lead + 2.0 * doubt < LEAST_DRAG
+    at_edge = drags[-1] / masses[-1] - lead > _SURE * doubt  # no error of the friction does that
+    descends = lead + (_LIKELY if at_edge else _SURE) * doubt < LEAST_DRAG
     reserve = max(_RESERVE * drags[-1] / masses[-1], LEAST_DRAG) if descends else 0.0
     limits.slides = descends and ahead < reserve
     if descends:  # a gait that slowed only as the dwindling drag asks would push on over the edge

@@ -80,3 +80,16 @@ def test_a_flight_between_clamps_that_meets_a_descent_is_caught(compiled, edge):
 def test_a_servo_that_closed_clamps_hold_back_is_not_named_as_failed(compiled):
     result = simulate(clamps_over_an_edge(289, ["servos"], -10, -30))
     assert "has failed" not in result.reason
+
+
+@pytest.mark.parametrize("seed", [20, 59])
+def test_it_stops_before_a_descent_that_poor_sensors_leave_in_doubt(compiled, seed):
+    scenario, _ = random_scenario(seed)
+    first, second = scenario.course.sections[:2]
+    course = dataclasses.replace(
+        scenario.course, sections=(first, Section(0.6 * second.start, -20))
+    )
+    result = simulate(dataclasses.replace(scenario, course=course))
+    assert result.reason.endswith("so crawling would end in sliding")
+    assert "no spike to hold it" not in result.reason
+    assert result.peak_strain <= 1.6 * scenario.robot.max_strain

@@ -67,3 +67,8 @@ def test_the_test_of_a_weak_bristle_does_not_make_it_slip():
     result = run.result()
     assert (estimator.evidence.spike_passes[2], result.failed_spikes) == (1, ())
     assert result.trace["v"][400:, 2].min() > -0.01
+
+
+@pytest.mark.parametrize("seed", [6_000_479, 6_001_395])
+def test_an_edge_that_was_taken_for_a_fault_is_not_forgotten_in_its_test(compiled, seed):
+    assert simulate(random_scenario(seed)[0]).status == "finished"

@@ -16,6 +16,8 @@ FORCE_ERROR = 0.1
 class EvidenceState:
     ghosts: float = 0.0  # how often the cells have lately shown the anchors to slide
     gave_way_at: float = -math.inf  # [m] of the head's travel at which a spike last did so
+    testing: bool = False
+    failures: float = 0.0  # of spikes, before the present tests
 
 
 class Evidence(NamedTuple):
@@ -33,8 +35,9 @@ class Evidence(NamedTuple):
     least_loads: Floats  # and the lowest of those since it last rose
     idleness: Floats  # of each cell. At 1 its spike is a suspect
     spike_passes: Floats  # tests that each spike has passed
+    doubted_offsets: Floats  # the drag offsets as they were before a part was suspected
 
 
 def new_evidence(body: Body) -> Evidence:
-    sizes = [body.segments - 1] * 4 + [body.segments] * 9
+    sizes = [body.segments - 1] * 4 + [body.segments] * 10
     return Evidence(scalars(EvidenceState()), *map(zeros, sizes))
