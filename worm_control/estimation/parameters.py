@@ -33,7 +33,8 @@ _IMU_ERROR = 0.1
 _ROUGHNESS = 0.1 * GRAVITY
 """[m/s^2] that the model leaves unexplained even when its parameters are right."""
 _BODY_ROUGHNESS = 0.03 * GRAVITY
-"""The same for the whole body, whose balance has no link in it."""
+"""The same for the whole body, whose balance has no link in it. On clamps it is as rough, since
+it misses their flights and takes the friction for too low."""
 _FRICTION_DRIFT, _SLOPE_DRIFT = 0.01, 0.05
 """In a second of motion. With no IMU, friction has to follow the slope as well."""
 _OUTLIER = 2.0
@@ -163,7 +164,8 @@ def learn_friction(
     balance[DURATION] += elapsed
     if balance[DURATION] >= min(_WINDOW * body.segments, _BODY_WINDOW):
         variance = covariance[FRICTION][FRICTION] + _SLOPE_DRIFT**2 * balance[DURATION]
-        noise = (body.segments * body.mass * _BODY_ROUGHNESS * balance[DURATION]) ** 2
+        roughness = _ROUGHNESS if body.clamps else _BODY_ROUGHNESS
+        noise = (body.segments * body.mass * roughness * balance[DURATION]) ** 2
         gain = variance * balance[FRICTION] / (variance * balance[FRICTION] ** 2 + noise)
         header = estimate.header
         header.friction += gain * (balance[IMPULSE] - header.friction * balance[FRICTION])

@@ -25,6 +25,8 @@ _INERTIAL_LOAD = 0.5
 """The share of an actuator's force that a wave adds to the drags."""
 _LEAST_RIPPLE, _MOST_RIPPLE = 0.06, 0.12
 """Shares of a servo's speed. It overshoots each corner, and a slow one's load passes on gently."""
+_LANDING_RIPPLE = 0.02
+"""A further share where spikes stop the stiff body with a jolt."""
 CLAMPED_FALL = 0.3
 """Clamps brake through links that the steps ahead may need. So those count on this share."""
 
@@ -73,6 +75,7 @@ def wave_link_speed(conditions: Conditions, body: Body) -> float:
     limits, load = conditions.limits, abs(sum(conditions.drags)) + _INERTIAL_LOAD * body.max_force
     ripple = limits.springing * min(load, limits.force_share * body.max_force)
     share = clip(ripple / limits.link_speed, _LEAST_RIPPLE, _MOST_RIPPLE) if ripple else 0.0
+    share += _LANDING_RIPPLE if limits.whole_reaction < math.inf else 0.0
     return (1.0 - share) * limits.link_speed
 
 
