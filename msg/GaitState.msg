@@ -49,4 +49,4 @@ float64 gearing               # the body's speed over that link's, while an end 
 float64 pause                 # [s] until the clamps have changed over
 float64 closure               # of the clamps at the end that is to hold
 bool released                 # they are opening for a flight
-bool caught  # this stroke begins with all clamps closed, to end a flight
+bool caught                   # this stroke begins with all clamps closed, to end a flight
