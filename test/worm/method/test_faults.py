@@ -39,7 +39,7 @@ def test_a_failed_spike_alone_is_named_and_no_link_runs_out(compiled, seed):
 def test_a_dead_link_is_named_and_braked_for_before_it_has_run_out(compiled, seed):
     scenario, _ = random_scenario(seed, "actuator")
     result = simulate(scenario)
-    assert result.reason.endswith(f"actuator {scenario.faults[0].actuator} has failed")
+    assert result.reason == f"actuator {scenario.faults[0].actuator} has failed"
     assert result.peak_strain <= 1.6 * scenario.robot.max_strain
 
 
