@@ -48,7 +48,8 @@ def examine_parts(estimator: Estimator, body: Body, reading: Reading, elapsed: f
     rests = rests and not header.suspect_actuator
     test, errors = estimator.spike_test, estimator.length_errors
     try_spike(test, estimator.evidence, body, estimate, reading.rates, errors, rests, elapsed)
-    _keep_the_ground(estimator.evidence, estimate)
+    if not body.position_drive:  # servos have no drag offsets
+        _keep_the_ground(estimator.evidence, estimate)
 
 
 @kernel
@@ -135,8 +136,8 @@ def _watch_servo(estimator: Estimator, body: Body, link: int, elapsed: float) ->
     for error in estimator.length_errors:
         strays += abs(error) > allowed
     # Where several are off, the cause may as well be their bus or their supply.
-    alone = strays == 1 and not _fights_clamps(body, estimator.estimate, link)
-    if state.lost_time > RETURN_LAGS * body.drive_lag and alone:
+    stays_off = state.lost_time > RETURN_LAGS * body.drive_lag and strays == 1
+    if stays_off and not _fights_clamps(body, estimator.estimate, link):
         header.failed_actuator = header.failed_actuator or link + 1
 
 

@@ -71,8 +71,9 @@ def _presume_slope(work: Workspace, estimator: Estimator, body: Body) -> None:
     if not (body.has_imu or body.has_spike_force or body.clamps):
         worst, estimate = GRAVITY * math.sin(body.worst_slope), estimator.estimate
         bearable = _UNSHARED * spike_strength(body, estimate.header) / sum(estimate.masses)
+        presumed = clip(worst - bearable, 0.0, 0.5 * worst)
         for i in range(body.segments):
-            work.accelerations[i] += clip(worst - bearable, 0.0, 0.5 * worst)
+            work.accelerations[i] += presumed
 
 
 @kernel

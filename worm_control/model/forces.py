@@ -153,15 +153,21 @@ def spike_grip(body: Body, estimate: Estimate, segment: int) -> float:
 @kernel
 def spike_hold(body: Body, estimate: Estimate, segment: int, share: float) -> float:
     """Return the backward pull from the links that uses `share` of a spike's strength or grip."""
+    most, friction = spike_strength(body, estimate.header), estimate.header.bristle_friction
+    if friction < math.inf:
+        most = min(most, friction * max(_gripping_force(body, estimate, segment), 1e-12))
+    return share * most - weight_on_spike(body, estimate, segment)
+
+
+@kernel
+def _gripping_force(body: Body, estimate: Estimate, segment: int) -> float:
+    """Return the normal force on a bristle. With no IMU, a great drag tells of a slope."""
     normal, weight = normal_force(body, estimate, segment), estimate.masses[segment] * GRAVITY
-    if not (body.has_imu or body.position_drive):  # a great drag is a slope, which lessens the grip
-        climb = resistances(body, estimate, segment)[0] / weight - _FLAT_DRAG
-        normal -= weight * (
-            1.0 - math.sqrt(1.0 - clip(climb, 0.0, math.sin(body.worst_slope)) ** 2)
-        )
-    grip = estimate.header.bristle_friction * max(normal, 1e-12)
-    strength = spike_strength(body, estimate.header)
-    return share * min(strength, grip) - weight_on_spike(body, estimate, segment)
+    if body.has_imu or body.position_drive:
+        return normal
+    climb = resistances(body, estimate, segment)[0] / weight - _FLAT_DRAG
+    sine = clip(climb, 0.0, math.sin(body.worst_slope))
+    return normal - weight * (1.0 - math.sqrt(1.0 - sine**2))
 
 
 @kernel

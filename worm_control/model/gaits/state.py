@@ -85,7 +85,8 @@ def stand(gait: Gait, lengths: Floats) -> None:
     fill(gait.last_advances, 0.0)
     state.pace = state.pace_rate = state.target_pace = state.phase = 0.0
     state.remaining = state.link_speed = state.body_speed = state.pause = 0.0
-    state.steps, state.heading, state.released, state.leads_in = 0, 1, False, False
+    state.steps, state.heading = 0, 1
+    state.released = state.caught = state.leads_in = False
 
 
 @kernel

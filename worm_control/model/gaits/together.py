@@ -19,18 +19,14 @@ def advance_together(gait: Gait, order: Order, duration: float, motion: Motion) 
     state, ordered = gait.state, order.header
     if state.steps == 0:
         face(gait, ordered.heading)
-        state.caught, state.extending = (
-            False,
-            sum(gait.lengths) > 1.001 * state.rest_length * len(gait.lengths),
-        )
+        state.extending = sum(gait.lengths) > 1.001 * state.rest_length * len(gait.lengths)
         _reverse(gait, ordered)
         state.pause = state.clamp_time
     before = state.link_speed
     left = duration - run_stroke(state, ordered, duration)
     if state.remaining <= 0.0:
         before = -before
-        afloat = state.released and state.clamp_time > 0.0
-        state.caught = afloat and not (ordered.flies and ordered.coasting > LEAST_DRAG)
+        state.caught = state.released and not (ordered.flies and ordered.coasting > LEAST_DRAG)
         _reverse(gait, ordered)
         if state.caught:
             catch_body(state)
